@@ -391,6 +391,7 @@ void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node)
     Join join = {.node = node, .left = left, .right = &right};
     join.kind = join_narrowed(resolver, scope, left, &right, node);
     Stream stream = {.rows = join_rows(resolver, scope, &join), .order = left->stream.order};
+    rows_guard_total(resolver, &stream.rows, scope->env.level, NODE_JOIN);
     value_add(resolver, &stream.order, right.stream.order, ROLE_IDENTITY);
     stream.sort = left->stream.sort;
     if (!hash_is_zero(join.lookup)) {

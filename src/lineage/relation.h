@@ -109,6 +109,9 @@ Rows rows_filtered(Resolver *resolver, const Rows *rows, const Values *condition
 Rows rows_product(Resolver *resolver, const Rows *left, const Rows *right);
 // The product with an atom that has at least one row for each of `kept`, as a left join's has.
 Rows rows_extended(Resolver *resolver, const Rows *kept, Value atom);
+// DuckDB 1.5 can lose what a correlated total gives for no rows, if a DISTINCT, a sort or a join
+// follows. So there such a step, in the query at `level`, changes the rows. Returns whether it did.
+bool rows_guard_total(Resolver *resolver, Rows *rows, uint32_t level, NodeKind step);
 bool rows_overlap(const Rows *left, const Rows *right);
 // `atom`, told apart from any like it that `rows` already has.
 Value rows_fresh_atom(const Rows *rows, Value atom);

@@ -27,7 +27,6 @@ struct Resolver {
     Look look;
     const Proof *proof; // of a second look, to be applied to the result
     bool self_joined, ignores_repeats;
-    bool nested_total;    // some subquery so far aggregates to a row even where it has no input
     bool auditing;        // any table but the model's own is open, and no parent
     const Name *spelling; // of the name being looked up, for the edges
 

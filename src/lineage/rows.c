@@ -3,7 +3,7 @@
 enum {
     // Past this, copying the sets from step to step would make long chains of models quadratic.
     MOST_FACTORS = 96,
-    ROWS_FLAGS = VALUE_VARIES | VALUE_RANDOM | VALUE_CLOCK | VALUE_MERGED,
+    ROWS_FLAGS = VALUE_VARIES | VALUE_RANDOM | VALUE_CLOCK | VALUE_MERGED | VALUE_TOTAL,
 };
 
 static Hashes set_union(Arena *arena, const Hashes *a, const Hashes *b) {
@@ -120,6 +120,16 @@ Rows rows_extended(Resolver *resolver, const Rows *kept, Value atom) {
         product.unmerged = unmerged_of(resolver, &product, unmerged_factors(kept), &(Hashes){0});
     }
     return product;
+}
+
+bool rows_guard_total(Resolver *resolver, Rows *rows, uint32_t level, NodeKind step) {
+    if (!(rows->value.flags & VALUE_TOTAL) || !value_leaving(rows->value, level).levels) {
+        return false;
+    }
+    Value atom = value_start(resolver, TAG_NODE + step);
+    value_add(resolver, &atom, rows->value, ROLE_IDENTITY);
+    *rows = rows_over(resolver, rows, atom);
+    return true;
 }
 
 bool rows_overlap(const Rows *left, const Rows *right) {

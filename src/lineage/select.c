@@ -191,6 +191,18 @@ static void note_derived(Stream *stream, const Hashes *derived) {
     }
 }
 
+// Marks the rows of a total that reads the queries around it.
+static void note_correlated_total(Select *select) {
+    Value *rows = &select->stream.rows.value;
+    Value read = *rows;
+    EACH (const Item, item, select->scope.items) {
+        read.levels |= item->column.value.levels;
+    }
+    uint32_t outer = value_leaving(read, select->scope.env.level).levels;
+    rows->levels |= outer;
+    rows->flags |= outer ? VALUE_TOTAL : 0;
+}
+
 static void apply_grouping(Resolver *resolver, Select *select) {
     Scope *scope = &select->scope;
     const Grouping *grouping = &select->grouping;
@@ -199,7 +211,6 @@ static void apply_grouping(Resolver *resolver, Select *select) {
     if (!grouping->present && !aggregated) {
         return;
     }
-    resolver->nested_total |= scope->env.level && (!grouping->keys.count || scope->blanks);
     Value context = scope->blanks ? grouping->form : value_start(resolver, TAG_GROUP);
     // Without an aggregate or a key, HAVING may be a plain filter, and GROUP BY ALL nothing at all.
     if (grouping->unsure ||
@@ -234,6 +245,9 @@ static void apply_grouping(Resolver *resolver, Select *select) {
     Hash groups = select->stream.rows.value.hash;
     select->groups = merges ? groups : hash_number(0);
     grouping_note_keys(resolver, scope, grouping, &keys, &select->stream.rows);
+    if (!grouping->keys.count || scope->blanks) {
+        note_correlated_total(select);
+    }
     note_loose_columns(resolver, select, hash_pair(groups, input_order));
     if (scope->blanks) {
         EACH (Item, item, scope->items) {
@@ -373,23 +387,6 @@ static bool is_unique_already(Resolver *resolver, const Select *select, const Co
     return true;
 }
 
-// In a correlated subquery, DuckDB 1.5's DISTINCT loses what a total below it gives for no rows.
-// So there it is a step that nothing else equals. Returns whether that is so.
-static bool guard_correlated_total(Resolver *resolver, Select *select, const Columns *columns) {
-    Rows *rows = &select->stream.rows;
-    Value read = rows->value;
-    EACH (const Column, column, *columns) {
-        read.levels |= column->value.levels;
-    }
-    if (!resolver->nested_total || !value_leaving(read, select->scope.env.level).levels) {
-        return false;
-    }
-    Value atom = value_start(resolver, TAG_NODE + NODE_DISTINCT);
-    value_add(resolver, &atom, rows->value, ROLE_IDENTITY);
-    *rows = rows_over(resolver, rows, atom);
-    return true;
-}
-
 static void apply_distinct(Resolver *resolver, Select *select, Columns *columns,
                            const Node *distinct) {
     Values values = columns_values(resolver, columns);
@@ -435,7 +432,9 @@ static bool changes_reading(const Node *settings) {
 static void apply_tail(Resolver *resolver, Select *select, Columns *columns) {
     Scope *scope = &select->scope;
     const Node *distinct = node_child(scope->select, NODE_DISTINCT);
-    if (distinct && !distinct->first && !guard_correlated_total(resolver, select, columns) &&
+    Rows *rows = &select->stream.rows;
+    if (distinct && !distinct->first &&
+        !rows_guard_total(resolver, rows, scope->env.level, NODE_DISTINCT) &&
         is_unique_already(resolver, select, columns)) {
         value_add_number(&select->stream.order, NODE_DISTINCT);
     } else if (distinct && !distinct->first) {
@@ -443,6 +442,7 @@ static void apply_tail(Resolver *resolver, Select *select, Columns *columns) {
     }
     bool sorted = node_child(select->query, NODE_ORDER);
     if (sorted) {
+        rows_guard_total(resolver, rows, scope->env.level, NODE_ORDER);
         select->stream =
             stream_sorted(resolver, &select->stream, value_late(resolver, select, select->order));
     }

@@ -72,6 +72,7 @@ typedef enum {
     VALUE_PICKED = 1 << 11, // it is the one that was kept of several equal values, which may differ
     VALUE_MERGED = 1 << 12, // it depends on a picked value or on how rows were merged
     VALUE_NULL_ARRAY = 1 << 13, // it may be a null array, where storing makes that an empty one
+    VALUE_TOTAL = 1 << 14,      // it comes from a correlated total. See rows_guard_total
 } ValueFlag;
 
 typedef struct {
