@@ -86,7 +86,7 @@ static void expand_columns_call(Resolver *resolver, Scope *scope, const Node *no
     EACH (const Item, match, matches) {
         open |= match->column.remainder != NULL;
     }
-    if (node->name || (open && node->first != call)) {
+    if (node->name || (node->first != call && (open || !resolver->dialect->names_follow_input))) {
         // We cannot tell what the columns are called. Without `matched`, the call is all of them.
         Item item = item_waiting(resolver, node);
         item.aliased = false;

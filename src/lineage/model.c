@@ -5,6 +5,9 @@
 const Node *statement_tree(Resolver *resolver, const Parsed *statement) {
     const Node *tree =
         statement->tree ? statement->tree : tree_unpack(resolver->arena, statement->packed);
+    if (resolver->dialect->table_case_varies) {
+        check_table_spellings(resolver, tree);
+    }
     return resolver_rewrites(resolver) ? tree_respelled(resolver, tree) : tree;
 }
 

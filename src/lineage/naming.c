@@ -90,6 +90,14 @@ static Column name_as_sqlmesh(Resolver *resolver, const Node *expression, uint32
         hash_pair(syntax_hash(resolver, expression, true), hash_number(position)));
 }
 
+// MySQL calls the column of 'k' k, so it may answer to a plain name.
+static bool is_named_by_content(const Dialect *dialect, const Node *expression) {
+    while (expression->kind == NODE_SYNTAX && name_is(expression->name, "+")) {
+        expression = expression->first;
+    }
+    return dialect->unnamed == UNNAMED_VERBATIM && expression->kind == NODE_STRING;
+}
+
 Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
                         uint32_t position) {
     const Dialect *dialect = resolver->dialect;
@@ -101,6 +109,10 @@ Column column_unaliased(Resolver *resolver, const Node *expression, const Column
         if (dialect->names_follow_input) {
             column.name = read ? read->name : column.name;
             column.name_hash = read ? read->name_hash : column.key->hash;
+        } else if (dialect->unnamed == UNNAMED_VERBATIM && read &&
+                   !hash_equal(read->name_hash, column.name_hash)) {
+            // MySQL may keep either spelling.
+            column.name_hash = hash_pair(column.name_hash, read->name_hash);
         }
         return column;
     }
@@ -116,7 +128,10 @@ Column column_unaliased(Resolver *resolver, const Node *expression, const Column
     }
     const Name *text = normal_text(resolver, expression, false);
     if (dialect->unnamed != UNNAMED_PRINTED) {
-        return guessed(resolver, text, hash_text(span_text(span_at(resolver, expression))));
+        Column column =
+            guessed(resolver, text, hash_text(span_text(span_at(resolver, expression))));
+        column.flags |= is_named_by_content(dialect, expression) ? COLUMN_SPREADS : 0;
+        return column;
     }
     if (name_is(text, "count(*)")) {
         return column_named(resolver, intern_string(resolver->worker, "count_star()"), true,

@@ -39,6 +39,7 @@ struct Resolver {
     VECTOR(const Resolved *) parents;
     bool read_remainder;
     Value open_reads;
+    Hash capitals;   // of the model's own name, where they may count. See case.c
     Hash fit;        // see Resolved
     Map table_names; // key to the Cte that it first meant, or to the resolver for a table
     Map read;        // the parents that its SQL has read, and the functions noted as unknown
@@ -405,6 +406,14 @@ From resolve_table_path(Resolver *resolver, Scope *scope, const Node *table);
 void join_arrays(Resolver *resolver, Scope *scope, const Node *join);
 const Relation *resolve_pivot(Resolver *resolver, Scope *scope, const Node *pivot);
 const Relation *resolve_unpivot(Resolver *resolver, Scope *scope, const Node *node);
+
+// ---- case.c
+
+// Gives up if two tables, CTEs or aliases have names that differ only by case.
+void check_table_spellings(Resolver *resolver, const Node *statement);
+// The relation that a TABLE node reads, told apart from that of its name in any other case.
+const Relation *relation_as_spelled(Resolver *resolver, const Relation *relation,
+                                    const Node *table);
 
 // ---- conditions.c, moved_filters.c
 

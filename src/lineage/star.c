@@ -215,8 +215,8 @@ static Items pick_by_pattern(Resolver *resolver, Scope *scope, Items items, cons
     bool known = like ? is_plain_pattern(pattern, "% ")
                       : !operation && is_plain_pattern(pattern, "^$.*+?|()[]- ");
     EACH (const Item, item, items) {
-        known &=
-            !item->column.remainder && !(item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS));
+        known &= !item->column.remainder &&
+                 !(item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS | COLUMN_QUALIFIED));
     }
     if (!known || (!like && regcomp(&regex, pattern->name->text, REG_EXTENDED | REG_NOSUB) != 0)) {
         return obscured(resolver, scope, items, whole);

@@ -97,6 +97,7 @@ Hash relation_layout(const Resolver *resolver, const Relation *relation) {
         return layout;
     }
     layout = hash_pair(layout, (Hash){model->storage, model->dialect->id});
+    layout = hash_is_zero(resolver->capitals) ? layout : hash_pair(layout, resolver->capitals);
     Hashes properties = {0};
     EACH (const Property, property, model->properties) {
         if (property->effect == EFFECT_LAYOUT) {

@@ -144,7 +144,8 @@ const Relation *read_table(Resolver *resolver, Env env, const Node *table, const
         resolver_give_up(resolver, "unsupported", at, "cannot tell which table this is");
         return relation_unknown(resolver, value_start(resolver, TAG_ABSENT), at);
     }
-    return relation;
+    bool spelled = resolver->dialect->table_case_varies && target.unit != resolver->unit;
+    return spelled ? relation_as_spelled(resolver, relation, table) : relation;
 }
 
 const Relation *peek_table(Resolver *resolver, Env env, const Node *table) {

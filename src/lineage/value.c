@@ -116,8 +116,11 @@ Value value_step(Resolver *resolver, Value value, const char *what, const Node *
 }
 
 Value value_settled(Resolver *resolver, Value value) {
-    // MySQL may put any subquery in a table of its own, and round what that computes.
-    uint32_t typed = VALUE_COLUMN | (resolver->dialect->storage_rounds ? 0 : VALUE_VARIES);
+    // MySQL may put any subquery in a table of its own, and round what that computes. What it
+    // has computed may also get a wider type from each further select list.
+    uint32_t typed = !resolver->dialect->storage_rounds ? VALUE_COLUMN | VALUE_VARIES
+                     : value.flags & VALUE_LOOSE        ? 0
+                                                        : VALUE_COLUMN;
     if (!(value.flags & typed) && RULE(literal_tag)) {
         value = value_under(resolver, value, value_start(resolver, TAG_LITERAL), ROLE_IDENTITY);
         value.flags |= VALUE_LOOSE; // a table stores NULL as an integer; a subquery does not

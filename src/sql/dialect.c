@@ -154,7 +154,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .id = DIALECT_MYSQL,
         .name = "mysql",
         .other_names = "mariadb",
-        // The case of tables depends on the server. Ignoring it never loses a model's parent.
+        .table_case_varies = true,
         .alias_in_select = ALIAS_LOSES, // SELECT 1 AS a, (SELECT a)
         .alias_in_group_by = ALIAS_UNSURE,
         .alias_in_having = ALIAS_UNSURE,

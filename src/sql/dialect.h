@@ -86,6 +86,7 @@ typedef struct {
     const char *values_prefix; // VALUES calls its columns this and a number
     unsigned values_start;     // from this one on
 
+    bool table_case_varies;     // whether `T` is `t` depends on the server
     bool aliases_everywhere;    // an alias may be used before it is defined
     bool aliases_in_joins;      // ON sees the select list's aliases
     bool implicit_recursion;    // a CTE may read itself without RECURSIVE
