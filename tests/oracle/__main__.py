@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace, program: Program) -> bool:
     shown: Counter[Kind] = Counter()
     tally = Tally()
     deadline = time.monotonic() + 60 * arguments.minutes
-    with open_suite(arguments.suite) as suite:
+    with open_suite(arguments.suite, arguments.witnesses) as suite:
         for trial in islice(suite.trials(program, arguments.seed), arguments.changes):
             tally.add(trial)
             for kind in kinds:
@@ -49,7 +49,7 @@ def disable_rules(arguments: argparse.Namespace, program: Program) -> bool:
     left = arguments.rules or rule_names()
     print("| rule | caught in | at change | by |\n| --- | --- | --- | --- |")
     for name in ("duckdb-idioms", "postgres-idioms", "duckdb"):
-        with open_suite(name, confirms_misses=False) as suite:
+        with open_suite(name) as suite:
             for catch in catches(suite, program, left, arguments.changes, arguments.seed):
                 left.remove(catch.rule)
                 edits = ", ".join(catch.trial.change.edits)
@@ -99,6 +99,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--changes", type=int, default=1000, help="how many to try")
     add("--suite", choices=SUITES, default="duckdb")
     add("--minutes", type=float, default=math.inf, help="stop after this long, and report")
+    add("--witnesses", type=int, default=20, help="further data sets on which to try a miss")
     add("--usage", action="store_true", help="count each edit and each construct")
     others = [kind.name.lower() for kind in Kind if kind not in WRONG]
     add("--show", choices=others, action="append", default=[], help="print these as well")
@@ -113,7 +114,9 @@ def parse_arguments() -> argparse.Namespace:
     summary = "run the queries that share a fingerprint, among many small ones"
     command = commands.add_parser("twins", parents=[common], help=summary)
     command.set_defaults(action=compare_twins)
-    command.add_argument("--dialect", choices=("duckdb", "postgres"), default="duckdb")
+    command.add_argument(
+        "--dialect", choices=("duckdb", "postgres", "clickhouse"), default="duckdb"
+    )
     command.add_argument("--minutes", type=float, default=math.inf, help="stop after this long")
     command.add_argument("--rounds", type=int, default=100, help="sets of steps to try")
     return parser.parse_args()

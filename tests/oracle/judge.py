@@ -11,8 +11,6 @@ from .program import Claim, NoAnswerError, Program
 from .project import Change, Project
 from .warehouse import Outcome, Warehouse
 
-# Every change is built on this many data sets, and on the others only to confirm a miss.
-FIRST_DATASETS = 2
 SHUFFLES = 8
 
 
@@ -42,9 +40,11 @@ class Finding:
 @dataclass
 class Verdict:
     findings: dict[tuple[Kind, str], Finding] = field(default_factory=dict)
+    rebuilt: set[str] = field(default_factory=set)
     skipped: set[str] = field(default_factory=set)  # affected models, rightly skipped
     differing: set[str] = field(default_factory=set)
     failed: set[str] = field(default_factory=set)
+    witnessed: list[int] = field(default_factory=list)  # data sets that each witness took
     clean_claims: int = 0  # rebuilt models whose clean rows and columns were compared
 
     def note(self, kind: Kind, model: str, detail: str = "") -> None:
@@ -107,7 +107,7 @@ class Judge:
         except NoAnswerError as error:
             verdict.note(Kind.NO_ANSWER, "", str(error))
             return verdict
-        rebuilt = {name for name, claim in claims.items() if claim.rebuild}
+        verdict.rebuilt = rebuilt = {name for name, claim in claims.items() if claim.rebuild}
         claimed = {
             name for name in change.new.by_name if _claims_anything(claims.get(name, Claim()))
         }
@@ -122,11 +122,11 @@ class Judge:
                 _note_statuses(verdict, claims, outcomes)
             for name, outcome in outcomes.items():
                 self._check(verdict, change, name, claims.get(name, Claim()), outcome, warehouse)
-                differs = not outcome.same and (done == 1 or isinstance(outcome.after, Table))
-                if differs or (name in rebuilt and _is_laid_out_anew(change, name, outcome)):
+                fails = done == 1 and not outcome.same
+                if fails or differs(change, name, outcome, name in rebuilt):
                     verdict.differing.add(name)
             same -= verdict.differing
-            wanted = same & rebuilt | (claimed if done < FIRST_DATASETS else set())
+            wanted = same & rebuilt | claimed
             if not wanted & (change.affected | rebuilt):
                 break
         verdict.skipped = same - rebuilt
@@ -184,10 +184,14 @@ class Judge:
         return False
 
 
-def _is_laid_out_anew(change: Change, name: str, outcome: Outcome) -> bool:
-    """Whether a table became a view or the reverse, or a new ORDER BY did move its rows."""
+def differs(change: Change, name: str, outcome: Outcome, rebuilt: bool) -> bool:
+    """Whether it built, and is not as before.
+
+    A rebuild is also needed if a table became a view or the reverse, or a new ORDER BY moved rows.
+    """
     old, new = change.old.by_name[name], change.new.by_name[name]
-    return old.kind != new.kind or (old.order != new.order and outcome.after != outcome.before)
+    moved = old.kind != new.kind or (old.order != new.order and outcome.after != outcome.before)
+    return isinstance(outcome.after, Table) and (not outcome.same or (rebuilt and moved))
 
 
 def _edits_build(change: Change, outcomes: dict[str, Outcome]) -> bool:

@@ -9,16 +9,18 @@ from itertools import count
 from random import Random
 
 from . import tpc
-from .data import FURTHER, SPARSE, USUAL, Dataset, random_dataset
+from .clickhouse import ClickHouse
+from .data import SPARSE, USUAL, Dataset, random_dataset, varied_dataset
 from .engines import DuckDB, Engine, EngineCrashError, Postgres, Table
 from .generator import generate_change, generate_idiom, generate_project, variants
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
-from .judge import FIRST_DATASETS, Judge, Kind, Laboratory, Verdict
+from .judge import Judge, Kind, Laboratory, Verdict
 from .postgres import running_postgres
 from .program import Program, default_shared
 from .project import Change
 from .shrink import shrink
+from .witnesses import seek_witnesses
 
 SUITES = (
     "duckdb",
@@ -55,7 +57,7 @@ class Trial:
 class Suite:
     name: str
     laboratory: Laboratory
-    confirms_misses: bool = True  # on further data sets, which only precision needs
+    witnesses: int = 0  # further data sets on which to try a miss, which only precision needs
     constructs: Counter[str] = field(default_factory=Counter)  # in the projects so far
     set_aside: Counter[str] = field(default_factory=Counter)  # what gave no trial, by cause
 
@@ -78,6 +80,8 @@ class Suite:
                     trials.append(Trial(subject.seed, change, verdict, subject.judge.datasets))
                 else:
                     self.set_aside["edits that the engine refused"] += 1
+            verdicts = {trial.change: trial.verdict for trial in trials}
+            seek_witnesses(self.laboratory, verdicts, self._further_datasets(subject.seed))
         except EngineCrashError:
             self._note_crash()
             subject.judge.start_afresh()
@@ -87,13 +91,18 @@ class Suite:
         for subject in self.subjects(first_seed):
             yield from self.judged(subject, program)
 
+    def _further_datasets(self, seed: int) -> Iterator[Dataset]:
+        rng = Random(f"witnesses {seed}")
+        for _ in range(0 if self.name == "tpc" else self.witnesses):
+            yield varied_dataset(self.name.partition("-")[0], rng)
+
     def _note_crash(self) -> None:
         self.set_aside["projects cut short by an internal error of the engine"] += 1
 
     def _generated(self, seed: int, rng: Random) -> Subject | None:
         dialect, _, style = self.name.partition("-")
-        datasets = [random_dataset(dialect, shape, rng) for shape in (USUAL, SPARSE, *FURTHER)]
-        datasets = datasets if self.confirms_misses else datasets[:FIRST_DATASETS]
+        datasets = [random_dataset(dialect, shape, rng) for shape in (USUAL, SPARSE)]
+        datasets.append(varied_dataset(dialect, rng))
         warehouse = self.laboratory.warehouse(0, datasets[0])
         if style == "steps":
             pipeline = generate_pipeline(warehouse, rng)
@@ -160,10 +169,10 @@ class Suite:
 
 
 @contextmanager
-def open_suite(name: str, confirms_misses: bool = True) -> Iterator[Suite]:
+def open_suite(name: str, witnesses: int = 0) -> Iterator[Suite]:
     with ExitStack() as stack:
-        open_engine: Callable[[], Engine] = DuckDB
+        open_engine: Callable[[], Engine] = ClickHouse if name == "clickhouse" else DuckDB
         if name.startswith("postgres"):
             open_engine = partial(Postgres, stack.enter_context(running_postgres()))
         laboratory = stack.enter_context(closing(Laboratory(open_engine)))
-        yield Suite(name, laboratory, confirms_misses)
+        yield Suite(name, laboratory, witnesses)

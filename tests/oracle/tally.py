@@ -37,6 +37,7 @@ class Tally:
     skipped: Counter[Group] = field(default_factory=Counter)
     missed: Counter[Group] = field(default_factory=Counter)
     findings: Counter[Kind] = field(default_factory=Counter)
+    witnessed: Counter[int] = field(default_factory=Counter)  # by the data sets that it took
     causes: Counter[str] = field(default_factory=Counter)
     edits: Counter[str] = field(default_factory=Counter)
     misses_by_edit: Counter[str] = field(default_factory=Counter)  # where it was the only edit
@@ -54,6 +55,7 @@ class Tally:
         self.missed[group] += len(misses)
         self.findings.update(finding.kind for finding in verdict.findings.values())
         self.causes.update(cause_of_miss(trial, miss.model) for miss in misses)
+        self.witnessed.update(verdict.witnessed)
         self.edits.update(change.edits)
         if len(change.edits) == 1:
             self.misses_by_edit[change.edits[0]] += len(misses)
@@ -67,6 +69,12 @@ class Tally:
         groups = list(filter(among, self.skipped))
         skipped, missed = (sum(counts[g] for g in groups) for counts in (self.skipped, self.missed))
         return skipped / max(skipped + missed, 1)
+
+    def _with_fewer_witnesses(self, most: int) -> tuple[str, str]:
+        late = sum(count for tried, count in self.witnessed.items() if tried > most)
+        missed = self.missed.total() + late
+        share = self.skipped.total() / max(self.skipped.total() + missed, 1)
+        return f"precision with --witnesses {most}", f"{share:.1%} ({missed} rebuilds)"
 
     def markdown(self, suite: Suite, usage: bool) -> str:
         summary: list[tuple[object, ...]] = [
@@ -84,6 +92,7 @@ class Tally:
                 "precision when every source is declared",
                 f"{self.precision(lambda g: g.declared):.1%}",
             ),
+            *(self._with_fewer_witnesses(most) for most in (0, 10) if most < suite.witnesses),
             *suite.set_aside.items(),
         ]
         tables = [

@@ -6,13 +6,14 @@ from random import Random
 
 import pytest
 
-from .data import SPARSE, USUAL, random_dataset
+from .data import SPARSE, USUAL, random_dataset, varied_dataset
 from .generator import idiom_names
 from .judge import WRONG, Judge, Kind
 from .program import Claim, Program, default_program, default_shared
 from .project import Change, Definition, Project
 from .suites import Trial, open_suite
 from .tally import Tally
+from .witnesses import seek_witnesses
 
 
 @pytest.fixture
@@ -35,20 +36,20 @@ def assert_no_wrong_claim(suite, trials, program):
     ("name", "changes"), [("duckdb", 400), ("postgres", 400), ("duckdb-layers", 300)]
 )
 def test_random_changes(name, changes, program):
-    with open_suite(name) as suite:
+    with open_suite(name, witnesses=5) as suite:
         tally = assert_no_wrong_claim(suite, islice(suite.trials(program), changes), program)
     assert tally.precision() > 0.7
 
 
 def test_rearranged_steps(program):
-    with open_suite("duckdb-steps", confirms_misses=False) as suite:
+    with open_suite("duckdb-steps") as suite:
         assert_no_wrong_claim(suite, islice(suite.trials(program), 80), program)
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
 def test_every_variant_of_every_idiom(dialect, program):
     names = idiom_names(dialect)
-    with open_suite(f"{dialect}-idioms", confirms_misses=False) as suite:
+    with open_suite(f"{dialect}-idioms") as suite:
         trials = takewhile(lambda trial: trial.seed < len(names), suite.trials(program))
         assert_no_wrong_claim(suite, trials, program)
     assert set(names) <= set(suite.constructs)
@@ -127,6 +128,20 @@ def test_the_judge(suite, old, new, claims, expected):
     models = {"p": old, "c": "SELECT age + 1 AS next FROM p"}
     verdict = trial_of(suite, Pretender(**claims), models, {"p": new}).verdict
     assert [f"{each.model} {each.kind.name}" for each in verdict.findings.values()] == expected
+
+
+@pytest.mark.parametrize(
+    ("condition", "needless"), [("id < 12 OR id IS NULL", False), ("id = id OR id IS NULL", True)]
+)
+def test_a_rebuild_is_needless_only_without_a_witness(suite, condition, needless):
+    trial = trial_of(
+        suite, Pretender(p=REBUILT), {"p": PARENT}, {"p": f"{PARENT} WHERE {condition}"}
+    )
+    assert trial.verdict.of(Kind.MISS)
+    datasets = (varied_dataset("duckdb", Random(seed)) for seed in range(20))
+    seek_witnesses(suite.laboratory, {trial.change: trial.verdict}, datasets)
+    assert bool(trial.verdict.of(Kind.MISS)) == needless
+    assert trial.verdict.differing == (set() if needless else {"p"})
 
 
 def test_a_failure_shrinks(suite):

@@ -46,7 +46,8 @@ def fingerprints(helper: Path, pipelines: list[Pipeline]) -> dict[Fingerprint, l
     done = subprocess.run(command, input=scripts, stdout=subprocess.PIPE, text=True, check=True)
     groups: dict[Fingerprint, list[Member]] = defaultdict(list)
     for pipeline, line in zip(pipelines, done.stdout.splitlines(), strict=True):
-        for look in line.split():
+        # A step that reads an opaque one has no named columns.
+        for look in (each for each in line.split() if each.count(",") == 2):
             rows, k, v = look.split(",")
             groups[rows,].append((pipeline, ()))
             groups[rows, "k", k].append((pipeline, ("k",)))
@@ -64,7 +65,9 @@ def _read(engine: Engine, pipeline: Pipeline, tables: dict[str, Table | None]) -
             if not before or len(before.rows) > MOST_ROWS:
                 return None
         with suppress(BuildError):
-            tables[pipeline.query] = engine.read(f"({pipeline.query}) AS result")
+            table = engine.read(f"({pipeline.query}) AS result")
+            # ClickHouse may call them `b.k` and `b.v`.
+            tables[pipeline.query] = replace(table, names=("k", "v"))
     return tables[pipeline.query]
 
 
