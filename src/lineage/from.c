@@ -238,6 +238,7 @@ static uint32_t plan_sealing(Resolver *resolver, const Scope *scope, const Node 
 void resolve_from(Resolver *resolver, Scope *scope, const Node *from) {
     if (!from) {
         scope->from.stream = stream_of_atom(resolver, value_start(resolver, TAG_NO_TABLE));
+        rows_note_unique(resolver, &scope->from.stream.rows, &(Values){0});
         return;
     }
     Planned *plan = from->first->next ? NEW_ARRAY(resolver->arena, Planned, MOST_PLANNED) : NULL;

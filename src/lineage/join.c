@@ -5,7 +5,6 @@
 // cannot be two matches, it adds only values. Any other join is one atom for both sides. A side
 // that may be blanked is tagged with that atom.
 #include "lineage/resolver.h"
-#include "sql/types.h"
 
 typedef struct {
     const Node *node;
@@ -105,13 +104,6 @@ static const Name *exact_type(const Found *found) {
     return exact_column(found) ? found->column->type : NULL;
 }
 
-static bool are_of_one_type(Resolver *resolver, const Column *a, const Column *b) {
-    const Dialect *dialect = resolver->dialect;
-    return a && b && types_compare_exactly(dialect, a->type, b->type) &&
-           type_usual_name(resolver->worker, dialect, a->type)->lower ==
-               type_usual_name(resolver->worker, dialect, b->type)->lower;
-}
-
 static void resolve_conditions(Resolver *resolver, Scope *scope, Join *join) {
     if (join->node->flags & FLAG_NATURAL) {
         find_natural_names(resolver, join);
@@ -140,7 +132,7 @@ static void resolve_conditions(Resolver *resolver, Scope *scope, Join *join) {
         Value theirs = using_value(resolver, join->right, *name, &named[1]);
         Value equal = value_operation(resolver, "=", ours, theirs);
         if (resolver->dialect->using_casts_sides &&
-            !are_of_one_type(resolver, exact_column(&named[0]), exact_column(&named[1]))) {
+            !columns_of_one_type(resolver, exact_column(&named[0]), exact_column(&named[1]))) {
             value_add_number(&equal, NODE_USING);
         }
         PUSH(resolver->arena, join->conditions, value_step(resolver, equal, "join key", *name));
@@ -159,7 +151,7 @@ static Column merged_column(Resolver *resolver, const Join *join, const Node *na
     bool full = name_is(join->node->name, "full") || name_is(join->node->name, "positional");
     bool from_right = text_starts_with(name_text(join->node->name), "right");
     Value value = from_right ? right : left;
-    bool one_type = are_of_one_type(resolver, exact_column(&named[0]), exact_column(&named[1]));
+    bool one_type = columns_of_one_type(resolver, exact_column(&named[0]), exact_column(&named[1]));
     if (full || !(resolver->dialect->using_keeps_type || one_type)) {
         // It may take a type between the two sides'.
         Value context = value_start(resolver, TAG_USING);

@@ -187,7 +187,25 @@ Sight unit_sight(Worker *worker, Arena *arena, const Unit *unit, Look look) {
     }
     relation =
         relation_finish(arena, relation_copy(&resolver, relation_stored(&resolver, relation)));
-    return (Sight){relation, relation_layout(&resolver, relation), resolver.self_joined};
+    return (Sight){relation, relation_layout(&resolver, relation), resolver.self_joined,
+                   resolver.sees_further};
+}
+
+const Resolved *unit_rewritten(Worker *worker, const Unit *unit) {
+    Arena arena = {0};
+    Resolved *resolved = NEW(worker->arena, Resolved);
+    *resolved = (Resolved){.name = unit_name(unit), .model = unit->model};
+    Resolver resolver = resolver_start(worker, unit, resolved);
+    resolver.arena = &arena;
+    resolver.look = LOOK_FURTHER;
+    const Relation *relation = resolve_model(&resolver);
+    bool settled = resolver.status == STATUS_RESOLVED && !resolver.generators;
+    if (settled) {
+        store_relation(&resolver, relation);
+    }
+    arena_free(&resolver.walk_arena);
+    arena_free(&arena);
+    return settled ? resolved : NULL;
 }
 
 const Resolved *unit_with_edges(Worker *worker, const Unit *unit) {

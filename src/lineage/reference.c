@@ -443,7 +443,7 @@ Value resolve_column(Resolver *resolver, Scope *scope, const Node *column) {
         if (resolver->read_remainder && !search.column) {
             value_absorb(resolver, &resolver->open_reads, value, ROLE_IDENTITY);
         }
-        return value;
+        return resolver_rewrites(resolver) ? value_among_equals(resolver, scope, value) : value;
     }
     report_missing(resolver, &search, column);
     Value missing = value_start(resolver, TAG_ABSENT);

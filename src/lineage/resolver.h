@@ -10,6 +10,7 @@ typedef enum {
     LOOK_FIRST,
     LOOK_REWRITTEN, // see second_look.c
     LOOK_BY_ALIAS,  // the same, with the tables of a join told apart by their aliases
+    LOOK_FURTHER,   // the same, through edited parents and the equalities of joins
 } Look;
 
 typedef struct Proof Proof;
@@ -27,6 +28,7 @@ struct Resolver {
     Look look;
     const Proof *proof; // of a second look, to be applied to the result
     bool self_joined, ignores_repeats;
+    bool sees_further;    // LOOK_FURTHER would find something that this look does not
     bool auditing;        // any table but the model's own is open, and no parent
     const Name *spelling; // of the name being looked up, for the edges
 
@@ -444,6 +446,13 @@ Lifted where_lift(Resolver *resolver, Scope *scope, const Node *query, Values *w
 // Applies and removes them, if these are the keys that they need.
 void lifted_apply(Resolver *resolver, Lifted *lifted, const Values *keys, Rows *rows);
 
+// ---- equalities.c
+
+// Whether `=` between these columns holds only for values that are alike. Takes NULL.
+bool columns_of_one_type(Resolver *resolver, const Column *a, const Column *b);
+// One fingerprint for the column just read and all those that the scope's rows equate with it.
+Value value_among_equals(Resolver *resolver, const Scope *scope, Value value);
+
 // ---- nulls.c
 
 // Some columns, supposed to be null.
@@ -472,10 +481,12 @@ void conditions_add_implied(Resolver *resolver, Scope *scope, const Node *node, 
 typedef struct {
     const Relation *relation; // NULL if it cannot be resolved in that way
     Hash layout;
-    bool self_joined;
+    bool self_joined, sees_further;
 } Sight;
 
 Sight unit_sight(Worker *worker, Arena *arena, const Unit *unit, Look look);
+// The unit as LOOK_FURTHER sees it, for its readers. NULL if it cannot be resolved in that way.
+const Resolved *unit_rewritten(Worker *worker, const Unit *unit);
 // Resolves the unit again, and gives it the fingerprints that the proof allows.
 void unit_resolve_proved(Worker *worker, Unit *unit, const Proof *proof);
 const Relation *proof_apply(Resolver *resolver, const Proof *proof, const Relation *relation,

@@ -52,6 +52,21 @@ static bool is_plain_string(const Node *node) {
     return node && node->kind == NODE_STRING && !node->first;
 }
 
+// DuckDB's s['a'] and struct_extract(s, 'a'), as (s).a. Other keys may be JSON paths or positions.
+static const Node *respell_field(Resolver *resolver, const Node *node) {
+    const Node *key = node->last;
+    if (!speaks(resolver, ONLY(DUCKDB)) || node_child_count(node) != 2 || !is_plain_string(key) ||
+        !key->name->length || ascii_is_digit(key->name->text[0])) {
+        return node;
+    }
+    for (uint32_t i = 0; i < key->name->length; i++) {
+        if (!ascii_is_word(key->name->text[i]) || key->name->text[i] == '$') {
+            return node;
+        }
+    }
+    return node_make(resolver, NODE_FIELD, key->name->text, node, node->first, NULL);
+}
+
 static const Node *respell_call(Resolver *resolver, Node *call) {
     for (const Synonym *row = synonyms; row < synonyms + COUNT_OF(synonyms); row++) {
         if (is_synonym(resolver, call, row)) {
@@ -70,7 +85,7 @@ static const Node *respell_call(Resolver *resolver, Node *call) {
         is_plain_string(call->first)) {
         call->first->name = call->first->name->lower;
     }
-    return call;
+    return name_is(call->name, "struct_extract") ? respell_field(resolver, call) : call;
 }
 
 // DATE '2020-01-31' is a cast of the string.
@@ -169,6 +184,8 @@ static bool may_enter(const Resolver *resolver, const Node *node) {
     case NODE_WHEN:
     case NODE_ELSE:
     case NODE_CAST:
+    case NODE_FIELD:
+    case NODE_INDEX:
         return true;
     default:
         return false;
@@ -188,6 +205,8 @@ const Node *tree_respelled(Resolver *resolver, const Node *node) {
     switch (node->kind) {
     case NODE_CALL:
         return respell_call(resolver, copy);
+    case NODE_INDEX:
+        return respell_field(resolver, copy);
     case NODE_CASE:
         return respell_case(resolver, copy);
     case NODE_CAST:

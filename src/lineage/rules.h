@@ -45,6 +45,7 @@
     X(partial_rows)    /* a row that compares may still have a null field */                       \
     X(own_side)        /* a condition moves into a table only if it reads no other */              \
     X(whole_groups)    /* and past a grouping only if it cannot tell equal keys apart */           \
+    X(equal_types)     /* joined columns are one only if they have one type */                     \
     X(distinct_key)    /* DISTINCT removes nothing only if it compares a whole key */              \
     X(regrouping)      /* groups of groups are other rows, even by the same keys */                \
     X(filtering_join)  /* a semi or anti join does more than repeat rows */                        \

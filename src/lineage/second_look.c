@@ -5,6 +5,9 @@
 // fingerprints use none of them. Here both versions are resolved once more, with the rewrites. If
 // their rows then agree, the new version takes over the old one's fingerprints for all that agrees,
 // and its readers see no change there.
+//
+// A step may also have moved between a model and its parent. So if both are edited, a further look
+// sees the parent's two versions rewritten too.
 #include "lineage/resolver.h"
 
 struct Proof {
@@ -53,8 +56,12 @@ static bool is_better(const Proof *proof, const Resolved *first) {
     return gains;
 }
 
-// Returns whether a look by alias may still do better.
-static bool look(Worker *worker, Unit *unit, Look kind) {
+// Which other looks may do better.
+typedef struct {
+    bool by_alias, further;
+} Hopes;
+
+static Hopes look(Worker *worker, Unit *unit, Look kind) {
     const Resolved *old = unit->twin->resolved;
     const Resolved *first = unit->resolved;
     Arena arena = {0};
@@ -77,7 +84,8 @@ static bool look(Worker *worker, Unit *unit, Look kind) {
         }
     }
     arena_free(&arena);
-    return unit->resolved == first && before.self_joined && after.self_joined;
+    return (Hopes){before.self_joined && after.self_joined,
+                   before.sees_further || after.sees_further};
 }
 
 static bool is_settled(const Unit *unit) {
@@ -87,11 +95,23 @@ static bool is_settled(const Unit *unit) {
 }
 
 void unit_look_again(Worker *worker, Unit *unit, bool edited) {
-    const Unit *twin = unit->twin;
-    if (twin && is_settled(unit) && is_settled(twin) &&
-        (edited || unit->resolved->ignores_repeats || twin->resolved->ignores_repeats) &&
-        look(worker, unit, LOOK_REWRITTEN)) {
+    Unit *twin = unit->twin;
+    const Resolved *first = unit->resolved;
+    if (!twin || !is_settled(unit) || !is_settled(twin) ||
+        !(edited || first->ignores_repeats || twin->resolved->ignores_repeats)) {
+        return;
+    }
+    Hopes hopes = look(worker, unit, LOOK_REWRITTEN);
+    if (unit->resolved == first && hopes.by_alias) {
         look(worker, unit, LOOK_BY_ALIAS);
+    }
+    if (unit->resolved == first && hopes.further && edited) {
+        look(worker, unit, LOOK_FURTHER);
+    }
+    if (edited && unit->feeds_edit) {
+        const Resolved *before = unit_rewritten(worker, twin);
+        unit->rewritten = before ? unit_rewritten(worker, unit) : NULL;
+        twin->rewritten = unit->rewritten ? before : NULL;
     }
 }
 

@@ -35,8 +35,22 @@ static bool is_parent(const Unit *unit, const Unit *other) {
     return false;
 }
 
+static const Unit *newer(const Unit *unit) {
+    return unit->twin && !unit->side->is_new ? unit->twin : unit;
+}
+
+static const Resolved *parent_as_seen(Resolver *resolver, const Unit *parent) {
+    // Only a parent of the new version is sure to be done, whatever the threads do.
+    if (resolver->look == LOOK_FIRST || !is_parent(newer(resolver->unit), newer(parent)) ||
+        !parent->rewritten) {
+        return parent->resolved;
+    }
+    resolver->sees_further = true;
+    return resolver->look == LOOK_FURTHER ? parent->rewritten : parent->resolved;
+}
+
 const Relation *read_parent(Resolver *resolver, const Unit *parent) {
-    const Resolved *resolved = parent->resolved;
+    const Resolved *resolved = parent_as_seen(resolver, parent);
     void **slot = map_slot(resolver->arena, &resolver->read, map_key(resolved));
     if (!*slot) {
         *slot = resolver;
@@ -160,7 +174,8 @@ const Relation *peek_table(Resolver *resolver, Env env, const Node *table) {
         const Name *id = project_table_id(resolver->worker, side->project, name);
         unit = map_get(&side->strangers, map_key(id));
     }
-    return unit && is_parent(resolver->unit, unit) ? unit->resolved->relation : NULL;
+    return unit && is_parent(resolver->unit, unit) ? parent_as_seen(resolver, unit)->relation
+                                                   : NULL;
 }
 
 void add_mentioned_ctes(Resolver *resolver, Env env, Span sql, Value *value) {

@@ -50,7 +50,9 @@ struct Unit {
     Hash routines;            // the bodies of the functions that its unparsed texts name
     bool reads_itself, reads_anything, picks_columns;
 
-    bool is_traced_to; // set by graph_resolve: some reader may want edges to its columns
+    // Set by graph_resolve.
+    bool is_traced_to; // some reader may want edges to its columns
+    bool feeds_edit;   // some reader is edited
 
     // Set by graph_order.
     uint32_t index, level;
@@ -58,7 +60,8 @@ struct Unit {
     Hash cycle_hash; // of the definitions of all the models that it is in a cycle with
 
     const Resolved *resolved;
-    void *verdict; // for the differ
+    const Resolved *rewritten; // for the second look at a reader, if both are edited. Or NULL
+    void *verdict;             // for the differ
 };
 
 typedef VECTOR(Unit *) Units;

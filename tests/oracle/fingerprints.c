@@ -9,7 +9,8 @@
 static void print_look(Worker *worker, const Unit *unit, Look look) {
     Arena arena = {0};
     Sight sight = unit_sight(worker, &arena, unit, look);
-    if (sight.relation && (look != LOOK_BY_ALIAS || sight.self_joined)) {
+    if (sight.relation && (look != LOOK_BY_ALIAS || sight.self_joined) &&
+        (look != LOOK_FURTHER || sight.sees_further)) {
         printf("%d:%" PRIx64, (int)look, sight.relation->stream.rows.value.hash.low);
         EACH (const Column, column, sight.relation->columns) {
             printf(",%" PRIx64, column->value.hash.low);
@@ -31,7 +32,12 @@ static void print_script(const Dialect *dialect, Text sql) {
             graph_want(&graph, unit);
             graph_link(&graph);
             graph_resolve(&graph, NULL);
-            for (Look look = LOOK_FIRST; look <= LOOK_BY_ALIAS; look++) {
+            EACH (Unit *const, each, graph.units) {
+                if ((*each)->model && !resolved_is_source((*each)->resolved)) {
+                    (*each)->rewritten = unit_rewritten(pool_worker(pool), *each);
+                }
+            }
+            for (Look look = LOOK_FIRST; look <= LOOK_FURTHER; look++) {
                 print_look(pool_worker(pool), unit, look);
             }
         }

@@ -56,6 +56,9 @@ SPELLINGS = {
         ("CASE WHEN x IS NULL THEN 0 ELSE x END", "coalesce(x, 0)"),
         ("CASE WHEN x IS NULL THEN '1' ELSE x END", "coalesce(x, '1')"),
         ("CASE WHEN x IS NOT NULL THEN x ELSE y END", "coalesce(x, y)"),
+        ("struct_extract(x, 'a')", "(x).a"),
+        ("x['a']", "(x).a"),
+        ("x['A']", "x.A"),
         ("substr(x, -1, 2)", "substring(x, -1, 2)"),
         ("x + INTERVAL '3 weeks'", "x + INTERVAL 3 WEEK"),
         ("x + INTERVAL '25' HOUR", "x + INTERVAL '25 HOURS'"),
@@ -97,6 +100,8 @@ OWN_COLUMNS = {
     "duckdb": [
         ("TEXT COLLATE NOCASE", "('a'), ('A'), ('B')"),
         ("ENUM('b', 'a', '1')", "('a'), ('b'), ('1')"),
+        ("JSON", """('{"a": 1, "A": 2}'), ('[1]'), ('1')"""),
+        ("MAP(TEXT, INT)", "(MAP {'a': 1, 'A': 2}), (MAP {'b': 1})"),
         ("STRUCT(a INT, b INT)", "({a: 1, b: NULL}), ({a: 1, b: 2})"),
     ],
 }
