@@ -14,7 +14,6 @@ typedef struct {
     Values arguments;
     Value modifiers; // DISTINCT, FILTER, ORDER BY and the like
     const Node *over;
-    Values partition;
     bool built_in;
     bool in_from;
     bool sorted; // it says in which order it wants its input
@@ -152,8 +151,7 @@ static void resolve_argument(Resolver *resolver, Scope *scope, Call *call, const
     PUSH(resolver->arena, call->arguments, value);
 }
 
-static void add_sort_keys(Resolver *resolver, Scope *scope, Value *value, const Node *keys,
-                          Role role) {
+void add_sort_keys(Resolver *resolver, Scope *scope, Value *value, const Node *keys, Role role) {
     value_add_hash(value, (Hash){keys->kind, keys->flags});
     EACH_CHILD (key, keys) {
         Value sorted = resolve_expression(resolver, scope, key->first);
@@ -230,71 +228,24 @@ static bool may_be_ordered(const Call *call) {
            !(call->info.traits & (FUNCTION_AGGREGATE | FUNCTION_WINDOW));
 }
 
-static const Node *find_window(Resolver *resolver, const Scope *scope, const Node *over) {
-    for (const Node *clause = scope->select ? scope->select->first : NULL; clause;
-         clause = clause->next) {
-        if (clause->kind == NODE_WINDOW && key_of(resolver, clause) == key_of(resolver, over)) {
-            return clause->first;
-        }
-    }
-    resolver_give_up(resolver, "unknown-window", span_at(resolver, over),
-                     "the window that this names is not defined here");
-    return NULL;
-}
-
-// The partition, order and frame, also those of the named windows that it builds on.
-static Value resolve_window(Resolver *resolver, Scope *scope, Call *call, bool *by_position) {
-    Value order = {0};
-    Value frame = {0};
-    const Node *over = call->over;
-    for (int hops = 0; over && hops < 64; hops++) {
-        EACH_CHILD (part, over) {
-            if (part->kind == NODE_PARTITION) {
-                EACH_CHILD (key, part) {
-                    Value value = resolve_expression(resolver, scope, key);
-                    note_key_expression(resolver, scope, value);
-                    PUSH(resolver->arena, call->partition, value);
-                }
-            } else if (part->kind == NODE_ORDER) {
-                add_sort_keys(resolver, scope, &order, part, ROLE_WINDOW);
-                call->sorted = true;
-            } else {
-                value_add(resolver, &frame, resolve_expression(resolver, scope, part), ROLE_WINDOW);
-                *by_position = true;
-            }
-        }
-        over = over->name ? find_window(resolver, scope, over) : NULL;
-    }
-    if (over) {
-        resolver_give_up(resolver, "too-large", span_at(resolver, over),
-                         "too many named windows build on one another");
-    }
-    Value window = value_start(resolver, TAG_NODE + NODE_OVER);
-    if (RULE(window_keys)) {
-        value_add_set(resolver, &window, &call->partition, ROLE_WINDOW);
-        value_add(resolver, &window, order, ROLE_IDENTITY);
-        value_add(resolver, &window, frame, ROLE_IDENTITY);
-    }
-    return window;
-}
-
 static Value finish_window(Resolver *resolver, Scope *scope, Call *call) {
     Value value =
         apply(resolver, scope, call,
               call->info.traits & FUNCTION_WINDOW ? ROLE_TRANSFORMATION : ROLE_AGGREGATION);
-    bool by_position = may_be_ordered(call);
-    value_add(resolver, &value, resolve_window(resolver, scope, call, &by_position), ROLE_IDENTITY);
+    Window window = resolve_window(resolver, scope, call->over);
+    value_add(resolver, &value, window.value, ROLE_IDENTITY);
     if (RULE(window_rows)) {
         value_add(resolver, &value, scope->from.stream.rows.value, ROLE_ROWS);
         // Over groups it is not the same window as one that a subquery took over these rows.
         value_add_number(&value, node_child(scope->select, NODE_GROUP) != NULL);
     }
-    if (by_position) {
-        value_add(resolver, &value, stream_ranking(resolver, &scope->from.stream, call->sorted),
+    if (window.framed || may_be_ordered(call)) {
+        bool sorted = call->sorted || window.sorted;
+        value_add(resolver, &value, stream_ranking(resolver, &scope->from.stream, sorted),
                   ROLE_IDENTITY);
     }
     if (call->built_in && name_is(call->node->name, "row_number")) {
-        rows_note_numbered(resolver, &scope->from.stream.rows, &call->partition, value);
+        rows_note_numbered(resolver, &scope->from.stream.rows, &window.partition, value);
     }
     value.flags |= VALUE_WINDOW | VALUE_VARIES;
     return value;
@@ -481,6 +432,25 @@ Value resolve_call(Resolver *resolver, Scope *scope, const Node *node) {
         value = over_all_rows(resolver, scope, value);
     }
     return shape_call(resolver, node, &call.arguments, value);
+}
+
+// PostgreSQL reads (x).f as f(x) if x has no such field, and f may aggregate or return rows.
+Value resolve_field(Resolver *resolver, Scope *scope, const Node *node) {
+    Value whole = resolve_expression(resolver, scope, node->first);
+    Value value = value_field(resolver, whole, node);
+    if (!resolver->dialect->fields_call_functions) {
+        return value;
+    }
+    Call call = {.node = node, .info = function_find(resolver->dialect, node->name)};
+    const Routine *routine = side_routine(resolver->unit->side, node->name);
+    unsigned traits = routine ? routine->traits : call.info.traits;
+    if (!(traits & (FUNCTION_AGGREGATE | FUNCTION_ROWS | FUNCTION_UNSURE))) {
+        return value;
+    }
+    call.info.traits = FUNCTION_SCALAR; // it is no unknown function to tell the user of
+    value = finish_unknown(resolver, scope, &call, value);
+    return traits & (FUNCTION_ROWS | FUNCTION_UNSURE) ? finish_spread(resolver, scope, &call, value)
+                                                      : value;
 }
 
 Value resolve_call_plainly(Resolver *resolver, Scope *scope, const Node *node, FunctionInfo *info,

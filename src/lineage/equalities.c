@@ -41,7 +41,8 @@ static void add_equals(Resolver *resolver, const Scope *scope, Value known, Valu
 }
 
 Value value_among_equals(Resolver *resolver, const Scope *scope, Value value) {
-    // A key of GROUP BY must be written alike wherever it is read, or the query does not run.
+    // A key of GROUP BY must be written alike wherever it is read, or the query does not run. A
+    // table by itself may lack its joins' tags (see nulls.c), so the filters are not about it.
     if (!scope->last_exact || !reads_own_tables(value) || scope->clause == CLAUSE_FROM ||
         scope->from.ranges.count < 2 || node_child(scope->select, NODE_GROUP) ||
         !type_is_exact(resolver->dialect, scope->last_exact->type)) {

@@ -313,7 +313,7 @@ static Value resolve_by_kind(Resolver *resolver, Scope *scope, const Node *node)
     case NODE_CAST:
         return resolve_cast(resolver, scope, node);
     case NODE_FIELD:
-        return value_field(resolver, resolve_expression(resolver, scope, node->first), node);
+        return resolve_field(resolver, scope, node);
     case NODE_INDEX:
         return resolve_index(resolver, scope, node);
     case NODE_ARRAY:

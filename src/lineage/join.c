@@ -378,10 +378,36 @@ static void hide_ranges(Ranges *ranges) {
     }
 }
 
+// Under an outer join, DuckDB 1.5 may blank the row that a lateral total gives for no rows, by
+// accidents of its plan. So such a table is the same only if it is written the same.
+static bool seal_lateral_total(Resolver *resolver, const Scope *scope, From *right,
+                               const Node *join) {
+    if (!resolver->dialect->blanks_totals || join_is_inner(join) || !RULE(lateral_total)) {
+        return false;
+    }
+    Value read = right->stream.rows.value;
+    EACH (const Range, range, right->ranges) {
+        EACH (const Column, column, range->relation->columns) {
+            read.flags |= column->value.flags;
+            read.levels |= column->value.levels;
+        }
+    }
+    if (!(read.flags & VALUE_TOTAL) || !(read.levels & level_bit(scope->env.level))) {
+        return false;
+    }
+    Value atom = value_start(resolver, TAG_SEALED);
+    value_add(resolver, &atom, right->stream.rows.value, ROLE_IDENTITY);
+    value_add_hash(&atom, syntax_hash(resolver, join->first, false));
+    from_seal(resolver, right, atom);
+    return true;
+}
+
 void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node) {
     From *left = &scope->from;
     Join join = {.node = node, .left = left, .right = &right};
-    join.kind = join_narrowed(resolver, scope, left, &right, node);
+    join.kind = seal_lateral_total(resolver, scope, &right, node)
+                    ? node->name
+                    : join_narrowed(resolver, scope, left, &right, node);
     Stream stream = {.rows = join_rows(resolver, scope, &join), .order = left->stream.order};
     rows_guard_total(resolver, &stream.rows, scope->env.level, NODE_JOIN);
     value_add(resolver, &stream.order, right.stream.order, ROLE_IDENTITY);

@@ -232,6 +232,13 @@ static bool may_be_row_type(const Dialect *dialect, const Node *type) {
            !name_among(type->name, "array char interval json jsonb money name time uuid");
 }
 
+// PostgreSQL's u.full_name may call the project's full_name(u).
+static bool may_call_by_field(const Linker *linker, const Node *node) {
+    return linker->dialect->fields_call_functions &&
+           (node->kind == NODE_FIELD || (node->kind == NODE_COLUMN && node->first)) &&
+           side_routine(linker->unit->side, node->name);
+}
+
 static void link_tree(Linker *linker, const Node *node, const Visible *ctes);
 
 static const Visible *link_with(Linker *linker, const Node *with, const Visible *ctes) {
@@ -267,7 +274,8 @@ static void link_tree(Linker *linker, const Node *node, const Visible *ctes) {
         if (child->kind == NODE_CALL) {
             link_call(linker, child, node->kind == NODE_FUNCTION);
         }
-        if (child->kind == NODE_TYPE && may_be_row_type(linker->dialect, child)) {
+        if ((child->kind == NODE_TYPE && may_be_row_type(linker->dialect, child)) ||
+            may_call_by_field(linker, child)) {
             link_words(linker, span_text((Span){linker->source, child->start, child->end}));
         }
         if (child->kind == NODE_WITH) {

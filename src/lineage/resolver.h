@@ -153,6 +153,7 @@ struct Scope {
     const Relation *outputs; // the items, once ORDER BY asks for one by name
     Map aliases;             // key to the last Item with that alias
     Map constant_keys;       // see ordering.c
+    Map used_windows;        // its WINDOW nodes that a call has named
     Map present; // the keys that the open tables of `from` must have, since they were read
 
     Clause clause;
@@ -267,6 +268,9 @@ void resolve_conjuncts(Resolver *resolver, Scope *scope, const Node *node, const
 Value resolve_sort_key(Resolver *resolver, Scope *scope, const Node *key, Value value);
 
 Value resolve_call(Resolver *resolver, Scope *scope, const Node *node);
+Value resolve_field(Resolver *resolver, Scope *scope, const Node *node);
+// Adds the KEYs of an ORDER BY within a call or a window.
+void add_sort_keys(Resolver *resolver, Scope *scope, Value *value, const Node *keys, Role role);
 // The call's name and arguments alone, as in FROM. Sets what the function is.
 Value resolve_call_plainly(Resolver *resolver, Scope *scope, const Node *node, FunctionInfo *info,
                            Values *arguments);
@@ -291,6 +295,19 @@ void shape_offer(Resolver *resolver, const Node *node, Value result, Values *res
 Value shape_call(Resolver *resolver, const Node *call, const Values *arguments, Value value);
 // Gives a cast's value the shape that it has.
 void shape_cast(Resolver *resolver, const Node *type, Value operand, Value *value);
+
+// ---- window.c
+
+typedef struct {
+    Value value; // its partition, order and frame
+    Values partition;
+    bool sorted, framed;
+} Window;
+
+// With the named windows that it builds on.
+Window resolve_window(Resolver *resolver, Scope *scope, const Node *over);
+// PostgreSQL computes the keys of a named window even if no call uses it.
+void check_unused_windows(Resolver *resolver, const Scope *scope);
 
 // ---- items.c, star.c, naming.c
 

@@ -25,6 +25,7 @@
     X(input_order)     /* some things depend on the order of their input */                        \
     X(subquery_rows)   /* a subquery's value depends on its rows */                                \
     X(outer_reference) /* an outer reference belongs to the scope that binds it */                 \
+    X(lateral_total)   /* DuckDB's outer join to a lateral total goes by its text */               \
     X(set_returning)   /* a set-returning call decides rows */                                     \
     X(pivot_keys)      /* PIVOT groups by the columns that it does not name */                     \
     X(names_as_data)   /* a whole-row value or a struct includes its names */                      \

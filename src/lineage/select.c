@@ -131,6 +131,7 @@ static void resolve_clauses(Resolver *resolver, Select *select) {
     }
     const Node *order = node_child(select->query, NODE_ORDER);
     select->order = order ? resolve_order(resolver, scope, order) : (Value){0};
+    check_unused_windows(resolver, scope);
 }
 
 static void add_tag(Resolver *resolver, Select *select, uint32_t flags, Hash tag) {

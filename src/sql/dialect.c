@@ -26,6 +26,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .using_wins = true,
         .using_keeps_type = true,
         .names_follow_input = true,
+        .blanks_totals = true,
         .pseudo_columns = "rowid",
     },
     {
