@@ -56,6 +56,37 @@ static bool reads_column_in_string(const Node *call) {
     return query && strstr(query->name->text, "sql:column");
 }
 
+// Adds how the argument just resolved is written, if the function can tell.
+static void add_spelling(Resolver *resolver, const Scope *scope, Call *call, const Node *argument) {
+    if (!RULE(names_as_data) || !(call->info.traits & FUNCTION_READS_NAMES)) {
+        return;
+    }
+    value_add_hash(&call->modifiers, syntax_hash(resolver, argument, true));
+    bool bare = argument->kind == NODE_COLUMN || argument->kind == NODE_QUALIFIER;
+    value_add_hash(&call->modifiers,
+                   bare && scope->last_read ? scope->last_read->name_hash : hash_number(0));
+    if (argument->kind == NODE_POSITION) {
+        const Relation *input = from_relation(resolver, &scope->from);
+        EACH (const Column, column, input->columns) {
+            value_add_hash(&call->modifiers, column->name_hash);
+        }
+    }
+}
+
+// alias(x) gives the name of its own item, and a macro is expanded among its caller's tables.
+static void add_surroundings(const Scope *scope, Call *call) {
+    if (!(call->info.traits & FUNCTION_READS_NAMES) ||
+        (call->built_in && !name_is(call->node->name, "alias"))) {
+        return;
+    }
+    value_add_name(&call->modifiers, scope->item ? scope->item->column.name : NULL);
+    for (; scope; scope = scope->env.outer) {
+        EACH (const Range, range, scope->from.ranges) {
+            value_add_name(&call->modifiers, range->alias);
+        }
+    }
+}
+
 // Sets which function is called.
 static void identify(Resolver *resolver, Scope *scope, Call *call) {
     const Node *node = call->node;
@@ -87,6 +118,10 @@ static void identify(Resolver *resolver, Scope *scope, Call *call) {
             add_mentioned_ctes(resolver, scope->env, *definition, &call->head);
         }
     }
+    if (method) {
+        add_spelling(resolver, scope, call, qualifier);
+    }
+    add_surroundings(scope, call);
     if (resolver->dialect->typed_methods && reads_column_in_string(node)) {
         value_add(resolver, &call->head, resolve_unmodelled(resolver, scope, node), ROLE_POSSIBLE);
     }
@@ -143,10 +178,8 @@ static void resolve_argument(Resolver *resolver, Scope *scope, Call *call, const
         value_add(resolver, &value, value_leaving(table, scope->env.level + 1), ROLE_IDENTITY);
     }
     bool named = argument->name && (argument->kind == NODE_ARGUMENT || argument->kind == NODE_ITEM);
-    if (RULE(names_as_data) && call->info.traits & FUNCTION_READS_NAMES && !named) {
-        value_add_hash(&call->modifiers, syntax_hash(resolver, argument, true));
-        bool bare = argument->kind == NODE_COLUMN && scope->last_read;
-        value_add_hash(&call->modifiers, bare ? scope->last_read->name_hash : hash_number(0));
+    if (!(named && call->built_in)) {
+        add_spelling(resolver, scope, call, named ? argument->first : argument);
     }
     PUSH(resolver->arena, call->arguments, value);
 }

@@ -18,6 +18,11 @@ static Value start_node(const Resolver *resolver, const Node *node) {
     return value;
 }
 
+static Value value_untyped_if(const Resolver *resolver, Value value, bool untyped) {
+    value.flags |= untyped && resolver->dialect->storage_types_nulls ? VALUE_UNTYPED : 0;
+    return value;
+}
+
 static Value resolve_children(Resolver *resolver, Scope *scope, const Node *node) {
     Value value = start_node(resolver, node);
     EACH_CHILD (child, node) {
@@ -115,6 +120,7 @@ static Value resolve_other_syntax(Resolver *resolver, Scope *scope, const Node *
         Values items = {0};
         collect_operands(resolver, scope, node->first->next, NODE_LIST, &items);
         value_add_set(resolver, &value, &items, ROLE_TRANSFORMATION);
+        value_add_number(&value, items.count > 1); // PostgreSQL casts a single one as `=` does
         return value;
     }
     Value value = resolve_children(resolver, scope, node);
@@ -150,6 +156,8 @@ static Value resolve_case(Resolver *resolver, Scope *scope, const Node *node) {
     EACH (const Value, result, results) {
         value_add(resolver, &value, *result, ROLE_TRANSFORMATION);
     }
+    value = value_untyped_if(resolver, value, !results.count);
+    value_type_by(&value, &results);
     value.shape = shape_merge(resolver, &results, choice, ROLE_TRANSFORMATION);
     return value;
 }
@@ -178,6 +186,7 @@ static Value resolve_cast(Resolver *resolver, Scope *scope, const Node *node) {
     for (const Node *rest = node->first->next; rest; rest = rest->next) {
         value_add(resolver, &value, resolve_expression(resolver, scope, rest), ROLE_TRANSFORMATION);
     }
+    value.flags &= ~(uint32_t)VALUE_UNTYPED;
     if (resolver->dialect->casts_text && !(operand.flags & (VALUE_VARIES | VALUE_COLUMN))) {
         value_add_hash(&value, hash_text(span_text(span_at(resolver, node))));
     }
@@ -290,9 +299,11 @@ static Value resolve_by_kind(Resolver *resolver, Scope *scope, const Node *node)
     switch (node->kind) {
     case NODE_COLUMN:
         return resolve_column(resolver, scope, node);
+    case NODE_CONSTANT:
+        return value_untyped_if(resolver, resolve_children(resolver, scope, node),
+                                name_is(node->name, "null"));
     case NODE_NUMBER:
     case NODE_STRING:
-    case NODE_CONSTANT:
     case NODE_WORD:
     case NODE_LIST:
     case NODE_ITEM:
@@ -317,7 +328,7 @@ static Value resolve_by_kind(Resolver *resolver, Scope *scope, const Node *node)
     case NODE_INDEX:
         return resolve_index(resolver, scope, node);
     case NODE_ARRAY:
-        return resolve_array(resolver, scope, node);
+        return value_untyped_if(resolver, resolve_array(resolver, scope, node), !node->first);
     case NODE_ROW:
         return resolve_row(resolver, scope, node);
     case NODE_STRUCT:

@@ -5,6 +5,13 @@ enum {
     MOST_COLUMNS = 100 * 1000,
 };
 
+// ROW(a, b) = ... and PostgreSQL's ARRAY[a, b]::text[] are forms of their own. They do not mean
+// what they would with a column that holds the same.
+static bool is_constructor(const Resolver *resolver, const Node *node) {
+    return node->kind == NODE_ROW || (node->kind == NODE_CALL && name_is(node->name, "row")) ||
+           (node->kind == NODE_ARRAY && resolver->dialect->row_types);
+}
+
 bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     bool early = scope->before_grouping;
     if (item->state == ITEM_DONE || item->state == ITEM_EVALUATING ||
@@ -17,6 +24,7 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     scope->clause = CLAUSE_SELECT;
     scope->item = item;
     scope->parameters = NULL;
+    scope->last_query = NULL;
     item->state = ITEM_EVALUATING;
     Value value = resolve_expression(resolver, scope, item->expression);
     scope->clause = clause;
@@ -31,6 +39,9 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     const Node *expression = item->expression;
     Column *column = &item->column;
     const Column *read = expression->kind == NODE_COLUMN ? scope->last_read : NULL;
+    if (is_constructor(resolver, expression)) {
+        value_add_number(&value, NODE_ITEM);
+    }
     if (expression->kind != NODE_COLUMN) {
         value = value_step(resolver, value, "expression", expression);
     }
@@ -44,8 +55,8 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     }
     if (!column->name) {
         Span at = column->at;
-        *column =
-            column_unaliased(resolver, expression, read, (uint32_t)(item - scope->items.items));
+        *column = column_unaliased(resolver, expression, read, scope->last_query,
+                                   (uint32_t)(item - scope->items.items));
         column->at = at;
         // DuckDB's unnest(struct) and Spark's inline() give several columns.
         column->flags |= expression->kind == NODE_CALL && value.flags & VALUE_SPREAD &&

@@ -141,7 +141,8 @@ static bool add_hook(Resolver *resolver, const Relation *relation, const Parsed 
     // Formatting does not matter, unless the loader says what the statement is.
     bool own_digest = !hash_equal(digest, hash_text(span_text(hook->text))) || !hook->tree;
     Value value = {.hash = own_digest ? digest : sql_scan_hash(resolver->dialect, hook->text)};
-    value_add_number(&value, hook->role);
+    // An inlined model's hooks do not run.
+    value_add_hash(&value, (Hash){hook->role, resolver->unit->model->storage == STORAGE_INLINE});
     // A procedure can reach the table without the statement naming it.
     bool calls = !hook->tree || (hook->tree->kind == NODE_COMMAND &&
                                  name_among(hook->tree->name, "call exec execute do"));
@@ -172,12 +173,16 @@ static void add_placement(Resolver *resolver, const Relation *relation, Value *r
 
 static void add_properties(Resolver *resolver, const Relation *relation, Value *atom) {
     Values rules = {0};
+    Hash statements = {0}; // those so far, since a later one may undo an earlier one
     EACH (const Property, property, resolver->unit->model->properties) {
         if (property->effect < EFFECT_ROWS || property->effect == EFFECT_CHECK) {
             continue;
         }
         Value rule = {.hash = hash_pair(hash_text(text_of(property->key)),
                                         hash_text(span_text(property->value)))};
+        if (strstr(property->key, "statement")) {
+            rule.hash = statements = hash_pair(statements, rule.hash);
+        }
         if (property->effect == EFFECT_KEY) {
             Reading reading = read_words(resolver, property->value);
             value_add(resolver, &rule, named_values(resolver, relation, &reading), ROLE_FILTER);

@@ -247,6 +247,9 @@ static const Visible *link_with(Linker *linker, const Node *with, const Visible 
             link_tree(linker, cte, ctes);
             continue;
         }
+        if (cte->first->next->kind != NODE_QUERY) { // RETURNING reads the table that it writes
+            link_words(linker, span_text((Span){linker->source, cte->start, cte->end}));
+        }
         Visible own = {cte_key(linker->worker, linker->dialect, cte->first), ctes};
         const Visible *after = arena_copy(linker->worker->scratch, &own, sizeof own);
         bool recursive = cte_reads_itself(linker->worker, linker->dialect, with, cte);
@@ -337,6 +340,7 @@ static void link_dependencies(Linker *linker) {
 
 // Makes the model opaque if a hook or a property changes how its SQL is read.
 static void check_settings(Linker *linker, Span text) {
+    linker->unit->under_setting |= !text_has_word(span_text(text), "update");
     if (!linker->unit->opaque && settings_change_reading(linker->dialect, span_text(text))) {
         Diagnostic why = {SEVERITY_NOTE,           "setting", NULL, linker->unit->model->at,
                           SETTING_CHANGES_READING, NULL};
@@ -361,6 +365,8 @@ void unit_link(Worker *worker, Unit *unit) {
             strcmp(property->key, "query_settings") == 0) {
             check_settings(&linker, property->value);
         }
+        unit->under_setting |= property->effect == EFFECT_ROWS &&
+                               text_starts_with(text_of(property->key), "statement ");
     }
     link_dependencies(&linker);
     EACH (const Statement, statement, model->statements) {
@@ -373,7 +379,8 @@ void unit_link(Worker *worker, Unit *unit) {
     EACH (const Property, property, model->properties) {
         bool sql = (property->effect == EFFECT_KEY || property->effect == EFFECT_MERGE) &&
                    text_has_word(span_text(property->value), "select from");
-        if (sql || (model->opaque && property->effect == EFFECT_ROWS)) {
+        if (sql || (model->opaque && property->effect == EFFECT_ROWS) ||
+            strcmp(property->key, PROPERTY_FOLLOWED) == 0) {
             linker.guessing = sql ? EDGE_HOOK : EDGE_GUESSED;
             link_words(&linker, span_text(property->value));
         }

@@ -29,20 +29,24 @@ const Name *type_name(Resolver *resolver, const Node *type) {
     return type ? normal_text(resolver, type, true) : NULL;
 }
 
+static bool is_collated(const Node *node) {
+    return node->kind == NODE_CHAIN
+               ? node->first->next == node->last && name_is(node->last->name, "collate")
+               : node->kind == NODE_SYNTAX && name_is(node->name, "collate");
+}
+
 // PostgreSQL's rule: the innermost column or function gives its name through casts and the like.
 static const Node *naming_node(const Node *node) {
     while (node) {
         if (node->kind == NODE_COLUMN || node->kind == NODE_FIELD || node->kind == NODE_CALL ||
-            (node->kind == NODE_ITEM && node->name)) {
+            node->kind == NODE_QUERY) {
             return node;
         }
         if (node->kind == NODE_CASE) {
             node = node_child(node, NODE_ELSE);
-        } else if (node->kind == NODE_QUERY) {
-            node = node_child(node_child(node_child(node, NODE_SELECT), NODE_ITEMS), NODE_ITEM);
         } else {
             bool passes = node->kind == NODE_CAST || node->kind == NODE_INDEX ||
-                          node->kind == NODE_ELSE || node->kind == NODE_ITEM;
+                          node->kind == NODE_ELSE || is_collated(node);
             node = passes ? node->first : NULL;
         }
     }
@@ -56,8 +60,27 @@ static Column guessed(Resolver *resolver, const Name *name, Hash name_hash) {
     return column;
 }
 
-static Column name_by_function(Resolver *resolver, const Node *expression) {
+// A subquery lends the name of its first column.
+static Column name_by_query(Resolver *resolver, const Node *expression, const Node *named,
+                            const Relation *query) {
+    const Column *first = query && query->columns.count ? query->columns.items : NULL;
+    // In (SELECT a)[(SELECT b)] the last subquery is not the one.
+    if (first && first->key && !node_child(expression, NODE_INDEX) &&
+        expression->kind != NODE_INDEX) {
+        return (Column){.name = first->name,
+                        .key = first->key,
+                        .name_hash = first->name_hash,
+                        .flags = first->flags & COLUMN_GUESSED};
+    }
+    return guessed(resolver, intern_string(resolver->worker, "?column?"),
+                   syntax_hash(resolver, named, false));
+}
+
+static Column name_by_function(Resolver *resolver, const Node *expression, const Relation *query) {
     const Node *named = naming_node(expression);
+    if (named && named->kind == NODE_QUERY) {
+        return name_by_query(resolver, expression, named, query);
+    }
     if (named && !name_is(named->name, "trim")) {
         return column_named(resolver, named->name, named->flags & FLAG_QUOTED, (Value){0},
                             (Span){0});
@@ -99,7 +122,7 @@ static bool is_named_by_content(const Dialect *dialect, const Node *expression) 
 }
 
 Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
-                        uint32_t position) {
+                        const Relation *query, uint32_t position) {
     const Dialect *dialect = resolver->dialect;
     bool field = expression->kind == NODE_FIELD && !(expression->flags & FLAG_PATH) &&
                  dialect->unnamed != UNNAMED_PRINTED;
@@ -120,7 +143,7 @@ Column column_unaliased(Resolver *resolver, const Node *expression, const Column
         return name_as_sqlmesh(resolver, expression, position);
     }
     if (dialect->unnamed == UNNAMED_FUNCTION) {
-        return name_by_function(resolver, expression);
+        return name_by_function(resolver, expression, query);
     }
     if (dialect->unnamed == UNNAMED_POSITION) {
         const char *name = text_format(resolver->arena, "_col%u", position);

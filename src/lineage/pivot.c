@@ -156,8 +156,8 @@ static Columns pivot_keys(Resolver *resolver, Scope *scope, const Node *group, c
     Columns keys = {0};
     EACH_CHILD (key, group) {
         Value value = resolve_expression(resolver, scope, key);
-        Column column =
-            column_unaliased(resolver, key, key->kind == NODE_COLUMN ? scope->last_read : NULL, 0);
+        Column column = column_unaliased(
+            resolver, key, key->kind == NODE_COLUMN ? scope->last_read : NULL, NULL, 0);
         column.value = value;
         column.at = span_at(resolver, key);
         PUSH(resolver->arena, keys, column);

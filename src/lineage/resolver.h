@@ -324,9 +324,9 @@ Items star_expand(Resolver *resolver, Scope *scope, const Node *star);
 Items star_evaluate(Resolver *resolver, Scope *scope, const Node *star);
 // The same as one value, with the names.
 Value star_value(Resolver *resolver, Scope *scope, const Node *star);
-// The column that an expression without an alias gives.
+// The column that an expression without an alias gives. `query` is its last subquery, or NULL.
 Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
-                        uint32_t position);
+                        const Relation *query, uint32_t position);
 // Where the engine may keep a table's name in a column's, that name depends on all that decides it.
 void items_note_clashes(Resolver *resolver, Scope *scope);
 const Name *type_name(Resolver *resolver, const Node *type);

@@ -24,6 +24,26 @@ typedef struct {
     bool unknown;    // they call one that we do not know
 } Calls;
 
+// Words that a parenthesis may follow without being called.
+#define KEYWORDS                                                                                   \
+    "as in and or not is case when then else between like select from where on by return exists"
+
+// `rest` follows a word, which may be quoted.
+static bool is_called(Text rest) {
+    size_t at = 0;
+    while (at < rest.length && (ascii_is_space(rest.data[at]) || strchr("\"`]", rest.data[at]))) {
+        at++;
+    }
+    return at < rest.length && rest.data[at] == '(';
+}
+
+static bool precedes_comment(Text rest) {
+    while (rest.length && ascii_is_space(rest.data[0])) {
+        rest = (Text){rest.data + 1, rest.length - 1};
+    }
+    return text_starts_with(rest, "--") || text_starts_with(rest, "/*");
+}
+
 // Only a plain expression is known to be scalar: CREATE AGGREGATE and RETURNS SETOF are not.
 static void read_body(Worker *worker, const Side *side, Routine *routine, Span body, Map *seen,
                       Calls *calls) {
@@ -40,13 +60,16 @@ static void read_body(Worker *worker, const Side *side, Routine *routine, Span b
                 PUSH(worker->arena, routine->definitions, *definition);
             }
         }
-        bool called = rest.length && rest.data[0] == '(';
+        bool called = is_called(rest);
         unsigned traits = function_find(dialect, name).traits;
-        calls->traits |= called || traits & FUNCTION_BARE ? traits : 0;
+        calls->traits |= called || traits & FUNCTION_BARE || precedes_comment(rest) ? traits : 0;
         calls->traits |= name_is(name, "over") ? FUNCTION_HOLDS_WINDOW : 0;
-        calls->unknown |=
-            name_among(name, "aggregate setof table language") ||
-            (called && named && !callee && !traits && !name_among(name, "as in and or not"));
+        // A DuckDB macro's subquery may capture the names in its arguments.
+        calls->traits |=
+            dialect->method_calls && name_among(name, "select from") ? FUNCTION_READS_NAMES : 0;
+        calls->traits |= name_is(name, "execute") ? FUNCTION_NAMES_TABLES : 0;
+        calls->unknown |= name_among(name, "aggregate setof table language") ||
+                          (called && named && !callee && !traits && !name_among(name, KEYWORDS));
         named |= called;
     }
 }

@@ -9,6 +9,7 @@ static Value stack_values(Resolver *resolver, const Values *parts, Hash atom) {
         value_add(resolver, &value, *part, ROLE_IDENTITY);
     }
     value.flags |= VALUE_COLUMN;
+    value_type_by(&value, parts);
     value.shape = shape_merge(resolver, parts, context, ROLE_IDENTITY);
     return value;
 }

@@ -87,6 +87,9 @@ static const Relation *relation_declared(Resolver *resolver, const Relation *rel
             value =
                 value_for(resolver, relation_new(resolver, relation->stream), declared, false, &at);
         }
+        if (!is_stored(resolver) && declared->type) { // only a table casts to the declared type
+            value = value_tagged(resolver, value, hash_number(TAG_STORED));
+        }
         Column column = column_declared(resolver, declared, value);
         column.at = at;
         PUSH(resolver->arena, result->columns, column);

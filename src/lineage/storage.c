@@ -98,7 +98,7 @@ static Column column_in_table(Resolver *resolver, Column column) {
     if (column.value.flags & VALUE_CLOCK) { // it is the time of this model's build
         column = column_tagged(resolver, column, resolver->unit->model->id->hash);
     }
-    if (column.value.flags & VALUE_NULL_ARRAY &&
+    if (column.value.flags & (VALUE_NULL_ARRAY | VALUE_UNTYPED) &&
         type_family(resolver->dialect, column.type) == FAMILY_OTHER) {
         column = column_tagged(resolver, column, hash_number(TAG_STORED));
     }
@@ -118,7 +118,7 @@ const Relation *relation_stored(Resolver *resolver, const Relation *relation) {
     Relation *stored = relation_copy(resolver, table && rows.flags & VALUE_CLOCK
                                                    ? relation_sealed(resolver, relation, rows)
                                                    : relation);
-    uint32_t changed = VALUE_CLOCK | VALUE_NULL_ARRAY;
+    uint32_t changed = VALUE_CLOCK | VALUE_NULL_ARRAY | VALUE_UNTYPED;
     // A constant gets a type even in a view. MySQL's views leave digits and collations as they are.
     bool settles = (table || !resolver->dialect->storage_rounds) && RULE(literal_tag);
     EACH (Column, column, stored->columns) {

@@ -124,6 +124,19 @@ static const Relation *read_stranger(Resolver *resolver, const Target *target, T
     return doubtful ? doubtful : read_parent(resolver, unit);
 }
 
+// A model's settings reach what it computes and what its views do, but not what a table has stored.
+static const Relation *read_model(Resolver *resolver, const Unit *parent) {
+    const Relation *relation = read_parent(resolver, parent);
+    Storage storage = parent->model->storage;
+    if (!resolver->unit->under_setting || storage == STORAGE_SOURCE || storage == STORAGE_VIEW ||
+        storage == STORAGE_INLINE) {
+        return relation;
+    }
+    Value atom = value_start(resolver, TAG_STORED);
+    value_add(resolver, &atom, relation->stream.rows.value, ROLE_IDENTITY);
+    return relation_sealed(resolver, relation, atom);
+}
+
 const Relation *read_table(Resolver *resolver, Env env, const Node *table, const Name **stored) {
     Cte *cte = find_cte(resolver, env, table);
     if (cte) {
@@ -150,7 +163,7 @@ const Relation *read_table(Resolver *resolver, Env env, const Node *table, const
         relation = resolver->self;
     } else if (target.unit) {
         relation =
-            is_parent(resolver->unit, target.unit) ? read_parent(resolver, target.unit) : NULL;
+            is_parent(resolver->unit, target.unit) ? read_model(resolver, target.unit) : NULL;
     } else {
         relation = read_stranger(resolver, &target, name, table);
     }

@@ -49,6 +49,7 @@ struct Unit {
     const Diagnostic *opaque; // why it cannot be resolved, if that is known beforehand
     Hash routines;            // the bodies of the functions that its unparsed texts name
     bool reads_itself, reads_anything, picks_columns;
+    bool under_setting; // such as a time zone, which may change what it computes
 
     // Set by graph_resolve.
     bool is_traced_to; // some reader may want edges to its columns

@@ -48,6 +48,12 @@ uint32_t values_flags(const Values *values) {
     return flags;
 }
 
+void value_type_by(Value *value, const Values *choices) {
+    EACH (const Value, choice, *choices) {
+        value->flags &= choice->flags | ~(uint32_t)VALUE_UNTYPED;
+    }
+}
+
 Hashes values_set(Resolver *resolver, const Values *values) {
     Hashes set = {.items = NEW_ARRAY(resolver->arena, Hash, values->count)};
     EACH (const Value, value, *values) {

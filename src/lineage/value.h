@@ -73,6 +73,7 @@ typedef enum {
     VALUE_MERGED = 1 << 12, // it depends on a picked value or on how rows were merged
     VALUE_NULL_ARRAY = 1 << 13, // it may be a null array, where storing makes that an empty one
     VALUE_TOTAL = 1 << 14,      // it comes from a correlated total. See rows_guard_total
+    VALUE_UNTYPED = 1 << 15,    // it may have the type of NULL, which a table does not keep
 } ValueFlag;
 
 typedef struct {
@@ -143,6 +144,8 @@ void value_add(Resolver *resolver, Value *value, Value part, Role role);
 void value_add_set(Resolver *resolver, Value *value, const Values *parts, Role role);
 // The flags that any of them has.
 uint32_t values_flags(const Values *values);
+// For a value that is always one of `choices`: any of them that has a type gives it one.
+void value_type_by(Value *value, const Values *choices);
 Hashes values_set(Resolver *resolver, const Values *values);
 // Takes on what the part reads, but not its hash.
 void value_absorb(Resolver *resolver, Value *value, Value part, Role role);

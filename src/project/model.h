@@ -103,6 +103,9 @@ typedef struct {
     NameList columns; // keys; none means that it may read all
 } Consumer;
 
+// The key of a property whose value is SQL, with all the functions and models that it names.
+#define PROPERTY_FOLLOWED "definition that may apply"
+
 typedef struct Model {
     const Name *name; // as shown
     const Name *id;   // the same for this model on both sides of a diff; left NULL, made from table

@@ -27,6 +27,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .using_keeps_type = true,
         .names_follow_input = true,
         .blanks_totals = true,
+        .storage_types_nulls = true,
         .pseudo_columns = "rowid",
     },
     {

@@ -112,6 +112,8 @@ typedef struct {
     bool select_list_rows;    // a function that we do not know may return rows in a select list
     bool folds_spreads;       // NULL + unnest(a) is planned as NULL, and returns no further rows
     bool blanks_totals;       // what an outer join makes of a lateral total depends on its text
+    bool storage_types_nulls; // a table stores a NULL without a type as an integer, and a view does
+                              // not
     bool storage_rounds;      // a computed value may lose digits when it is stored
     bool storage_empties;     // a null array is stored as an empty one
     bool partitions_blank;    // an empty string in a partition column is read back as null
