@@ -28,7 +28,7 @@ typedef struct {
     Commands reading; // of the loose ones
     VECTOR(Member *) members;
     Map member_of;
-    Map repeated_routines; // the names that the project defines more than once
+    Map repeated; // the names that the project defines more than once
 } Context;
 
 static void group_add(Catalog *catalog, Group *group, const Command *command) {
@@ -72,8 +72,9 @@ static bool is_loose(const Context *context, const Command *command) {
     switch (command->kind) {
     case COMMAND_QUERY:
         return command->reads || !command->creation;
-    case COMMAND_ROUTINE: // where it stands decides which of its definitions is called
-        return map_get(&context->repeated_routines, map_key(command->name)) != NULL;
+    case COMMAND_ROUTINE: // where it stands decides which of its definitions is used
+    case COMMAND_DEFINITION:
+        return command->name && map_get(&context->repeated, map_key(command->name));
     case COMMAND_SETTING:
     case COMMAND_UNKNOWN:
         return true;
@@ -170,36 +171,46 @@ static void apply_to_members(Context *context) {
     }
 }
 
-static Map find_repeated_routines(Catalog *catalog) {
+static bool defines(const Catalog *catalog, const Command *command) {
+    return command->kind == COMMAND_ROUTINE ||
+           (command->kind == COMMAND_DEFINITION && command->name &&
+            !cursor_has_word(catalog_cursor(catalog, command), "owner owned"));
+}
+
+static Map find_repeated(Catalog *catalog) {
     Map seen = {0};
     Map repeated = {0};
-    EACH (const ProjectFunction, function, catalog->project->functions) {
-        if (function->definition.source) {
-            void **slot = map_slot(&catalog->arena, &seen, map_key(function->name));
-            if (*slot) {
-                *map_slot(&catalog->arena, &repeated, map_key(function->name)) = catalog;
+    EACH (const Script *, script, catalog->scripts) {
+        EACH (const Command, command, (*script)->commands) {
+            void **slot = defines(catalog, command)
+                              ? map_slot(&catalog->arena, &seen, map_key(command->name))
+                              : NULL;
+            if (slot && *slot) {
+                *map_slot(&catalog->arena, &repeated, map_key(command->name)) = catalog;
+            } else if (slot) {
+                *slot = catalog;
             }
-            *slot = catalog;
         }
     }
     return repeated;
 }
 
 void context_apply(Catalog *catalog) {
-    Map repeated_routines = find_repeated_routines(catalog);
+    Map repeated = find_repeated(catalog);
     Group everywhere = {0};
     EACH (const Script *, script, catalog->scripts) {
         const Command *first = (*script)->commands.items;
         if ((*script)->defines_templates || ((*script)->commands.count == 1 && first->creation)) {
             continue;
         }
-        Context context = {.catalog = catalog, .repeated_routines = repeated_routines};
+        Context context = {.catalog = catalog, .repeated = repeated};
         EACH (const Command, command, (*script)->commands) {
             sort_command(&context, command);
         }
         apply_to_members(&context);
         EACH (const Command *, command, context.loose.commands) {
-            if (!context.members.count && (*command)->kind != COMMAND_ROUTINE) {
+            if (!context.members.count && (*command)->kind != COMMAND_ROUTINE &&
+                (*command)->kind != COMMAND_DEFINITION) {
                 group_add(catalog, &everywhere, *command);
             }
         }

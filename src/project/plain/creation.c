@@ -348,6 +348,9 @@ static void take_other_option(Reader *reader) {
     if (cursor_take_phrase(&ahead, "partition of") || cursor_take_phrase(&ahead, "inherits (")) {
         reader->creation->copies = true;
         cursor_take_target(&ahead, &reader->creation->container);
+        while (cursor_take(&ahead, ",") && cursor_take_target(&ahead, &other)) {
+            command_add_write(cursor->worker, reader->command, other, ACTION_RESHAPE);
+        }
     } else if (cursor_take(&ahead, "to") && cursor_take_target(&ahead, &other)) {
         command_add_write(cursor->worker, reader->command, other, ACTION_RESHAPE); // ClickHouse
     }

@@ -11,6 +11,8 @@ typedef struct {
 typedef struct {
     Catalog *catalog;
     Map by_name;        // to Definition
+    Commands implicit;  // any model may use these
+    Commands serials;   // they set a sequence that a table may have made for itself
     bool only_routines; // so a model that is just a query needs no look
     Hash procedures;    // of all that runs a procedure or is one
     Hash templates;     // of the files of Jinja macros
@@ -18,6 +20,14 @@ typedef struct {
     Commands found; // for the user
     const Command *caller;
 } Definitions;
+
+static void define(Definitions *definitions, const Name *name, const Command *command) {
+    Arena *arena = &definitions->catalog->arena;
+    void **slot = map_slot(arena, &definitions->by_name, map_key(name));
+    Definition *definition = *slot = *slot ? *slot : NEW(arena, Definition);
+    PUSH(arena, definition->commands, command);
+    definitions->only_routines &= command->kind == COMMAND_ROUTINE;
+}
 
 static void collect(Definitions *definitions, const Command *command) {
     Catalog *catalog = definitions->catalog;
@@ -28,11 +38,17 @@ static void collect(Definitions *definitions, const Command *command) {
             command->script->defines_templates ? &definitions->templates : &definitions->procedures;
         *into = hash_pair(*into, sql_scan_hash(catalog->project->dialect, command->text));
     }
+    if (command->implicit) {
+        PUSH(&catalog->arena, definitions->implicit, command);
+    }
     if (command->name && (command->kind != COMMAND_SETTING || command->reads)) {
-        void **slot = map_slot(&catalog->arena, &definitions->by_name, map_key(command->name));
-        Definition *definition = *slot = *slot ? *slot : NEW(&catalog->arena, Definition);
-        PUSH(&catalog->arena, definition->commands, command);
-        definitions->only_routines &= is_routine;
+        define(definitions, command->name, command);
+    }
+    if (command->new_name) {
+        define(definitions, command->new_name, command);
+    }
+    if (command->name && !is_routine && text_ends_with(name_text(command->name), "_seq")) {
+        PUSH(&catalog->arena, definitions->serials, command);
     }
 }
 
@@ -52,6 +68,37 @@ static bool is_just_a_query(const Table *table) {
            table->creation->command->creation->has_query;
 }
 
+static void add_followed(Catalog *catalog, Table *table, const Command *command) {
+    Buffer text = {0};
+    cursor_add_normal_form(catalog_cursor(catalog, command), &text);
+    model_add_property(catalog->worker->arena, table->model, PROPERTY_FOLLOWED, buffer_text(&text),
+                       EFFECT_ROWS, command->text);
+    buffer_free(&text);
+}
+
+static void apply_implicit(const Definitions *definitions, Table *table) {
+    EACH (const Command *, command, definitions->implicit) {
+        if (table->model->storage != STORAGE_SOURCE &&
+            catalog_may_follow(definitions->catalog, table, *command)) {
+            add_followed(definitions->catalog, table, *command);
+        }
+    }
+}
+
+// A serial column of t draws from t_id_seq, which the table does not name.
+static void find_serials(Definitions *definitions, Table *table) {
+    if (!table->creation || !table->creation->command->creation->computes ||
+        table->model->storage == STORAGE_SOURCE) {
+        return;
+    }
+    EACH (const Command *, command, definitions->serials) {
+        if (catalog_may_follow(definitions->catalog, table, NULL) &&
+            text_starts_with(name_text((*command)->name), table->model->table.name->lower->text)) {
+            PUSH(&definitions->catalog->arena, definitions->found, *command);
+        }
+    }
+}
+
 static void apply_definitions(Definitions *definitions, Table *table) {
     Catalog *catalog = definitions->catalog;
     bool resolver_follows = is_just_a_query(table);
@@ -60,6 +107,7 @@ static void apply_definitions(Definitions *definitions, Table *table) {
     }
     definitions->user = table;
     definitions->found.count = 0;
+    find_serials(definitions, table);
     EACH (const Write *, write, table->writes) {
         if (write_changes_data(*write)) {
             cursor_walk(catalog_cursor(catalog, (*write)->command), true, visit_word, definitions);
@@ -74,7 +122,9 @@ static void apply_definitions(Definitions *definitions, Table *table) {
         if (command->kind == COMMAND_ROUTINE && resolver_follows) {
             continue;
         }
-        if (command->reads) {
+        if (command->new_name) {
+            add_followed(catalog, table, command);
+        } else if (command->reads) {
             table_add_statement(catalog, table, STATEMENT_BEFORE, command);
         } else {
             table_add_property(catalog, table, "definition used", EFFECT_ROWS, command);
@@ -92,13 +142,26 @@ static void note_call(const Cursor *cursor, void *context) {
 
 // A trigger's table, or a query among a call's arguments, is read on the routine's behalf.
 static void add_callers(const Definitions *definitions, Table *table, const Command *routine) {
-    const Definition *definition = map_get(&definitions->by_name, map_key(routine->name));
-    EACH (const Command *, caller, definition->callers) {
-        if (!catalog_may_follow(definitions->catalog, table, *caller)) {
-            return;
+    Arena arena = {0};
+    Map seen = {0};
+    Commands pending = {0};
+    PUSH(&arena, pending, routine);
+    for (uint32_t i = 0; i < pending.count; i++) {
+        const Definition *definition =
+            map_get(&definitions->by_name, map_key(pending.items[i]->name));
+        EACH (const Command *, caller, definition->callers) {
+            void **slot = map_slot(&arena, &seen, map_key(*caller));
+            if (*slot || !catalog_may_follow(definitions->catalog, table, *caller)) {
+                continue;
+            }
+            *slot = table;
+            table_add_statement(definitions->catalog, table, STATEMENT_BEFORE, *caller);
+            if ((*caller)->kind == COMMAND_ROUTINE) {
+                PUSH(&arena, pending, *caller);
+            }
         }
-        table_add_statement(definitions->catalog, table, STATEMENT_BEFORE, *caller);
     }
+    arena_free(&arena);
 }
 
 // Whether, when and with what a procedure is called is not followed: every call counts for every
@@ -145,6 +208,7 @@ void definitions_apply(Catalog *catalog) {
     }
     EACH (Table *, table, catalog->tables) {
         apply_definitions(&definitions, *table);
+        apply_implicit(&definitions, *table);
         apply_callers(&definitions, *table);
     }
 }

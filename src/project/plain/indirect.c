@@ -6,7 +6,21 @@ typedef struct {
     Catalog *catalog;
     Table *table;
     const Write *write;
+    Arena *arena;
+    Tables reached; // by this write, or those whose changes reach this table
+    Map seen;
 } Naming;
+
+// False if it has been reached before.
+static bool reach(Naming *naming, Table *table) {
+    void **slot = map_slot(naming->arena, &naming->seen, map_key(table));
+    if (*slot || table == naming->table) {
+        return false;
+    }
+    *slot = table;
+    PUSH(naming->arena, naming->reached, table);
+    return true;
+}
 
 // Under USE or SET search_path, a bare name may mean another table than it does elsewhere.
 static void check_name(const Cursor *cursor, void *context) {
@@ -23,10 +37,10 @@ static void check_name(const Cursor *cursor, void *context) {
 
 // What is written to a view lands in the tables that the view reads.
 static void write_through(const Cursor *cursor, void *context) {
-    const Naming *naming = context;
+    Naming *naming = context;
     Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
-    for (; table && cursor_follows(cursor, "from join . ,"); table = table->namesake) {
-        if (table != naming->table && !table->container) {
+    for (; table && cursor_follows(cursor, "from join table only . ,"); table = table->namesake) {
+        if (!table->container && reach(naming, table)) {
             table_add_statement(naming->catalog, table, STATEMENT_AFTER, naming->write->command);
             table_make_opaque(naming->catalog, table, "statement", naming->write->command->text,
                               "it may be written through a view");
@@ -34,10 +48,29 @@ static void write_through(const Cursor *cursor, void *context) {
     }
 }
 
-// ON DELETE CASCADE, and TRUNCATE ... CASCADE, carry a change to the tables that refer to its own.
-static void follow_reference(const Cursor *cursor, void *context) {
-    const Naming *naming = context;
-    Catalog *catalog = naming->catalog;
+static bool is_view(const Table *table) {
+    return table->creation && table->creation->command->creation->storage == STORAGE_VIEW;
+}
+
+static void follow_views(Naming *naming) {
+    PUSH(naming->arena, naming->reached, naming->table);
+    for (uint32_t i = 0; i < naming->reached.count; i++) {
+        const Table *view = naming->reached.items[i];
+        if (is_view(view) &&
+            catalog_may_follow(naming->catalog, naming->table, view->creation->command)) {
+            cursor_walk(catalog_cursor(naming->catalog, view->creation->command), false,
+                        write_through, naming);
+        }
+    }
+}
+
+typedef struct {
+    Naming *naming;
+    bool acting; // only the keys that act on a change are followed; else all, for TRUNCATE
+} Cascade;
+
+static void find_reference(const Cursor *cursor, void *context) {
+    const Cascade *cascade = context;
     Cursor rest = *cursor;
     Target target;
     if (!cursor_take(&rest, "references") || !cursor_take_target(&rest, &target)) {
@@ -46,45 +79,67 @@ static void follow_reference(const Cursor *cursor, void *context) {
     if (cursor_at(&rest, "(")) {
         cursor_skip(&rest);
     }
-    bool acts = cursor_at(&rest, "on match");
-    const Table *parent = map_get(&catalog->by_word, map_key(target.table.name->lower));
-    for (; parent; parent = parent->namesake) {
-        EACH (const Write *, write, parent->writes) {
+    Table *parent = map_get(&cascade->naming->catalog->by_word, map_key(target.table.name->lower));
+    for (; parent && (!cascade->acting || cursor_at(&rest, "on match"));
+         parent = parent->namesake) {
+        reach(cascade->naming, parent);
+    }
+}
+
+// ON DELETE CASCADE, and TRUNCATE ... CASCADE, carry a change to the tables that refer to its own,
+// and on from those.
+static void follow_references(Naming *naming, bool acting) {
+    Catalog *catalog = naming->catalog;
+    const char *verbs = acting ? "delete update merge with replace do" : "truncate";
+    PUSH(naming->arena, naming->reached, naming->table);
+    for (uint32_t i = 0; i < naming->reached.count; i++) {
+        EACH (const Write *, write, naming->reached.items[i]->writes) {
             const Command *command = (*write)->command;
-            Cursor change = catalog_cursor(catalog, command);
-            if (parent != naming->table && catalog_may_follow(catalog, naming->table, command) &&
-                (*write)->action != ACTION_CREATE &&
-                cursor_at(&change,
-                          acts ? "truncate delete update merge with replace do" : "truncate")) {
+            Action action = (*write)->action;
+            if (i && !catalog_may_follow(catalog, naming->table, NULL)) {
+                return;
+            }
+            Cursor cursor = catalog_cursor(catalog, command);
+            if (i && action != ACTION_CREATE && cursor_at(&cursor, verbs)) {
                 table_add_statement(catalog, naming->table, STATEMENT_AFTER, command);
+            }
+            if ((action == ACTION_RESET ||
+                 (action == ACTION_CREATE && !command->creation->has_query)) &&
+                (!i || catalog_may_follow(catalog, naming->table, command))) {
+                cursor_walk(cursor, false, find_reference, &(Cascade){naming, acting});
             }
         }
     }
 }
 
-static void apply_names(Catalog *catalog, Table *table) {
-    const Command *creation = table->creation ? table->creation->command : NULL;
-    bool is_view = creation && creation->creation->storage == STORAGE_VIEW;
+static void apply_names(Catalog *catalog, Table *table, Arena *arena) {
+    const Naming fresh = {.catalog = catalog, .table = table, .arena = arena};
+    bool may_refer = false;
     EACH (const Write *, item, table->writes) {
         const Write *write = *item;
-        Naming naming = {catalog, table, write};
+        Naming naming = fresh;
+        naming.write = write;
         if (write->command->path && table->model->storage != STORAGE_SOURCE &&
             write->action <= ACTION_FILL) {
             cursor_walk(catalog_cursor(catalog, write->command), false, check_name, &naming);
         }
-        if (write->action == ACTION_RESET ||
-            (write->action == ACTION_CREATE && !write->command->creation->has_query)) {
-            cursor_walk(catalog_cursor(catalog, write->command), false, follow_reference, &naming);
+        may_refer |= write->action == ACTION_RESET ||
+                     (write->action == ACTION_CREATE && !write->command->creation->has_query);
+        if (is_view(table) && (write->action == ACTION_FILL || write->action == ACTION_CHANGE)) {
+            follow_views(&naming);
         }
-        if (is_view && (write->action == ACTION_FILL || write->action == ACTION_CHANGE) &&
-            catalog_may_follow(catalog, table, creation)) {
-            cursor_walk(catalog_cursor(catalog, creation), false, write_through, &naming);
-        }
+    }
+    for (int acting = 0; may_refer && acting <= 1; acting++) {
+        Naming naming = fresh;
+        follow_references(&naming, acting);
     }
 }
 
 void indirect_apply(Catalog *catalog) {
+    Arena arena = {0};
     EACH (Table *, table, catalog->tables) {
-        apply_names(catalog, *table);
+        apply_names(catalog, *table, &arena);
+        arena_reset(&arena);
     }
+    arena_free(&arena);
 }

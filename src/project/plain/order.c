@@ -47,8 +47,9 @@ static void note_read(Walk *walk, Table *table) {
     if (progress && walk->reader < progress->last_written_by &&
         (!progress->created_by || progress->created_by < walk->reader)) {
         table->read_midway = true;
-        const char *state = text_format(&walk->arena, "%s after %u of its statements",
-                                        table->model->name->text, progress->writes_done);
+        const char *state =
+            text_format(&walk->arena, "%s after %u of its statements%s", table->model->name->text,
+                        progress->writes_done, walk->reader->refreshes ? ", by a refresh" : "");
         model_add_property(walk->catalog->worker->arena, walk->written->model, "state read",
                            text_of(state), EFFECT_ROWS, walk->reader->text);
     }
@@ -76,6 +77,9 @@ static void find_reads(Walk *walk, const Write *write) {
     walk->write = write;
     walk->reader = write->command;
     cursor_walk(catalog_cursor(walk->catalog, write->command), true, visit_word, walk);
+    if (write->command->refreshes && walk->written->creation) {
+        PUSH(&walk->arena, walk->views, walk->written->creation->command);
+    }
     while (walk->views.count) {
         const Command *view = walk->views.items[--walk->views.count];
         if (catalog_may_follow(walk->catalog, walk->written, view)) {
@@ -89,7 +93,8 @@ static bool reads_now(const Write *write) {
     const Creation *creation = write->command->creation;
     return write->action == ACTION_CREATE
                ? creation->storage != STORAGE_VIEW && (creation->has_query || creation->copies)
-               : write->action != ACTION_RESET && write->action != ACTION_DROP;
+               : write->command->refreshes ||
+                     (write->action != ACTION_RESET && write->action != ACTION_DROP);
 }
 
 static void follow_writes(Walk *walk, const Script *script) {

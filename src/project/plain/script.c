@@ -3,6 +3,7 @@
 #include "grammar/spelling.h"
 #include "project/decode.h"
 #include "project/files.h"
+#include "sql/functions.h"
 #include "sql/parse.h"
 
 #define SETTING_VERBS                                                                              \
@@ -56,9 +57,23 @@ static void read_write(Cursor cursor, Command *command) {
     }
 }
 
+static void take_last_word(const Cursor *cursor, void *context) {
+    *(const Name **)context = cursor_word(cursor);
+}
+
+// SELECT setval('s', 100) is part of the definition of s.
+static void note_sequence(Cursor cursor, Command *command) {
+    if (cursor.dialect->row_types && cursor_take(&cursor, "select") &&
+        (cursor_take_phrase(&cursor, "pg_catalog ."), cursor_take_phrase(&cursor, "setval ("))) {
+        cursor.rest.end = cursor.current.end;
+        cursor_walk(cursor, true, take_last_word, &command->name);
+    }
+}
+
 // A statement that starts as a query does, and may yet write: WITH ... INSERT, SELECT ... INTO.
 static void read_query(Cursor cursor, Command *command) {
     command->kind = COMMAND_QUERY;
+    note_sequence(cursor, command);
     if (!glance_finds_more(span_text(command->text))) {
         return;
     }
@@ -104,6 +119,24 @@ static bool read_creation(Cursor cursor, Command *command) {
     return true;
 }
 
+// The words of another definition do not show a call of "my f". And DuckDB reads EXTRACT, `+` and
+// the like as calls, which a macro of the same name takes over.
+static bool is_called_unseen(const Dialect *dialect, const Name *routine) {
+    Text rest = name_text(routine);
+    return word_take(&rest).length != routine->length ||
+           (dialect->method_calls &&
+            (function_find(dialect, routine).traits || name_is(routine, "count_star")));
+}
+
+static bool read_implicit_definition(Cursor cursor, Command *command) {
+    command->implicit = cursor.dialect->row_types && cursor_take(&cursor, "create") &&
+                        cursor_at(&cursor, "operator cast");
+    if (command->implicit) {
+        command->kind = COMMAND_DEFINITION;
+    }
+    return command->implicit;
+}
+
 // CREATE or ALTER of something that is used by name.
 static bool read_definition(Cursor cursor, Command *command) {
     Cursor rest = cursor;
@@ -134,6 +167,10 @@ static bool read_definition(Cursor cursor, Command *command) {
     command->reads = cursor_has_word(rest, "select from");
     if (command->kind == COMMAND_ROUTINE) {
         search(rest, command, true);
+        command->implicit = is_called_unseen(cursor.dialect, command->name);
+    } else if (cursor_seek(&rest, "rename") && cursor_take_phrase(&rest, "rename to") &&
+               cursor_at_name(&rest)) {
+        command->new_name = cursor_word(&rest);
     }
     return true;
 }
@@ -190,7 +227,7 @@ static void read_command(Cursor cursor, Command *command) {
         return;
     } else if (writes_read(cursor, command)) {
         read_write(cursor, command);
-    } else if (!read_definition(cursor, command)) {
+    } else if (!read_implicit_definition(cursor, command) && !read_definition(cursor, command)) {
         read_other(cursor, command);
     }
 }
@@ -332,26 +369,6 @@ static void name_after_file(Worker *worker, Script *script) {
     chosen->kind = chosen->kind == COMMAND_UNKNOWN ? COMMAND_QUERY : chosen->kind;
 }
 
-static void note_assignment(const Cursor *cursor, void *context) {
-    bool *assigns = context;
-    *assigns |=
-        cursor->current.kind == LEXEME_PARAMETER || cursor_at(cursor, "set_config setseed setval");
-}
-
-// Beside other statements, a query may be run for its effect: SELECT @n = count(*) FROM t.
-static void find_effects(Worker *worker, Script *script) {
-    uint32_t writers = 0;
-    EACH (const Command, command, script->commands) {
-        writers += command->writes.count > 0;
-    }
-    EACH (Command, command, script->commands) {
-        if (command->kind == COMMAND_QUERY && writers > (command->writes.count > 0)) {
-            cursor_walk(cursor_over(worker, script->dialect, command->text), false, note_assignment,
-                        &command->reads);
-        }
-    }
-}
-
 static void add_command(Reader *reader, Command *command, Span text) {
     *command = (Command){.text = text,
                          .digest = hash_text(span_text(text)),
@@ -388,7 +405,7 @@ const Script *script_read(Worker *worker, const Dialect *dialect, const Source *
             command->templated && cursor_has_word(cursor_over(worker, dialect, *text), "endmacro");
     }
     name_after_file(worker, script);
-    find_effects(worker, script);
+    script_weigh_neighbours(worker, script);
     EACH (const Command, command, script->commands) {
         if (command->kind == COMMAND_UNKNOWN && !command->templated && !script->flaw) {
             sql_parse(worker, worker->scratch, dialect, command->text, &script->diagnostics);

@@ -55,13 +55,16 @@ struct Command {
     Hash digest; // of the text
     const Script *script;
     VECTOR(Write) writes;
-    Creation *creation;  // for its ACTION_CREATE
-    const Name *name;    // what it defines or sets, in lower case
-    bool reads;          // a setting or a definition that may read tables
-    bool calls;          // it runs a procedure or a block
-    bool collides;       // what it inserts depends on the table's keys or partitions
-    bool templated;      // it holds Jinja
-    const Command *path; // the USE or SET search_path that decides what its names mean, or NULL
+    Creation *creation;   // for its ACTION_CREATE
+    const Name *name;     // what it defines or sets, in lower case
+    const Name *new_name; // that it gives to that, in lower case, or NULL
+    bool implicit;        // what it defines is used without being named: an operator, a cast
+    bool reads;           // a setting or a definition that may read tables
+    bool calls;           // it runs a procedure or a block
+    bool collides;        // what it inserts depends on the table's keys or partitions
+    bool refreshes;       // it runs a materialized view's query again
+    bool templated;       // it holds Jinja
+    const Command *path;  // the USE or SET search_path that decides what its names mean, or NULL
 };
 
 struct Script {
@@ -77,6 +80,9 @@ struct Script {
 const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source);
 
 // The parts of script_read.
+
+// Settles what depends on the other statements of the file.
+void script_weigh_neighbours(Worker *worker, Script *script);
 
 // False if a query, which is part of a Source, surely does nothing but give rows.
 bool glance_finds_more(Text text);

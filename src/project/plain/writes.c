@@ -249,7 +249,9 @@ static bool read_alter(Cursor cursor, Command *command) {
                                                      schema.shown->text, name.table.name->text));
     }
     command_add_write(cursor.worker, command, name, alter_action(cursor));
-    if (cursor_take_phrase(&cursor, "swap with") || cursor_take_phrase(&cursor, "switch to")) {
+    if (cursor_take_phrase(&cursor, "swap with") || cursor_take_phrase(&cursor, "switch to") ||
+        (cursor.dialect->row_types && cursor_take_phrase(&cursor, "attach partition")) ||
+        cursor_take(&cursor, "inherit")) {
         add_table(&cursor, command, ACTION_RESHAPE);
     }
     return true;
