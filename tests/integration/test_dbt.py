@@ -165,6 +165,23 @@ def test_microbatch_reads_its_parents_event_time(compare):
     assert compare(side(BASE), side(X_CHANGED)).rebuilt == {"a", "b"}
 
 
+def test_render_lifts_the_filter_of_a_batch(compare):
+    def side(**fields):
+        batches = incremental(READ_ID, incremental_strategy="microbatch", event_time="id")
+        parent = model(BASE["a"]["raw"], event_time="t")
+        return project({"a": parent, "b": with_fields(batches, **fields)})
+
+    assert compare(side(), side(raw_code="select id from {{ ref('a').render() }}")).rebuilt == {"b"}
+
+
+def test_a_hook_starts_to_run_when_its_model_is_stored(compare):
+    def side(kind):
+        b = model(READ_ID, kind, post_hook="delete from {{ this }} where id = 1")
+        return project(BASE | {"b": b, "c": model("select id from {{ ref('b') }}")})
+
+    assert compare(side("ephemeral"), side("table")).rebuilt == {"b", "c"}
+
+
 # Old and new `b`, whose compiled SQL is the same.
 EDITS = {
     "a hidden branch": [incremental(when_incremental(f"where t > {n}")) for n in (1, 2)],
@@ -181,6 +198,27 @@ EDITS = {
     "a statement after a grant": [
         model(READ_ID, post_hook=f"grant all on b to c; update b set id = {n}") for n in (1, 2)
     ],
+    "a tag that a hook reads": [
+        model(
+            READ_ID,
+            tags=[tag],
+            post_hook="{% if 'pii' in model.tags %}truncate {{ this }}{% endif %}",
+        )
+        for tag in ("open", "pii")
+    ],
+    "a column's meta that a hook reads": [
+        with_fields(
+            model(
+                READ_ID, post_hook="delete from {{ this }} where {{ model.columns.id.meta.pii }}"
+            ),
+            columns={"id": {"meta": {"pii": pii}}},
+        )
+        for pii in (False, True)
+    ],
+    "the file of an external model": [
+        model(READ_ID, "external", location=file) for file in ("b.parquet", "b.csv")
+    ],
+    "a table that becomes a file": [model(READ_ID, kind) for kind in ("table", "external")],
     "sql_header": [
         model(READ_ID, sql_header=f"set timezone = '{zone}';") for zone in ("UTC", "CET")
     ],

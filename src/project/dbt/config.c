@@ -79,6 +79,11 @@ static void add_key(const Settings *settings, const char *key, const Json *value
     buffer_free(&sql);
 }
 
+// dbt-duckdb's `external` goes through a file, whose format decides the types that are read back.
+static Effect place_effect(const DbtNode *node) {
+    return name_is(node->materialized, "external") ? EFFECT_ROWS : EFFECT_LAYOUT;
+}
+
 static void read_kind(const Settings *settings) {
     DbtNode *node = settings->node;
     Model *model = node->model;
@@ -88,7 +93,8 @@ static void read_kind(const Settings *settings) {
             model->storage = materializations[i].storage;
             add(settings, "kind", text_of(materializations[i].kind), EFFECT_LAYOUT);
             if (materializations[i].ambiguous) {
-                add(settings, PROPERTY_MATERIALIZED, name_text(node->materialized), EFFECT_LAYOUT);
+                add(settings, PROPERTY_MATERIALIZED, name_text(node->materialized),
+                    place_effect(node));
             }
             return;
         }
@@ -197,7 +203,8 @@ static void read_setting(const Settings *settings, const Json *value) {
     } else if (name_among(key, "post-hook post_hook")) {
         read_hooks(settings, STATEMENT_AFTER, key->text, value);
     } else if (name_among(key, place_keys)) {
-        add_value(settings, key->text, across_targets(settings, value), EFFECT_LAYOUT);
+        add_value(settings, key->text, across_targets(settings, value),
+                  name_is(key, "location") ? place_effect(settings->node) : EFFECT_LAYOUT);
     } else if (name_among(key, metadata_keys) && !(is_python && name_is(key, "meta"))) {
         add_value(settings, key->text, across_targets(settings, value), EFFECT_METADATA);
     } else {

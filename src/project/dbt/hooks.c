@@ -50,6 +50,10 @@ static void add_hook(Draft *draft, const Hook *hook) {
     property_add_hash(worker->arena, model, "macros in hooks",
                       macros_digest(worker->scratch, macros, &calls), EFFECT_ROWS);
     draft->reads_variables |= (uses & USES_VARIABLES) != 0;
+    if (uses & USES_NODE) {
+        property_add_hash(worker->arena, model, "what a hook reads of its node",
+                          draft->node->described, EFFECT_ROWS);
+    }
     if (uses & USES_REFS) {
         draft_read_parents(draft);
     }

@@ -201,6 +201,12 @@ static void add_parents(Draft *draft) {
                          EFFECT_ROWS);
         }
     }
+    // ref('p').render() lifts that filter, and is compiled as ref('p') is.
+    Text raw = span_text(node->model->at);
+    if (name_is(node->strategy, "microbatch") && text_has_word(raw, "render")) {
+        property_add_hash(worker->arena, node->model, "template with render()", hash_text(raw),
+                          EFFECT_ROWS);
+    }
 }
 
 static void add_whole_read(Draft *draft) {

@@ -63,6 +63,10 @@ void calls_add_piece(Worker *worker, Arena *arena, Calls *calls, const JinjaPiec
         } else if (name_among(name, context_names)) {
             calls->uses |= USES_CONTEXT;
         }
+        if (name_among(name, "model config") ||
+            (name_is(name, "this") && text_starts_with(rest, "."))) {
+            calls->uses |= USES_NODE;
+        }
         dispatched = name_is(name, "dispatch");
     }
 }

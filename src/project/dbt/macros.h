@@ -13,6 +13,7 @@ typedef enum {
     USES_VARIABLES = 1 << 3,   // var or env_var, whose values no manifest holds
     USES_CONTEXT = 1 << 4,     // the target, the clock, the graph or the node's own config
     USES_REFS = 1 << 5,
+    USES_NODE = 1 << 6, // the node's own name, config or documentation
 } Uses;
 
 // What some code names directly.

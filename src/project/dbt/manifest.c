@@ -87,6 +87,22 @@ static void read_documentation(Arena *arena, Model *model, const Json *entry) {
     property_add_hash(arena, model, "column_descriptions", columns, EFFECT_METADATA);
 }
 
+static Hash hash_description(Manifest *manifest, const Json *entry) {
+    static const char *const fields[] = {"alias",       "config", "columns",
+                                         "description", "meta",   "tags"};
+    Buffer text = {0};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const Json *value = json_prune(&manifest->arena, json_get(entry, fields[i]));
+        buffer_add_string(&text, fields[i]);
+        if (value) {
+            json_add_value(&text, value);
+        }
+    }
+    Hash hash = hash_text(buffer_text(&text));
+    buffer_free(&text);
+    return hash;
+}
+
 static void read_contract(Manifest *manifest, Model *model, const Json *entry) {
     Arena *arena = manifest->worker->arena;
     const Json *contract = json_get(json_get(entry, "config"), "contract");
@@ -222,6 +238,7 @@ static void read_node(Manifest *manifest, DbtNodeType type, const Json *entry) {
         config_read(manifest->worker, node, entry);
         read_contract(manifest, model, entry);
         read_fqn(arena, model, entry);
+        node->described = node->hooks.count ? hash_description(manifest, entry) : (Hash){0};
     }
     if (type == DBT_SEED) {
         const Json *checksum = json_get(entry, "checksum");

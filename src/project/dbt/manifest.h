@@ -44,7 +44,8 @@ struct DbtNode {
     bool built;                                       // a current catalog lists it
     bool shares_table;                                // with another node
     DeclaredColumns catalog_columns;
-    Hash writers; // of the hooks of other nodes that write to it
+    Hash described; // all that a hook can read of it, if it has hooks
+    Hash writers;   // of the hooks of other nodes that write to it
 };
 
 typedef struct {
