@@ -44,6 +44,11 @@ static bool precedes_comment(Text rest) {
     return text_starts_with(rest, "--") || text_starts_with(rest, "/*");
 }
 
+// EXECUTE AS only says whose rights the function has.
+static bool runs_string(const Name *word, Text rest) {
+    return name_is(word, "execute") && !word_is_among(word_take(&rest), "as");
+}
+
 // Only a plain expression is known to be scalar: CREATE AGGREGATE and RETURNS SETOF are not.
 static void read_body(Worker *worker, const Side *side, Routine *routine, Span body, Map *seen,
                       Calls *calls) {
@@ -67,7 +72,7 @@ static void read_body(Worker *worker, const Side *side, Routine *routine, Span b
         // A DuckDB macro's subquery may capture the names in its arguments.
         calls->traits |=
             dialect->method_calls && name_among(name, "select from") ? FUNCTION_READS_NAMES : 0;
-        calls->traits |= name_is(name, "execute") ? FUNCTION_NAMES_TABLES : 0;
+        calls->traits |= runs_string(name, rest) ? FUNCTION_NAMES_TABLES : 0;
         calls->unknown |= name_among(name, "aggregate setof table language") ||
                           (called && named && !callee && !traits && !name_among(name, KEYWORDS));
         named |= called;

@@ -64,13 +64,16 @@ static void follow_views(Naming *naming) {
     }
 }
 
+// The tables that one refers to.
 typedef struct {
-    Naming *naming;
-    bool acting; // only the keys that act on a change are followed; else all, for TRUNCATE
-} Cascade;
+    Catalog *catalog;
+    Tables all;
+    Tables acting; // by a key with ON DELETE or ON UPDATE
+} References;
 
 static void find_reference(const Cursor *cursor, void *context) {
-    const Cascade *cascade = context;
+    References *references = context;
+    Catalog *catalog = references->catalog;
     Cursor rest = *cursor;
     Target target;
     if (!cursor_take(&rest, "references") || !cursor_take_target(&rest, &target)) {
@@ -79,42 +82,73 @@ static void find_reference(const Cursor *cursor, void *context) {
     if (cursor_at(&rest, "(")) {
         cursor_skip(&rest);
     }
-    Table *parent = map_get(&cascade->naming->catalog->by_word, map_key(target.table.name->lower));
-    for (; parent && (!cascade->acting || cursor_at(&rest, "on match"));
-         parent = parent->namesake) {
-        reach(cascade->naming, parent);
+    Table *parent = map_get(&catalog->by_word, map_key(target.table.name->lower));
+    for (; parent; parent = parent->namesake) {
+        PUSH(&catalog->arena, references->all, parent);
+        if (cursor_at(&rest, "on match")) {
+            PUSH(&catalog->arena, references->acting, parent);
+        }
+    }
+}
+
+// A map from each Table that has foreign keys to its References.
+static Map find_references(Catalog *catalog) {
+    Map all = {0};
+    EACH (Table *, table, catalog->tables) {
+        References references = {.catalog = catalog};
+        EACH (const Write *, item, (*table)->writes) {
+            const Write *write = *item;
+            if (write->action == ACTION_RESET ||
+                (write->action == ACTION_CREATE && !write->command->creation->has_query)) {
+                cursor_walk(catalog_cursor(catalog, write->command), false, find_reference,
+                            &references);
+            }
+        }
+        if (references.all.count) {
+            *map_slot(&catalog->arena, &all, map_key(*table)) =
+                arena_copy(&catalog->arena, &references, sizeof references);
+        }
+    }
+    return all;
+}
+
+static void take_changes(const Naming *naming, const Table *from, const char *verbs) {
+    EACH (const Write *, write, from->writes) {
+        const Command *command = (*write)->command;
+        if ((*write)->action == ACTION_CREATE) {
+            continue;
+        }
+        Cursor cursor = catalog_cursor(naming->catalog, command);
+        if (cursor_at(&cursor, verbs) &&
+            catalog_may_follow(naming->catalog, naming->table, command)) {
+            table_add_statement(naming->catalog, naming->table, STATEMENT_AFTER, command);
+        }
     }
 }
 
 // ON DELETE CASCADE, and TRUNCATE ... CASCADE, carry a change to the tables that refer to its own,
 // and on from those.
-static void follow_references(Naming *naming, bool acting) {
-    Catalog *catalog = naming->catalog;
-    const char *verbs = acting ? "delete update merge with replace do" : "truncate";
+static void follow_references(Naming *naming, const Map *all, bool acting) {
     PUSH(naming->arena, naming->reached, naming->table);
-    for (uint32_t i = 0; i < naming->reached.count; i++) {
-        EACH (const Write *, write, naming->reached.items[i]->writes) {
-            const Command *command = (*write)->command;
-            Action action = (*write)->action;
-            if (i && !catalog_may_follow(catalog, naming->table, NULL)) {
-                return;
-            }
-            Cursor cursor = catalog_cursor(catalog, command);
-            if (i && action != ACTION_CREATE && cursor_at(&cursor, verbs)) {
-                table_add_statement(catalog, naming->table, STATEMENT_AFTER, command);
-            }
-            if ((action == ACTION_RESET ||
-                 (action == ACTION_CREATE && !command->creation->has_query)) &&
-                (!i || catalog_may_follow(catalog, naming->table, command))) {
-                cursor_walk(cursor, false, find_reference, &(Cascade){naming, acting});
+    for (uint32_t i = 0;
+         i < naming->reached.count && catalog_may_follow(naming->catalog, naming->table, NULL);
+         i++) {
+        const Table *table = naming->reached.items[i];
+        const References *references = map_get(all, map_key(table));
+        const Tables parents = !references ? (Tables){0}
+                               : acting    ? references->acting
+                                           : references->all;
+        EACH (Table *const, parent, parents) {
+            if (reach(naming, *parent)) {
+                take_changes(naming, *parent,
+                             acting ? "delete update merge with replace do" : "truncate");
             }
         }
     }
 }
 
-static void apply_names(Catalog *catalog, Table *table, Arena *arena) {
+static void apply_names(Catalog *catalog, Table *table, const Map *references, Arena *arena) {
     const Naming fresh = {.catalog = catalog, .table = table, .arena = arena};
-    bool may_refer = false;
     EACH (const Write *, item, table->writes) {
         const Write *write = *item;
         Naming naming = fresh;
@@ -123,22 +157,21 @@ static void apply_names(Catalog *catalog, Table *table, Arena *arena) {
             write->action <= ACTION_FILL) {
             cursor_walk(catalog_cursor(catalog, write->command), false, check_name, &naming);
         }
-        may_refer |= write->action == ACTION_RESET ||
-                     (write->action == ACTION_CREATE && !write->command->creation->has_query);
         if (is_view(table) && (write->action == ACTION_FILL || write->action == ACTION_CHANGE)) {
             follow_views(&naming);
         }
     }
-    for (int acting = 0; may_refer && acting <= 1; acting++) {
+    for (int acting = 0; map_get(references, map_key(table)) && acting <= 1; acting++) {
         Naming naming = fresh;
-        follow_references(&naming, acting);
+        follow_references(&naming, references, acting);
     }
 }
 
 void indirect_apply(Catalog *catalog) {
     Arena arena = {0};
+    Map references = find_references(catalog);
     EACH (Table *, table, catalog->tables) {
-        apply_names(catalog, *table, &arena);
+        apply_names(catalog, *table, &references, &arena);
         arena_reset(&arena);
     }
     arena_free(&arena);
