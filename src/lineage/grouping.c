@@ -155,7 +155,11 @@ static bool groups_as_compared(const Resolver *resolver, const Scope *scope,
 
 void grouping_note_keys(Resolver *resolver, const Scope *scope, const Grouping *grouping,
                         const Values *keys, Rows *rows) {
-    if (is_total(resolver, scope, rows)) {
+    bool total = is_total(resolver, scope, rows);
+    if (total && resolver->dialect->blanks_totals && rows->value.flags & VALUE_TOTAL &&
+        value_leaving(rows->value, scope->env.level).levels) {
+        rows_note_unique(resolver, rows, &(Values){0}); // it may have no row if its input has none
+    } else if (total) {
         *rows = rows_single(resolver, rows->value);
     } else if (grouping->keys.count && !grouping->unsure && !scope->blanks &&
                groups_as_compared(resolver, scope, grouping)) {

@@ -245,10 +245,10 @@ static void apply_grouping(Resolver *resolver, Select *select) {
     select->regrouped = true;
     Hash groups = select->stream.rows.value.hash;
     select->groups = merges ? groups : hash_number(0);
-    grouping_note_keys(resolver, scope, grouping, &keys, &select->stream.rows);
     if (!grouping->keys.count || scope->blanks) {
         note_correlated_total(select);
     }
+    grouping_note_keys(resolver, scope, grouping, &keys, &select->stream.rows);
     note_loose_columns(resolver, select, hash_pair(groups, input_order));
     if (scope->blanks) {
         EACH (Item, item, scope->items) {

@@ -111,7 +111,7 @@ typedef struct {
     bool loose_grouping;      // a column may stand beside an aggregate without being a key
     bool select_list_rows;    // a function that we do not know may return rows in a select list
     bool folds_spreads;       // NULL + unnest(a) is planned as NULL, and returns no further rows
-    bool blanks_totals;       // what an outer join makes of a lateral total depends on its text
+    bool blanks_totals;       // a correlated total over no rows may be blanked or lost
     bool storage_types_nulls; // a table stores a NULL without a type as an integer, and a view does
                               // not
     bool storage_rounds;      // a computed value may lose digits when it is stored
