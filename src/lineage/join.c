@@ -307,9 +307,15 @@ static Rows join_one_sided(Resolver *resolver, Scope *scope, Join *join, const F
         Nodes rest = join_filter_optional(resolver, scope, optional, on->first);
         join->on = arena_copy(resolver->arena, &rest, sizeof rest);
     }
+    bool filters = name_is(join->node->name, "semi") || name_is(join->node->name, "anti");
+    // A semi or anti join only asks whether there is a match.
+    if (filters && optional->stream.rows.unmerged && optional->ranges.count == 1) {
+        Values values = columns_values(resolver, &from_relation(resolver, optional)->columns);
+        optional->stream.rows.value =
+            rows_as_set(resolver, &optional->stream.rows, values_flags(&values));
+    }
     tag_provisionally(resolver, scope, optional, 0);
     resolve_conditions(resolver, scope, join);
-    bool filters = name_is(join->node->name, "semi") || name_is(join->node->name, "anti");
     Value atom = join_atom(resolver, join, filters ? join->node->name->text : "left", optional);
     if (!filters && !(atom.flags & VALUE_RANDOM) &&
         is_lookup(resolver, scope, join, kept, optional)) {

@@ -23,6 +23,8 @@ static const struct {
     {"coalesce", NULL_IF_ALL, ~0U},
     {"length trim ltrim rtrim substring substr replace left right sign sqrt power mod",
      NULL_IF_FIRST, TESTED},
+    {"cardinality reverse ln exp md5", NULL_IF_FIRST, TESTED},
+    {"len list_sum year month day", NULL_IF_FIRST, ONLY(DUCKDB)},
     {"date_trunc date_part extract", NULL_IF_LAST, TESTED},
     {"greatest least", NULL_IF_ALL, TESTED},
 };

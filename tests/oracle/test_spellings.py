@@ -65,10 +65,11 @@ SPELLINGS = {
     ],
 }
 # Each is null where x and y are, so it may move into a table that a join blanks.
-STRICT = [
+STRICT_IN_BOTH = [
     *(f"x {symbol} 1" for symbol in "+-*/%=<>"),
-    *(f"{name}(x)" for name in ("abs", "ceil", "floor", "round", "sign", "sqrt")),
-    *(f"{name}(x)" for name in ("upper", "lower", "length", "trim")),
+    *(f"{name}(x)" for name in ("abs", "ceil", "floor", "round", "sign", "sqrt", "ln", "exp")),
+    *(f"{name}(x)" for name in ("upper", "lower", "length", "trim", "reverse", "md5")),
+    "cardinality(x)",
     *(f"{name}(x, 2)" for name in ("nullif", "substr", "left", "right", "power", "mod")),
     *(f"{name}(x, 'a')" for name in ("ltrim", "rtrim")),
     *(f"{name}(x, y)" for name in ("coalesce", "greatest", "least")),
@@ -83,6 +84,13 @@ STRICT = [
     "CASE WHEN x IS NOT NULL THEN 1 END",
     "CASE WHEN y IS NULL THEN x END",
 ]
+STRICT = {
+    "postgres": STRICT_IN_BOTH,
+    "duckdb": [
+        *STRICT_IN_BOTH,
+        *(f"{name}(x)" for name in ("len", "list_sum", "year", "month", "day")),
+    ],
+}
 COLUMNS = [
     ("SMALLINT", "(1), (2), (3)"),
     ("REAL", "(0.1), (1), (CAST('NaN' AS REAL))"),
@@ -149,7 +157,10 @@ def moved_into_a_join(dialect, inside):
         table = f"(SELECT k, x, y, {expression} AS v FROM u) b ON a.k = b.k"
         return f"SELECT {'b.v' if inside else expression} AS w FROM t a LEFT JOIN {table}"
 
-    models = (Definition(f"m{i}", f"CREATE TABLE m{i} AS {query(e)}") for i, e in enumerate(STRICT))
+    models = (
+        Definition(f"m{i}", f"CREATE TABLE m{i} AS {query(e)}")
+        for i, e in enumerate(STRICT[dialect])
+    )
     sources = ("t (k INT)", "u (k INT, x INT, y INT)")
     declared = tuple(Definition(source[0], f"CREATE TABLE {source}") for source in sources)
     return Project(dialect, declared, tuple(models))
@@ -159,7 +170,7 @@ def moved_into_a_join(dialect, inside):
 def test_strict_expressions_move_across_a_join(dialect, tmp_path):
     old, new = (moved_into_a_join(dialect, inside) for inside in (False, True))
     claims = Program(default_program(), tmp_path).diff(Change(old, new))
-    assert len(claims) == len(STRICT)
+    assert len(claims) == len(STRICT[dialect])
     assert [old.by_name[name].sql for name, claim in claims.items() if claim.rebuild] == []
 
 
@@ -171,8 +182,8 @@ def test_the_engine_makes_them_null(dialect):
         for i, (kind, _) in enumerate(COLUMNS + OWN_COLUMNS[dialect]):
             engine.run(f"CREATE TABLE n{i} (x {kind}, y {kind})")
             engine.run(f"INSERT INTO n{i} VALUES (NULL, NULL)")
-            for expression in STRICT:
+            for expression in STRICT[dialect]:
                 with suppress(BuildError):
                     rows = engine.read(f"(SELECT 1 FROM n{i} WHERE ({expression}) IS NULL) q").rows
                     results.setdefault(expression, set()).add(len(rows))
-    assert results == {expression: {1} for expression in STRICT}
+    assert results == {expression: {1} for expression in STRICT[dialect]}
