@@ -1,6 +1,6 @@
 // Puts the units in order, parents first, and opens any cycles among them.
 //
-// A guessed edge to a descendant is simply wrong, and is dropped. Any other edge that closes a
+// A guessed edge to a descendant is as a rule wrong, and is dropped. Any other edge that closes a
 // cycle is replaced by a dependence on the whole cycle: on its members' definitions, and on all
 // that they read from outside it.
 #include "lineage/unit.h"
@@ -190,6 +190,19 @@ static void open_cycle(Search *search, Units members, Certainty most) {
     }
 }
 
+// A script's table can take rows from what was made of its earlier rows, so a cycle through it may
+// be real.
+static bool has_script(Units members) {
+    EACH (Unit *, member, members) {
+        const Model *model = (*member)->model;
+        if ((*member)->side->project->kind == PROJECT_PLAIN && model &&
+            model->statements.count > 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void open_cycles(Search *search, Certainty round) {
     const Units *all = &search->finished;
     for (uint32_t start = 0, end = 0; start < all->count; start = end) {
@@ -197,7 +210,7 @@ static void open_cycles(Search *search, Certainty round) {
             end++;
         }
         Units members = {all->items + start, end - start, 0};
-        if (members.count > 1 && round == EDGE_GUESSED) {
+        if (members.count > 1 && round == EDGE_GUESSED && !has_script(members)) {
             drop_wrong_guesses(search, members);
         } else if (members.count > 1) {
             open_cycle(search, members, round);

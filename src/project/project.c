@@ -106,15 +106,29 @@ static bool may_be_built_in(const Project *project, const Model *model, const Na
     return (bare || !project->dialect->default_schema) && !has_word(sql, schema);
 }
 
-// Whether `written` could reach `table` under some search path or case setting.
-static bool may_reach(Worker *worker, const Project *project, TableName written, TableName table) {
-    if (!may_be_same(worker, written.catalog, table.catalog)) {
+// Whether the first of the name's two parts may be no schema, so that it also leads to `other`.
+static bool has_loose_qualifier(const Project *project, TableName name, TableName other) {
+    const Dialect *dialect = project->dialect;
+    if (!name.schema || name.catalog) {
         return false;
     }
-    // In DuckDB the first of two parts may be a catalog.
-    return may_be_same(worker, written.schema, table.schema) ||
-           (!written.catalog && table.catalog && written.schema == table.catalog &&
-            table.schema == project_qualify(worker, project, (TableName){0}).schema);
+    if (dialect->temporary_schemas && name_among(name.schema, dialect->temporary_schemas)) {
+        return !other.schema ||
+               (dialect->default_schema && name_is(other.schema, dialect->default_schema));
+    }
+    return dialect->short_catalogs &&
+           (name.schema == other.catalog || name.schema == project->default_catalog ||
+            name_is(name.schema, "memory"));
+}
+
+bool project_may_alias(const Project *project, TableName a, TableName b) {
+    return has_loose_qualifier(project, a, b) || has_loose_qualifier(project, b, a);
+}
+
+// Whether `written` could reach `table` under some search path or case setting.
+static bool may_reach(Worker *worker, TableName written, TableName table) {
+    return may_be_same(worker, written.catalog, table.catalog) &&
+           may_be_same(worker, written.schema, table.schema);
 }
 
 TableMatch project_find_table(Worker *worker, Arena *arena, const Project *project,
@@ -136,8 +150,9 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
     for (const Namesake *other = first; other; other = other->next) {
         bool unplaced = !other->model->table.schema && !project->default_schema && name.schema &&
                         name.schema != other->table.schema;
-        if (unplaced ? may_be_built_in(project, other->model, name.schema)
-                     : may_reach(worker, project, written, other->table)) {
+        if (project_may_alias(project, name, other->model->table) ||
+            (unplaced ? may_be_built_in(project, other->model, name.schema)
+                      : may_reach(worker, written, other->table))) {
             PUSH(arena, match.possible, other->model);
         }
     }

@@ -46,6 +46,8 @@ typedef struct {
 } TableMatch;
 
 TableMatch project_find_table(Worker *worker, Arena *arena, const Project *project, TableName name);
+// Whether two names that end alike may be one table, as `memory.t` and `t` are in DuckDB.
+bool project_may_alias(const Project *project, TableName a, TableName b);
 
 // The name with the project's defaults filled in.
 TableName project_qualify(Worker *worker, const Project *project, TableName name);

@@ -87,6 +87,7 @@ typedef struct {
     unsigned values_start;     // from this one on
 
     bool table_case_varies;     // whether `T` is `t` depends on the server
+    bool short_catalogs;        // the first of two parts of a name may be a catalog
     bool aliases_everywhere;    // an alias may be used before it is defined
     bool aliases_in_joins;      // ON sees the select list's aliases
     bool implicit_recursion;    // a CTE may read itself without RECURSIVE
@@ -127,14 +128,16 @@ typedef struct {
     bool structs_are_json;    // {'k': x} holds x as JSON, under a key that keeps its case
     bool sequence_fields;     // s.nextval draws from the sequence s
     bool assigns_in_turn;     // in |> SET a = 1, b = a, the second sees the first
-    bool views_are_triggers;  // a materialized view runs on inserts; a view takes columns by name
-    bool unequal_types;       // semi-structured values are unequal where others would give null
+    bool views_follow_renames; // a view keeps to its table, not to the name of it
+    bool views_are_triggers;   // a materialized view runs on inserts; a view takes columns by name
+    bool unequal_types;        // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
     bool irregular_logic;
     bool ordered_equality; // a = b may differ from b = a: the left side picks type or collation
 
     const char *all_keys; // a word that, as a key, may stand for the select list; see name_among
-    const char *pseudo_columns; // readable from any table without being declared; see name_among
+    const char *temporary_schemas; // that may qualify a temporary table; see name_among
+    const char *pseudo_columns;    // readable from any table without being declared; see name_among
 } Dialect;
 
 const Dialect *dialect_get(DialectId id);

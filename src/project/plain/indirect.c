@@ -1,5 +1,4 @@
-// Tables that a statement reads or writes without naming them exactly: by the search path, through
-// a view, along a foreign key.
+// Tables that a statement reads or writes without naming them: through a view, along a foreign key.
 #include "project/plain/tables.h"
 
 typedef struct {
@@ -22,24 +21,12 @@ static bool reach(Naming *naming, Table *table) {
     return true;
 }
 
-// Under USE or SET search_path, a bare name may mean another table than it does elsewhere.
-static void check_name(const Cursor *cursor, void *context) {
-    const Naming *naming = context;
-    Cursor next = cursor_after(*cursor);
-    const Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
-    if (table && table->namesake && cursor->current.start != naming->write->target.at.start &&
-        !cursor_follows(cursor, ". as") && !cursor_at(&next, ".")) {
-        Span at = {cursor->rest.source, cursor->current.start, cursor->current.end};
-        table_make_opaque(naming->catalog, naming->table, "search-path", at,
-                          "which table it reads depends on the search path");
-    }
-}
-
 // What is written to a view lands in the tables that the view reads.
 static void write_through(const Cursor *cursor, void *context) {
     Naming *naming = context;
     Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
-    for (; table && cursor_follows(cursor, "from join table only . ,"); table = table->namesake) {
+    for (; table && cursor_follows(cursor, "from join table view only . ,");
+         table = table->namesake) {
         if (!table->container && reach(naming, table)) {
             table_add_statement(naming->catalog, table, STATEMENT_AFTER, naming->write->command);
             table_make_opaque(naming->catalog, table, "statement", naming->write->command->text,
@@ -48,18 +35,70 @@ static void write_through(const Cursor *cursor, void *context) {
     }
 }
 
-static bool is_view(const Table *table) {
-    return table->creation && table->creation->command->creation->storage == STORAGE_VIEW;
+// The views of the project, under every name that they are given.
+static Map find_views(Catalog *catalog) {
+    Map views = {0};
+    EACH (const Script *, script, catalog->scripts) {
+        EACH (const Command, command, (*script)->commands) {
+            EACH (const Write, write, command->writes) {
+                Table *table = write_redirects(write) ? catalog_table_of(catalog, write) : NULL;
+                const Table *was = table ? catalog_table_of(catalog, command->writes.items) : NULL;
+                if (table && (write_makes_view(write) || (was && map_get(&views, map_key(was))))) {
+                    *map_slot(&catalog->arena, &views, map_key(table)) = table;
+                }
+            }
+        }
+    }
+    return views;
+}
+
+static bool alters(const Catalog *catalog, const Command *command) {
+    Cursor cursor = catalog_cursor(catalog, command);
+    return cursor_at(&cursor, "alter rename");
+}
+
+static bool writes_view(const Catalog *catalog, const Map *views, const Write *write) {
+    const Table *table = write->action == ACTION_CREATE ? NULL : catalog_table_of(catalog, write);
+    return table && map_get(views, map_key(table)) &&
+           (write->action == ACTION_FILL || write->action == ACTION_CHANGE ||
+            (write->action == ACTION_RESHAPE && !alters(catalog, write->command)));
+}
+
+// Such a write has no known place among the others, so the order of the whole file counts.
+static void fix_order(Catalog *catalog, const Map *views, const Script *script) {
+    const Command *through = NULL;
+    EACH (const Command, command, script->commands) {
+        EACH (const Write, write, command->writes) {
+            through = writes_view(catalog, views, write) ? command : through;
+        }
+    }
+    if (!through) {
+        return;
+    }
+    Hash digest = sql_scan_hash(script->dialect, span_of(script->source));
+    Map done = {0};
+    EACH (const Command, command, script->commands) {
+        EACH (const Write, write, command->writes) {
+            Table *table = catalog_table_of(catalog, write);
+            if (table && table->model->storage != STORAGE_SOURCE &&
+                !map_get(&done, map_key(table))) {
+                *map_slot(&catalog->arena, &done, map_key(table)) = table;
+                table_add_digest(catalog, table, "file that writes through a view", EFFECT_ROWS,
+                                 digest, through->text);
+            }
+        }
+    }
 }
 
 static void follow_views(Naming *naming) {
     PUSH(naming->arena, naming->reached, naming->table);
     for (uint32_t i = 0; i < naming->reached.count; i++) {
         const Table *view = naming->reached.items[i];
-        if (is_view(view) &&
-            catalog_may_follow(naming->catalog, naming->table, view->creation->command)) {
-            cursor_walk(catalog_cursor(naming->catalog, view->creation->command), false,
-                        write_through, naming);
+        EACH (const Write *const, write, view->writes) {
+            const Command *command = write_redirects(*write) ? (*write)->command : NULL;
+            if (catalog_may_follow(naming->catalog, naming->table, command) && command) {
+                cursor_walk(catalog_cursor(naming->catalog, command), false, write_through, naming);
+            }
         }
     }
 }
@@ -147,18 +186,20 @@ static void follow_references(Naming *naming, const Map *all, bool acting) {
     }
 }
 
-static void apply_names(Catalog *catalog, Table *table, const Map *references, Arena *arena) {
+static void apply_names(Catalog *catalog, Table *table, const Map *views, const Map *references,
+                        Arena *arena) {
     const Naming fresh = {.catalog = catalog, .table = table, .arena = arena};
     EACH (const Write *, item, table->writes) {
         const Write *write = *item;
         Naming naming = fresh;
         naming.write = write;
-        if (write->command->path && table->model->storage != STORAGE_SOURCE &&
-            write->action <= ACTION_FILL) {
-            cursor_walk(catalog_cursor(catalog, write->command), false, check_name, &naming);
-        }
-        if (is_view(table) && (write->action == ACTION_FILL || write->action == ACTION_CHANGE)) {
+        if (writes_view(catalog, views, write)) {
             follow_views(&naming);
+        }
+        // Its views go with it, and so read what is then written under the new name.
+        if (catalog->project->dialect->views_follow_renames && write->action == ACTION_DROP &&
+            alters(catalog, write->command)) {
+            table_add_statement(catalog, table, STATEMENT_AFTER, write->command);
         }
     }
     for (int acting = 0; map_get(references, map_key(table)) && acting <= 1; acting++) {
@@ -169,10 +210,14 @@ static void apply_names(Catalog *catalog, Table *table, const Map *references, A
 
 void indirect_apply(Catalog *catalog) {
     Arena arena = {0};
+    Map views = find_views(catalog);
     Map references = find_references(catalog);
     EACH (Table *, table, catalog->tables) {
-        apply_names(catalog, *table, &references, &arena);
+        apply_names(catalog, *table, &views, &references, &arena);
         arena_reset(&arena);
+    }
+    EACH (const Script *, script, catalog->scripts) {
+        fix_order(catalog, &views, *script);
     }
     arena_free(&arena);
 }

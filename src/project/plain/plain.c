@@ -109,6 +109,7 @@ void plain_load(Pool *pool, Project *project, FileList files) {
         }
     }
     context_apply(&catalog);
+    namesakes_apply(&catalog);
     indirect_apply(&catalog);
     definitions_apply(&catalog);
     arena_free(&catalog.arena);

@@ -245,8 +245,9 @@ static const Name *take_schema(Cursor cursor) {
                : NULL;
 }
 
-static void follow_path(Reader *reader, Cursor cursor, const Command *command) {
+static void follow_path(Reader *reader, Cursor cursor, Command *command) {
     DialectId id = cursor.dialect->id;
+    const Name *before = reader->schema;
     if (cursor_take(&cursor, "use")) {
         bool databases_hold_schemas = id == DIALECT_SNOWFLAKE || id == DIALECT_TSQL;
         bool schema = cursor_take(&cursor, "schema") || !databases_hold_schemas ||
@@ -255,6 +256,10 @@ static void follow_path(Reader *reader, Cursor cursor, const Command *command) {
             schema = schema && !cursor_take(&cursor, "catalog");
             cursor_take(&cursor, "database");
             reader->schema = schema ? take_schema(cursor) : NULL;
+            Target used;
+            if (cursor.dialect->short_catalogs && cursor_take_target(&cursor, &used)) {
+                command->used_catalog = used.table.schema;
+            }
             reader->path = command;
         }
     } else if (cursor_take(&cursor, "set reset")) {
@@ -264,6 +269,9 @@ static void follow_path(Reader *reader, Cursor cursor, const Command *command) {
             reader->schema = take_schema(cursor);
             reader->path = command;
         }
+    }
+    if (cursor.dialect->short_catalogs && before != reader->schema) {
+        command->left_schema = before;
     }
 }
 
@@ -387,7 +395,10 @@ static void add_command(Reader *reader, Command *command, Span text) {
     bool temporary = command->creation && command->creation->temporary;
     EACH (Write, write, command->writes) {
         TableName *table = &write->target.table;
-        table->schema = table->schema || temporary ? table->schema : reader->schema;
+        bool placed = table->catalog || !reader->path || !reader->path->used_catalog
+                          ? table->schema != NULL
+                          : table->schema && table->schema != reader->path->used_catalog;
+        table->schema = placed || temporary ? table->schema : reader->schema;
     }
 }
 

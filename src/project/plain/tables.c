@@ -258,6 +258,11 @@ static void add_other_names(Catalog *catalog, const Table *table) {
             PUSH(worker->arena, first->model->other_tables, name);
         }
     }
+    if (table_used_catalog(table) && !model->table.catalog &&
+        name_is(model->table.schema, "main")) {
+        PUSH(worker->arena, model->other_tables,
+             (TableName){NULL, table_used_catalog(table), model->table.name});
+    }
     bool unique =
         !table->namesake && map_get(&catalog->by_word, map_key(model->table.name->lower)) == table;
     if (unique && model->table.schema && !strchr(model->name->text, '.')) { // placed by USE

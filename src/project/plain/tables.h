@@ -34,8 +34,26 @@ static inline bool write_changes_data(const Write *write) {
     return write->action != ACTION_NOTE && write->action != ACTION_LAYOUT;
 }
 
+static inline bool write_makes_view(const Write *write) {
+    return write->action == ACTION_CREATE && write->command->creation->storage == STORAGE_VIEW;
+}
+
+// Whether its table may then stand for what the statement names: as a view, or by being renamed.
+static inline bool write_redirects(const Write *write) {
+    const Command *command = write->command;
+    return write_makes_view(write) ||
+           (write->action == ACTION_RESHAPE && command->writes.count > 1 &&
+            command->writes.items[0].action == ACTION_DROP);
+}
+
 static inline Table *catalog_table_of(const Catalog *catalog, const Write *write) {
     return map_get(&catalog->by_write, map_key(write));
+}
+
+// The catalog of the USE under which it is created, or NULL.
+static inline const Name *table_used_catalog(const Table *table) {
+    const Command *path = table->creation ? table->creation->command->path : NULL;
+    return path ? path->used_catalog : NULL;
 }
 
 static inline Cursor catalog_cursor(const Catalog *catalog, const Command *command) {
@@ -49,7 +67,9 @@ void context_apply(Catalog *catalog);
 // Marks the tables that are read between two of their writes, and tells their readers which state
 // they see.
 void order_apply(Catalog *catalog);
-// Adds what reaches a model by the search path, through a view or along a foreign key.
+// Makes opaque the models in which a name may mean one of several tables.
+void namesakes_apply(Catalog *catalog);
+// Adds what reaches a model through a view or along a foreign key.
 void indirect_apply(Catalog *catalog);
 // Adds what models take from types, sequences, variables, procedures and templates.
 void definitions_apply(Catalog *catalog);
