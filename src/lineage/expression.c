@@ -244,6 +244,9 @@ static Value resolve_subquery(Resolver *resolver, Scope *scope, const Node *quer
                       : relation_values(resolver, relation, use == SUBQUERY_SCALAR, ROLE_IDENTITY);
     }
     uint32_t level = scope->env.level;
+    if (rows_bury_total(resolver, &relation->stream.rows, level, query)) {
+        value_add_hash(&context, syntax_hash(resolver, query, false));
+    }
     if ((context.levels | columns.levels) & level_bit(level)) {
         // Which scope's row the outer references mean must stay fixed wherever the value goes.
         value_add_number(&context, level + 1);

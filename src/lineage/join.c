@@ -385,9 +385,9 @@ static void hide_ranges(Ranges *ranges) {
 }
 
 // Under an outer join, DuckDB 1.5 may blank the row that a lateral total gives for no rows, by
-// accidents of its plan. So such a table is the same only if it is written the same.
-static bool seal_lateral_total(Resolver *resolver, const Scope *scope, From *right,
-                               const Node *join) {
+// accidents of its plan.
+static bool may_blank_total(const Resolver *resolver, const Scope *scope, const From *right,
+                            const Node *join) {
     if (!resolver->dialect->blanks_totals || join_is_inner(join) || !RULE(lateral_total)) {
         return false;
     }
@@ -398,7 +398,15 @@ static bool seal_lateral_total(Resolver *resolver, const Scope *scope, From *rig
             read.levels |= column->value.levels;
         }
     }
-    if (!(read.flags & VALUE_TOTAL) || !(read.levels & level_bit(scope->env.level))) {
+    return read.flags & VALUE_TOTAL && read.levels & level_bit(scope->env.level);
+}
+
+// A table that may have its total blanked or lost is the same only if it is written the same.
+static bool seal_lateral_total(Resolver *resolver, const Scope *scope, From *right,
+                               const Node *join) {
+    if (!may_blank_total(resolver, scope, right, join) &&
+        !rows_bury_total(resolver, &right->stream.rows, scope->env.level,
+                         node_child(join->first, NODE_QUERY))) {
         return false;
     }
     Value atom = value_start(resolver, TAG_SEALED);

@@ -112,6 +112,10 @@ Rows rows_extended(Resolver *resolver, const Rows *kept, Value atom);
 // DuckDB 1.5 can lose what a correlated total gives for no rows, if a DISTINCT, a sort or a join
 // follows. So there such a step, in the query at `level`, changes the rows. Returns whether it did.
 bool rows_guard_total(Resolver *resolver, Rows *rows, uint32_t level, NodeKind step);
+// Whether it does lose it turns on any expression in the subquery, even one that nothing reads. So
+// unless the total is the last step of `query`, which has just been resolved for the scope at
+// `level`, that is the same only if it is written the same.
+bool rows_bury_total(const Resolver *resolver, const Rows *rows, uint32_t level, const Node *query);
 bool rows_overlap(const Rows *left, const Rows *right);
 // `atom`, told apart from any like it that `rows` already has.
 Value rows_fresh_atom(const Rows *rows, Value atom);

@@ -26,7 +26,8 @@ struct Resolver {
     const Source *source; // of the statement at hand
     bool tracing;
     Look look;
-    const Proof *proof; // of a second look, to be applied to the result
+    const Proof *proof;     // of a second look, to be applied to the result
+    const Node *bare_total; // the last QUERY whose one total was its last step, or NULL
     bool self_joined, ignores_repeats;
     bool sees_further;    // LOOK_FURTHER would find something that this look does not
     bool auditing;        // any table but the model's own is open, and no parent

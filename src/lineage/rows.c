@@ -132,6 +132,13 @@ bool rows_guard_total(Resolver *resolver, Rows *rows, uint32_t level, NodeKind s
     return true;
 }
 
+bool rows_bury_total(const Resolver *resolver, const Rows *rows, uint32_t level,
+                     const Node *query) {
+    return resolver->dialect->blanks_totals && RULE(buried_total) &&
+           rows->value.flags & VALUE_TOTAL && rows->value.levels & level_bit(level) &&
+           resolver->bare_total != query;
+}
+
 bool rows_overlap(const Rows *left, const Rows *right) {
     EACH (const Hash, atom, right->mentions) {
         if (hashes_contain(&left->mentions, *atom)) {

@@ -26,6 +26,7 @@
     X(subquery_rows)   /* a subquery's value depends on its rows */                                \
     X(outer_reference) /* an outer reference belongs to the scope that binds it */                 \
     X(lateral_total)   /* DuckDB's outer join to a lateral total goes by its text */               \
+    X(buried_total)    /* as does any subquery in which further steps follow one */                \
     X(set_returning)   /* a set-returning call decides rows */                                     \
     X(pivot_keys)      /* PIVOT groups by the columns that it does not name */                     \
     X(names_as_data)   /* a whole-row value or a struct includes its names */                      \

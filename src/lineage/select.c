@@ -193,8 +193,12 @@ static void note_derived(Stream *stream, const Hashes *derived) {
 }
 
 // Marks the rows of a total that reads the queries around it.
-static void note_correlated_total(Select *select) {
+static void note_correlated_total(Resolver *resolver, Select *select) {
     Value *rows = &select->stream.rows.value;
+    bool last_step = !node_child(select->scope.select, NODE_DISTINCT) &&
+                     !node_child(select->query, NODE_ORDER) &&
+                     !node_child(select->query, NODE_LIMIT);
+    resolver->bare_total = last_step && !(rows->flags & VALUE_TOTAL) ? select->query : NULL;
     Value read = *rows;
     EACH (const Item, item, select->scope.items) {
         read.levels |= item->column.value.levels;
@@ -246,7 +250,7 @@ static void apply_grouping(Resolver *resolver, Select *select) {
     Hash groups = select->stream.rows.value.hash;
     select->groups = merges ? groups : hash_number(0);
     if (!grouping->keys.count || scope->blanks) {
-        note_correlated_total(select);
+        note_correlated_total(resolver, select);
     }
     grouping_note_keys(resolver, scope, grouping, &keys, &select->stream.rows);
     note_loose_columns(resolver, select, hash_pair(groups, input_order));
