@@ -132,6 +132,9 @@ static void place_creation(Catalog *catalog, const Write *write) {
         table->creation = write;
         *slot = *slot ? *slot : table;
     }
+    if (write->command->creation->container.shown) {
+        table->part_of = &write->command->creation->container;
+    }
     assign(catalog, write, table);
 }
 
@@ -224,10 +227,8 @@ static void record(Catalog *catalog, const Write *write) {
 }
 
 static Table *container_of(const Catalog *catalog, const Table *table) {
-    const Creation *creation = table->creation ? table->creation->command->creation : NULL;
-    return creation && creation->container.shown
-               ? map_get(&catalog->by_id, map_key(id_of(catalog, &creation->container)))
-               : NULL;
+    return table->part_of ? map_get(&catalog->by_id, map_key(id_of(catalog, table->part_of)))
+                          : NULL;
 }
 
 // A partition and its table hold the same rows, so they are one model with several names.

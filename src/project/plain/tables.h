@@ -12,7 +12,8 @@ struct Table {
     const Write *creation;        // the first, or NULL
     VECTOR(const Write *) writes; // by file, then in the order written
     Table *namesake;              // the next table whose name ends in the same word
-    Table *container;             // that takes this one's writes
+    const Target *part_of; // the table that any of its creations makes it a partition or heir of
+    Table *container;      // that takes this one's writes
     bool created_again;
     bool read_midway; // something reads it between two of its writes
 };
