@@ -145,7 +145,8 @@ static void add_write(Catalog *catalog, Table *table, const Write *write, Summar
     const Command *command = write->command;
     switch (write->action) {
     case ACTION_CREATE:
-        if (command->creation->container.shown ||
+        if (command->creation->container.shown || !table->creation ||
+            write->target.table.name != table->model->table.name || // an earlier life of a part
             command->script == table->creation->command->script) {
             add_reshape(catalog, table, write, "it is created by more than one statement");
         }
