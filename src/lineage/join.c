@@ -310,9 +310,7 @@ static Rows join_one_sided(Resolver *resolver, Scope *scope, Join *join, const F
     bool filters = name_is(join->node->name, "semi") || name_is(join->node->name, "anti");
     // A semi or anti join only asks whether there is a match.
     if (filters && optional->stream.rows.unmerged && optional->ranges.count == 1) {
-        Values values = columns_values(resolver, &from_relation(resolver, optional)->columns);
-        optional->stream.rows.value =
-            rows_as_set(resolver, &optional->stream.rows, values_flags(&values));
+        optional->stream = relation_as_set(resolver, from_relation(resolver, optional))->stream;
     }
     tag_provisionally(resolver, scope, optional, 0);
     resolve_conditions(resolver, scope, join);

@@ -393,12 +393,12 @@ static void add_command(Reader *reader, Command *command, Span text) {
         follow_path(reader, cursor, command);
     }
     bool temporary = command->creation && command->creation->temporary;
+    const Name *used = reader->path ? reader->path->used_catalog : NULL;
     EACH (Write, write, command->writes) {
         TableName *table = &write->target.table;
-        bool placed = table->catalog || !reader->path || !reader->path->used_catalog
-                          ? table->schema != NULL
-                          : table->schema && table->schema != reader->path->used_catalog;
-        table->schema = placed || temporary ? table->schema : reader->schema;
+        // Under USE db.s, db.t names no schema either.
+        bool unplaced = !table->schema || (!table->catalog && table->schema == used);
+        table->schema = unplaced && !temporary ? reader->schema : table->schema;
     }
 }
 

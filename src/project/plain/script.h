@@ -59,14 +59,13 @@ struct Command {
     const Name *name;         // what it defines or sets, in lower case
     const Name *new_name;     // that it gives to that, in lower case, or NULL
     const Name *used_catalog; // of DuckDB's USE catalog.schema, or NULL
-    const Name
-        *left_schema;    // that it moves on from, and that in DuckDB may be a catalog that stays
-    bool implicit;       // what it defines is used without being named: an operator, a cast
-    bool reads;          // a setting or a definition that may read tables
-    bool calls;          // it runs a procedure or a block
-    bool collides;       // what it inserts depends on the table's keys or partitions
-    bool refreshes;      // it runs a materialized view's query again
-    bool templated;      // it holds Jinja
+    const Name *left_schema;  // the schema in use before it, which in DuckDB may be a catalog
+    bool implicit;            // what it defines is used without being named: an operator, a cast
+    bool reads;               // a setting or a definition that may read tables
+    bool calls;               // it runs a procedure or a block
+    bool collides;            // what it inserts depends on the table's keys or partitions
+    bool refreshes;           // it runs a materialized view's query again
+    bool templated;           // it holds Jinja
     const Command *path; // the USE or SET search_path that decides what its names mean, or NULL
 };
 
