@@ -1,5 +1,5 @@
-// A tree in a fifth of its size, for keeping it between two passes. Unpacking costs a small share
-// of parsing again.
+// A tree in a small part of its size, for keeping it between two passes. Unpacking costs a small
+// share of parsing again.
 #pragma once
 
 #include "sql/ast.h"
