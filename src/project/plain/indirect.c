@@ -57,6 +57,11 @@ static bool alters(const Catalog *catalog, const Command *command) {
     return cursor_at(&cursor, "alter rename");
 }
 
+bool write_takes_views(const Catalog *catalog, const Write *write) {
+    return catalog->project->dialect->views_follow_renames && write->action == ACTION_DROP &&
+           alters(catalog, write->command);
+}
+
 static bool writes_view(const Catalog *catalog, const Map *views, const Write *write) {
     const Table *table = write->action == ACTION_CREATE ? NULL : catalog_table_of(catalog, write);
     return table && map_get(views, map_key(table)) &&
@@ -196,9 +201,7 @@ static void apply_names(Catalog *catalog, Table *table, const Map *views, const 
         if (writes_view(catalog, views, write)) {
             follow_views(&naming);
         }
-        // Its views go with it, and so read what is then written under the new name.
-        if (catalog->project->dialect->views_follow_renames && write->action == ACTION_DROP &&
-            alters(catalog, write->command)) {
+        if (write_takes_views(catalog, write)) { // they read what is written under the new name
             table_add_statement(catalog, table, STATEMENT_AFTER, write->command);
         }
     }

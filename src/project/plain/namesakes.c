@@ -109,7 +109,8 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
     const Catalog *catalog = doubts->catalog;
     TableName name = table->model->table;
     if (is_under_path(table) && strchr(table->model->name->text, '.') &&
-        (is_main_of_used(catalog->project, name) || may_start_with_catalog(doubts, name))) {
+        (is_main_of_used(catalog->project, name) || may_start_with_catalog(doubts, name) ||
+         (!name.catalog && map_get(&doubts->used, map_key(name.schema))))) {
         return true;
     }
     for (const Table *other = is_suspect(catalog->project, table) ? namesakes : NULL; other;

@@ -21,6 +21,11 @@ typedef struct {
     Commands behind;     // the views and functions that it uses, which are still to be looked into
 } Walk;
 
+// Whether a view that is made before this differs from one that is made after it.
+static bool alters_views(const Walk *walk, const Write *write) {
+    return write->action == ACTION_RESHAPE || write_takes_views(walk->catalog, write);
+}
+
 // False if every table's writes are one unbroken run from its creation.
 static bool plan_writes(Walk *walk, const Script *script) {
     bool broken = false;
@@ -37,7 +42,7 @@ static bool plan_writes(Walk *walk, const Script *script) {
                 progress->last_written_by ? progress->last_written_by + 1 : script->commands.items;
             progress->created_by = write == table->creation ? command : progress->created_by;
             progress->last_written_by = command;
-            if (write->action == ACTION_RESHAPE) {
+            if (alters_views(walk, write)) {
                 progress->last_reshaped_by = command;
             }
             broken |= write != table->creation && command != expected;
@@ -147,7 +152,7 @@ static void follow_writes(Walk *walk, const Script *script) {
             }
             Progress *progress = map_get(&walk->progress, map_key(walk->written));
             progress->writes_done++;
-            progress->reshapes_done += write->action == ACTION_RESHAPE;
+            progress->reshapes_done += alters_views(walk, write);
         }
     }
 }

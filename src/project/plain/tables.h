@@ -61,6 +61,9 @@ static inline Cursor catalog_cursor(const Catalog *catalog, const Command *comma
     return cursor_over(catalog->worker, catalog->project->dialect, command->text);
 }
 
+// Whether it renames its table away, and the views of that table go with it.
+bool write_takes_views(const Catalog *catalog, const Write *write);
+
 // Fills the catalog's tables from its scripts.
 void catalog_gather(Catalog *catalog);
 // Adds to each model what the other statements of its files and of the project do to it.
