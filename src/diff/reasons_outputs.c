@@ -58,6 +58,11 @@ static void explain_otherwise(Reasoner *reasoner, const Name *subject, const Out
     } else if (subject && before && before->type != after->type && before->type && after->type) {
         add_reason(verdict, subject, after->at, "the type of %s changed from %s to %s", it,
                    before->type->text, after->type->text);
+    } else if (subject && before && change->before->inference != change->after->inference) {
+        add_reason(verdict, subject, after->at,
+                   "%s may get another type, as SQLMesh casts a table only if it can infer the "
+                   "type of every column",
+                   it);
     } else if (*was && *is && strcmp(was, is) != 0) {
         add_reason(verdict, subject, after->at, "%s now comes from %s instead of %s", it, is, was);
     } else if (change->after->model->language == LANGUAGE_SEED && direct) {

@@ -371,6 +371,11 @@ Value resolve_expression(Resolver *resolver, Scope *scope, const Node *node) {
     if (resolver->look == LOOK_FIRST || !resolve_before_joins(resolver, scope, node, &value)) {
         value = resolve_by_kind(resolver, scope, node);
     }
+    if (resolver->infers_types && (node->kind == NODE_COLUMN || node->kind == NODE_QUERY) &&
+        scope->item) {
+        PUSH(resolver->arena, resolver->typings,
+             (LeafTyping){node, typing_as_read(resolver, value)});
+    }
     resolver_leave(resolver);
     return value;
 }

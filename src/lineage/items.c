@@ -26,7 +26,11 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     scope->parameters = NULL;
     scope->last_query = NULL;
     item->state = ITEM_EVALUATING;
+    uint32_t typings = resolver->typings.count;
     Value value = resolve_expression(resolver, scope, item->expression);
+    if (resolver->infers_types) {
+        value = value_typed(resolver, value, item->expression, typings);
+    }
     scope->clause = clause;
     scope->item = outside;
     scope->parameters = parameters;
@@ -204,7 +208,12 @@ Relation *items_relation(Resolver *resolver, Scope *scope) {
     relation->columns = (Columns){arena_take(resolver->arena, count * sizeof(Column)), 0, count};
     EACH (Item, item, scope->items) {
         if (item_evaluate(resolver, scope, item)) {
-            PUSH(resolver->arena, relation->columns, item->column);
+            Column column = item->column;
+            if (resolver->lacks_schema && !item->expression) {
+                column.value =
+                    value_with_typing(column.value, typing_as_read(resolver, column.value));
+            }
+            PUSH(resolver->arena, relation->columns, column);
         }
     }
     return relation;

@@ -215,6 +215,7 @@ void add_hidden_reads(Resolver *resolver, Value *value, bool all) {
 const Relation *relation_under_kind(Resolver *resolver, const Relation *relation) {
     const Unit *unit = resolver->unit;
     const Model *model = unit->model;
+    relation = relation_as_inferred(resolver, relation);
     EACH (const Property, property, model->properties) {
         if (property->effect == EFFECT_MERGE) {
             relation = under_merge_rule(resolver, relation, property->value);

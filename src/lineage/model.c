@@ -121,13 +121,15 @@ static void store_as_opaque(Resolver *resolver) {
 }
 
 static Resolver resolver_start(Worker *worker, const Unit *unit, Resolved *resolved) {
-    return (Resolver){
+    Resolver resolver = {
         .worker = worker,
         .arena = worker->scratch,
         .dialect = unit->model ? unit->model->dialect : unit->side->project->dialect,
         .unit = unit,
         .resolved = resolved,
     };
+    typing_start(&resolver);
+    return resolver;
 }
 
 static const Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool tracing,

@@ -16,6 +16,11 @@ typedef enum {
 typedef struct Proof Proof;
 typedef VECTOR(const Node *) Nodes;
 
+typedef struct {
+    const Node *node;
+    uint32_t typing; // TypingFlag
+} LeafTyping;
+
 struct Resolver {
     Worker *worker;
     Arena *arena; // emptied once the model is stored
@@ -46,6 +51,10 @@ struct Resolver {
     Hash fit;        // see Resolved
     Map table_names; // key to the Cte that it first meant, or to the resolver for a table
     Map read;        // the parents that its SQL has read, and the functions noted as unknown
+
+    bool infers_types;          // SQLMesh builds it. See inferred_types.c
+    bool lacks_schema;          // SQLMesh does not know the columns of all that it reads
+    VECTOR(LeafTyping) typings; // of the columns and subqueries in the items at hand
 
     uint32_t depth, sequence, walks;
     uint64_t work;
@@ -492,6 +501,23 @@ bool may_be_row(const Resolver *resolver, const Name *type);
 void conditions_add_present(Resolver *resolver, Values *conditions, Value operand);
 // Adds that for each operand of which the condition `node` implies it.
 void conditions_add_implied(Resolver *resolver, Scope *scope, const Node *node, Values *conditions);
+
+// ---- inferred_types.c
+
+void typing_start(Resolver *resolver);
+// Of a column with this declared type, or of a seed's if that is NULL.
+uint32_t typing_of_type(const Resolver *resolver, const Name *type);
+// Of a column of a set operation, from what each branch puts in it.
+uint32_t typing_of_stack(const Values *parts);
+// Of a column that the SQL names. Without a schema, SQLMesh looks into no table or CTE.
+static inline uint32_t typing_as_read(const Resolver *resolver, Value value) {
+    return resolver->lacks_schema ? TYPING_UNKNOWN | (value.flags & TYPING_FAITHFUL)
+                                  : value.flags & TYPING_FLAGS;
+}
+// `value`, just resolved from `expression`, with its typing. Takes the typings from `first` on.
+Value value_typed(Resolver *resolver, Value value, const Node *expression, uint32_t first);
+// The relation as SQLMesh may cast it.
+const Relation *relation_as_inferred(Resolver *resolver, const Relation *relation);
 
 // ---- second_look.c, respell.c
 

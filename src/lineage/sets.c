@@ -10,6 +10,7 @@ static Value stack_values(Resolver *resolver, const Values *parts, Hash atom) {
     }
     value.flags |= VALUE_COLUMN;
     value_type_by(&value, parts);
+    value = value_with_typing(value, resolver->infers_types ? typing_of_stack(parts) : 0);
     value.shape = shape_merge(resolver, parts, context, ROLE_IDENTITY);
     return value;
 }

@@ -11,6 +11,7 @@ Column column_declared(Resolver *resolver, const DeclaredColumn *declared, Value
         value.shape = NULL; // the cast may match fields by position
         value = value_under(resolver, value, type, ROLE_IDENTITY);
     }
+    value = value_with_typing(value, typing_of_type(resolver, declared->type));
     value.flags |= VALUE_COLUMN;
     bool keeps_case = resolver->dialect->column_case == CASE_INSENSITIVE;
     return (Column){.name = declared->name,

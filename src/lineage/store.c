@@ -16,7 +16,7 @@ static Value value_kept(const Resolver *resolver, Value value, Trace *leaf) {
     uint32_t lasting = is_stored(resolver) ? 0
                                            : VALUE_RANDOM | VALUE_CLOCK | VALUE_LOOSE |
                                                  VALUE_NULL_ARRAY | VALUE_UNTYPED;
-    lasting |= VALUE_VARIES | VALUE_COLUMN | VALUE_PICKED | VALUE_MERGED;
+    lasting |= VALUE_VARIES | VALUE_COLUMN | VALUE_PICKED | VALUE_MERGED | TYPING_FLAGS;
     return (Value){.hash = value.hash, .flags = value.flags & lasting, .trace = leaf};
 }
 

@@ -49,6 +49,7 @@ typedef enum {
     TAG_WRITE,
     TAG_ABSENT,
     TAG_UNPROVED,
+    TAG_INFERRED,
     TAG_NODE, // plus a NodeKind
 } Tag;
 
@@ -76,9 +77,21 @@ typedef enum {
     VALUE_UNTYPED = 1 << 15,    // it may have the type of NULL, which a table does not keep
 } ValueFlag;
 
+// What SQLMesh knows of a column's type. See inferred_types.c. These stay with a value that is
+// tagged, and do not pass to what is computed from it. With none set, nothing is sure.
+typedef enum {
+    TYPING_KNOWN = 1 << 16,
+    TYPING_UNKNOWN = 1 << 17,
+    TYPING_FAITHFUL = 1 << 18, // a cast to the inferred type changes nothing
+    TYPING_PLAIN = 1 << 19,    // that still holds after arithmetic, or a choice between two such
+    TYPING_FIRST_DOUBT = 1 << 20,
+    TYPING_DOUBTS = 0x7FF * TYPING_FIRST_DOUBT, // a short hash of what may keep it from being known
+    TYPING_FLAGS = TYPING_KNOWN | TYPING_UNKNOWN | TYPING_FAITHFUL | TYPING_PLAIN | TYPING_DOUBTS,
+} TypingFlag;
+
 typedef struct {
     Hash hash;
-    uint32_t flags;     // ValueFlag
+    uint32_t flags;     // ValueFlag and TypingFlag
     uint32_t levels;    // a bit for each nesting level whose current row it reads
     uint64_t feedback;  // a bit for each column that it reads from a recursion's previous round
     Trace *trace;       // NULL if it reads nothing, or lineage is not wanted
@@ -133,8 +146,13 @@ static inline Value value_leaving(Value value, uint32_t level) {
 
 // The flags that a value passes on to what is computed from it.
 static inline uint32_t flags_derived(uint32_t flags) {
-    return (flags & ~(uint32_t)(VALUE_COLUMN | VALUE_PICKED)) |
+    return (flags & ~(uint32_t)(VALUE_COLUMN | VALUE_PICKED | TYPING_FLAGS)) |
            (flags & VALUE_PICKED ? VALUE_MERGED : 0);
+}
+
+static inline Value value_with_typing(Value value, uint32_t flags) {
+    value.flags = (value.flags & ~(uint32_t)TYPING_FLAGS) | (flags & TYPING_FLAGS);
+    return value;
 }
 
 // A value is built by starting it and adding its parts, in order.
