@@ -252,6 +252,26 @@ static void index_table(Worker *worker, Project *project, const Model *model, Ta
     *slot = arena_copy(worker->arena, &namesake, sizeof namesake);
 }
 
+// A table with too long a name also answers to what the engine keeps of it.
+static void add_cut_name(Worker *worker, Model *model) {
+    TableName cut = model->table;
+    uint32_t length = model->dialect->longest_name;
+    if (!length || !cut.name || cut.name->length <= length) {
+        return;
+    }
+    while (length && (cut.name->text[length] & 0xC0) == 0x80) { // within a character
+        length--;
+    }
+    cut.name = intern(worker, (Text){cut.name->text, length});
+    EACH (const TableName, other, model->other_tables) {
+        if (other->name == cut.name) {
+            return;
+        }
+    }
+    model->other_tables.capacity = 0; // the other side may share the list
+    PUSH(worker->arena, model->other_tables, cut);
+}
+
 void project_finish(Worker *worker, Project *project) {
     Models *models = &project->models;
     for (uint32_t i = 0; i < models->count; i++) {
@@ -272,6 +292,7 @@ void project_finish(Worker *worker, Project *project) {
         }
         *slot = model;
         model->index = kept;
+        add_cut_name(worker, model);
         // The lists may be shared with the other side's copy of the model: never grow them in
         // place.
         model->statements.capacity = model->properties.capacity = model->dependencies.capacity = 0;

@@ -36,6 +36,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .id = DIALECT_POSTGRES,
         .name = "postgres",
         .other_names = "postgresql pg",
+        .longest_name = 63,
         .temporary_schemas = "pg_temp",
         .views_follow_renames = true,
         .default_schema = "public",

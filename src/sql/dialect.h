@@ -135,7 +135,8 @@ typedef struct {
     bool irregular_logic;
     bool ordered_equality; // a = b may differ from b = a: the left side picks type or collation
 
-    const char *all_keys; // a word that, as a key, may stand for the select list; see name_among
+    const char *all_keys;  // a word that, as a key, may stand for the select list; see name_among
+    uint32_t longest_name; // in bytes, if the engine cuts a longer one short
     const char *temporary_schemas; // that may qualify a temporary table; see name_among
     const char *pseudo_columns;    // readable from any table without being declared; see name_among
 } Dialect;
