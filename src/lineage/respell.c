@@ -67,7 +67,32 @@ static const Node *respell_field(Resolver *resolver, const Node *node) {
     return node_make(resolver, NODE_FIELD, key->name->text, node, node->first, NULL);
 }
 
+// SUBSTRING(s FROM a FOR b), and DuckDB's EXTRACT(DAY FROM d), as calls with commas.
+static Node *without_keywords(Resolver *resolver, Node *call) {
+    const Node *from = call->first ? call->first->next : NULL;
+    if (!from || from->kind != NODE_WORD || !name_is(from->name, "from") || !from->next) {
+        return call;
+    }
+    const Node *rest = from->next->next;
+    if (speaks(resolver, TESTED) && name_is(call->name, "substring") &&
+        (!rest || (rest->kind == NODE_WORD && name_is(rest->name, "for")))) {
+        Node *plain = node_make(resolver, NODE_CALL, "substring", call, call->first, from->next);
+        node_append(resolver, plain, rest ? rest->next : NULL);
+        return plain;
+    }
+    if (speaks(resolver, ONLY(DUCKDB)) && name_is(call->name, "extract") && !rest &&
+        call->first->kind == NODE_WORD &&
+        name_among(call->first->name, "year quarter month week day hour minute second") &&
+        !side_routine(resolver->unit->side, intern_string(resolver->worker, "date_part"))) {
+        const Node *part =
+            node_make(resolver, NODE_STRING, call->first->name->text, call->first, NULL, NULL);
+        return node_make(resolver, NODE_CALL, "date_part", call, part, from->next);
+    }
+    return call;
+}
+
 static const Node *respell_call(Resolver *resolver, Node *call) {
+    call = without_keywords(resolver, call);
     for (const Synonym *row = synonyms; row < synonyms + COUNT_OF(synonyms); row++) {
         if (is_synonym(resolver, call, row)) {
             call->name = intern_string(resolver->worker, row->usual);
@@ -85,7 +110,8 @@ static const Node *respell_call(Resolver *resolver, Node *call) {
         is_plain_string(call->first)) {
         call->first->name = call->first->name->lower;
     }
-    return name_is(call->name, "struct_extract") ? respell_field(resolver, call) : call;
+    return name_is(call->name, "struct_extract") ? respell_field(resolver, call)
+                                                 : respell_aggregate(resolver, call);
 }
 
 // DATE '2020-01-31' is a cast of the string.
@@ -205,6 +231,8 @@ const Node *tree_respelled(Resolver *resolver, const Node *node) {
     switch (node->kind) {
     case NODE_CALL:
         return respell_call(resolver, copy);
+    case NODE_OVER:
+        return respell_window(resolver, copy);
     case NODE_INDEX:
         return respell_field(resolver, copy);
     case NODE_CASE:

@@ -20,3 +20,5 @@ void node_append(Resolver *resolver, Node *parent, const Node *child);
 // Each takes a copy whose children are done, and returns it or what stands for it.
 const Node *respell_predicate(Resolver *resolver, Node *syntax);
 const Node *respell_case(Resolver *resolver, Node *choice);
+const Node *respell_window(Resolver *resolver, Node *over);
+const Node *respell_aggregate(Resolver *resolver, const Node *call);

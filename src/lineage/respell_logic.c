@@ -12,6 +12,8 @@ static const struct {
     unsigned except; // dialects
 } opposites[] = {
     {"=", "<>", ONLY(REDSHIFT)}, // which has its own rules for SUPER values of different types
+    {"<", ">=", ~TESTED},        // elsewhere a NaN may be neither
+    {">", "<=", ~TESTED},
     {"is distinct from", "is not distinct from", 0},
     {"in", "not in", ONLY(REDSHIFT)},
     {"between", "not between", 0},
@@ -214,8 +216,37 @@ static const Node *as_coalesce(Resolver *resolver, const Node *choice) {
     return fits ? node_make(resolver, NODE_CALL, "coalesce", choice, kept, other) : choice;
 }
 
+// Whether the parts of a CASE before `end` are branches that give literals like this one.
+static bool results_are_like(const Node *choice, const Node *end, const Node *literal) {
+    for (const Node *part = choice->first; part != end; part = part->next) {
+        if ((part->kind != NODE_WHEN && part->kind != NODE_ELSE) ||
+            !are_like_literals(part->last, literal)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A CASE after ELSE goes on from the outer one, if that leaves no question of types.
+static Node *flat_case(Resolver *resolver, Node *choice) {
+    const Node *inner = choice->last->kind == NODE_ELSE ? choice->last->first : NULL;
+    if (!inner || inner->kind != NODE_CASE || !speaks(resolver, TESTED) ||
+        !results_are_like(choice, choice->last, choice->first->last) ||
+        !results_are_like(inner, NULL, choice->first->last)) {
+        return choice;
+    }
+    Node *flat = node_make(resolver, NODE_CASE, NULL, choice, NULL, NULL);
+    for (const Node *part = choice->first; part != choice->last; part = part->next) {
+        node_append(resolver, flat, part);
+    }
+    EACH_CHILD (part, inner) {
+        node_append(resolver, flat, part);
+    }
+    return flat;
+}
+
 const Node *respell_case(Resolver *resolver, Node *choice) {
-    choice = searched_case(resolver, choice);
+    choice = flat_case(resolver, searched_case(resolver, choice));
     const Node *last = choice->last->kind == NODE_ELSE ? choice->last->first : NULL;
     if (!last || last->kind != NODE_CONSTANT || !name_is(last->name, "null")) {
         return as_coalesce(resolver, choice);

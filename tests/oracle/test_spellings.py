@@ -13,6 +13,9 @@ from .suites import open_suite
 
 BOTH = [
     ("NOT x = y", "x <> y"),
+    ("NOT x < y", "x >= y"),
+    ("NOT x > y", "x <= y"),
+    ("NOT (x, 1) <= (y, 0)", "(x, 1) > (y, 0)"),
     ("NOT x IN (x, y)", "x NOT IN (x, y)"),
     ("NOT x BETWEEN y AND y", "x NOT BETWEEN y AND y"),
     ("NOT x IS DISTINCT FROM y", "x IS NOT DISTINCT FROM y"),
@@ -41,6 +44,30 @@ BOTH = [
         "CASE x WHEN 'a' THEN 'b' WHEN '1' THEN y END",
         "CASE WHEN x = 'a' THEN 'b' WHEN x = '1' THEN y END",
     ),
+    (
+        "CASE WHEN x = y THEN 'a' ELSE CASE WHEN x < y THEN 'bc' END END",
+        "CASE WHEN x = y THEN 'a' WHEN x < y THEN 'bc' END",
+    ),
+    (
+        "CASE WHEN x = y THEN 1 ELSE CASE WHEN x < y THEN 300 ELSE 0 END END",
+        "CASE WHEN x = y THEN 1 WHEN x < y THEN 300 ELSE 0 END",
+    ),
+    ("substring(x FROM 0 FOR 2)", "substring(x, 0, 2)"),
+    ("substring(x FROM -1)", "substring(x, -1)"),
+    ("lag(x, 1) OVER (ORDER BY x, y)", "lag(x) OVER (ORDER BY x, y)"),
+    *(
+        (f"{call} OVER (ORDER BY x, y {frame})", f"{call} OVER (ORDER BY x, y {other})")
+        for call in ("count(x)", "last_value(x)")
+        for frame, other in (
+            ("RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW", ""),
+            ("ROWS BETWEEN 1 PRECEDING AND CURRENT ROW", "ROWS 1 PRECEDING"),
+        )
+    ),
+    *(
+        (f"{name}(x) FILTER (WHERE x <= y) OVER ()", f"{name}(CASE WHEN x <= y THEN x END) OVER ()")
+        for name in ("sum", "avg", "count")
+    ),
+    ("count(*) FILTER (WHERE x < y) OVER ()", "count(CASE WHEN x < y THEN 1 END) OVER ()"),
     ("ceiling(x)", "ceil(x)"),
     ("pow(x, 2)", "power(x, 2)"),
     ("date_trunc('MONTH', x)", "date_trunc('month', x)"),
@@ -51,6 +78,8 @@ SPELLINGS = {
     "duckdb": [
         *BOTH,
         ("NOT x IS NULL", "x IS NOT NULL"),
+        ("extract(WEEK FROM x)", "date_part('week', x)"),
+        ("extract(SECOND FROM x)", "date_part('second', x)"),
         ("ifnull(x, y)", "coalesce(x, y)"),
         ("if(x IS NULL, NULL, y)", "CASE WHEN x IS NULL THEN NULL ELSE y END"),
         ("CASE WHEN x IS NULL THEN 0 ELSE x END", "coalesce(x, 0)"),
