@@ -115,7 +115,7 @@ def parse_arguments() -> argparse.Namespace:
     command = commands.add_parser("twins", parents=[common], help=summary)
     command.set_defaults(action=compare_twins)
     command.add_argument(
-        "--dialect", choices=("duckdb", "postgres", "clickhouse"), default="duckdb"
+        "--dialect", choices=("duckdb", "postgres", "clickhouse", "trino"), default="duckdb"
     )
     command.add_argument("--minutes", type=float, default=math.inf, help="stop after this long")
     command.add_argument("--rounds", type=int, default=100, help="sets of steps to try")

@@ -18,6 +18,8 @@ SQL_TYPES = {
     "list": "INT[]",
     "struct": "STRUCT(a INT, b TEXT)",
 }
+# These dialects run only the twins, which read no other type.
+_ONLY_INTEGERS = {"clickhouse": "Nullable(Int32)", "trino": "INT"}
 _WORDS = ("a", "A", "b", "B", "ab", "Ab", "paid", "open", " c ", "", "7", "10")
 _PIECES = ("a", "A", "b", "B", "z", "7", "0", " ", ",", "-", "_", "%", "paid", "open")
 
@@ -29,6 +31,7 @@ _OUTSIDE_FUNCTIONS = {
         "CREATE MACRO raw.outside_spread(x) AS unnest([x, x + 1])",
     ),
     "clickhouse": (),
+    "trino": (),
     "postgres": (
         "CREATE FUNCTION raw.outside_twice(x numeric) RETURNS int LANGUAGE sql RETURN x * 2",
         "CREATE AGGREGATE raw.outside_total(numeric) (SFUNC = numeric_add, STYPE = numeric)",
@@ -83,8 +86,8 @@ SPARSE = Shape(rows=7, nulls=0.25, numbers=range(-1, 5), empty=0.2)
 
 def _sql_type(dialect: str, kind: str) -> str:
     """Empty if there is none to use. PostgreSQL has no unnamed struct type."""
-    if dialect == "clickhouse":
-        return "Nullable(Int32)" if kind == "int" else ""
+    if dialect in _ONLY_INTEGERS:
+        return _ONLY_INTEGERS[dialect] if kind == "int" else ""
     return SQL_TYPES[kind] if kind != "struct" or dialect == "duckdb" else ""
 
 

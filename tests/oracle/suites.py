@@ -20,6 +20,7 @@ from .postgres import running_postgres
 from .program import Program, default_shared
 from .project import Change
 from .shrink import shrink
+from .trino import Trino, running_trino
 from .witnesses import seek_witnesses
 
 SUITES = (
@@ -174,5 +175,7 @@ def open_suite(name: str, witnesses: int = 0) -> Iterator[Suite]:
         open_engine: Callable[[], Engine] = ClickHouse if name == "clickhouse" else DuckDB
         if name.startswith("postgres"):
             open_engine = partial(Postgres, stack.enter_context(running_postgres()))
+        elif name == "trino":
+            open_engine = partial(Trino, stack.enter_context(running_trino()))
         laboratory = stack.enter_context(closing(Laboratory(open_engine)))
         yield Suite(name, laboratory, witnesses)
