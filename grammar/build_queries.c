@@ -121,6 +121,9 @@ Node *order_of(Parser *p, Node *keys) {
 Node *values_of(Parser *p, Node *rows) {
     Node *values = EMPTY(VALUES, NULL);
     for (Node *row; (row = take_first(rows));) {
+        if (p->dialect->parentheses_vanish) {
+            row->flags &= (uint16_t)~FLAG_PARENTHESISED;
+        }
         // MySQL's VALUES ROW(1, 2). In Trino too, a row's fields become the columns.
         if (row->kind == NODE_CALL && name_is(row->name, "row") && !row->flags) {
             as_kind(row, NODE_ROW)->name = NULL;

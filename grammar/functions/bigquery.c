@@ -2,6 +2,7 @@
 #include "grammar/functions/table.h"
 
 const FunctionGroup functions_bigquery[] = {
+    {SCALAR | CATCHES, "iferror iserror nulliferror"},
     {SCALAR | CLOCK | BARE, "current_datetime"},
     {SCALAR | GENERATOR, "generate_uuid new_keyset"},
     {SCALAR | READS_NAMES, "struct"},
@@ -23,12 +24,12 @@ const FunctionGroup functions_bigquery[] = {
      "datetime_sub div edit_distance error euclidean_distance farm_fingerprint float64 "
      "float64_array format_date format_datetime format_time format_timestamp from_base32 "
      "from_hex generate_array generate_date_array generate_range_array generate_timestamp_array "
-     "host ieee_divide iferror int64 int64_array ip_from_string ip_net_mask ip_to_string "
-     "ip_trunc ipv4_from_int64 ipv4_to_int64 is_inf is_nan iserror json_array_append "
+     "host ieee_divide int64 int64_array ip_from_string ip_net_mask ip_to_string "
+     "ip_trunc ipv4_from_int64 ipv4_to_int64 is_inf is_nan json_array_append "
      "json_array_insert json_extract_array json_extract_scalar json_extract_string_array "
      "json_keys json_query_array json_remove json_set json_strip_nulls json_type "
      "json_value_array justify_days justify_hours justify_interval lax_bool lax_float64 "
-     "lax_int64 lax_string make_interval nulliferror nullifzero offset ordinal parse_bignumeric "
+     "lax_int64 lax_string make_interval nullifzero offset ordinal parse_bignumeric "
      "parse_date parse_datetime parse_json parse_numeric parse_time parse_timestamp "
      "public_suffix range range_bucket range_contains range_end range_intersect range_overlaps "
      "range_start reg_domain regexp_contains safe_add safe_convert_bytes_to_string safe_divide "

@@ -2,6 +2,7 @@
 #include "grammar/functions/table.h"
 
 const FunctionGroup functions_duckdb[] = {
+    {SCALAR | CATCHES, "try"},
     {SCALAR | CLOCK | BARE, "current_catalog current_role current_schema session_user user"},
     {SCALAR | CLOCK,
      "age ago current_localtime current_localtimestamp current_schemas current_setting "
@@ -93,7 +94,7 @@ const FunctionGroup functions_duckdb[] = {
      "struct_keys struct_position struct_values substring_grapheme subtract suffix switch "
      "time_bucket timetz_byte_comparable timezone timezone_hour timezone_minute to_base "
      "to_binary to_centuries to_days to_decades to_hours to_microseconds to_millennia "
-     "to_milliseconds to_minutes to_months to_quarters to_seconds to_weeks to_years try "
+     "to_milliseconds to_minutes to_months to_quarters to_seconds to_weeks to_years "
      "try_strptime unbin union_extract union_tag unpivot_list url_decode url_encode "
      "uuid_extract_timestamp uuid_extract_version variant_bytes_to_variant variant_extract "
      "variant_normalize variant_to_parquet_variant variant_typeof weekday xor yearweek"},

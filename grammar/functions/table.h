@@ -32,6 +32,7 @@ enum {
     NAMES_TABLES = FUNCTION_NAMES_TABLES,
     READS_NAMES = FUNCTION_READS_NAMES,
     CONDITIONAL = FUNCTION_CONDITIONAL,
+    CATCHES = FUNCTION_CATCHES,
 };
 
 extern const FunctionGroup functions_common[], functions_duckdb[], functions_postgres[],

@@ -2,6 +2,7 @@
 #include "grammar/functions/table.h"
 
 const FunctionGroup functions_trino[] = {
+    {SCALAR | CATCHES, "try"},
     {SCALAR | CLOCK | BARE, "current_catalog current_path current_schema"},
     {SCALAR | CLOCK, "current_groups current_timezone"},
     {SCALAR | GENERATOR, "secure_rand secure_random shuffle"},
@@ -34,7 +35,7 @@ const FunctionGroup functions_trino[] = {
      "reduce regexp_position regexp_split slice split_to_map split_to_multimap spooky_hash_v2_32 "
      "spooky_hash_v2_64 timezone timezone_hour timezone_minute to_base to_base32 to_base64url "
      "to_big_endian_32 to_big_endian_64 to_ieee754_32 to_ieee754_64 to_iso8601 to_milliseconds "
-     "to_unixtime to_utf8 transform transform_keys transform_values trim_array try url_decode "
+     "to_unixtime to_utf8 transform transform_keys transform_values trim_array url_decode "
      "url_encode url_extract_fragment url_extract_host url_extract_parameter url_extract_path "
      "url_extract_port url_extract_protocol url_extract_query value_at_quantile "
      "values_at_quantiles week_of_year wilson_interval_lower wilson_interval_upper with_timezone "

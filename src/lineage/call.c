@@ -153,6 +153,27 @@ static bool is_option(const Node *argument) {
            !argument->first->first && name_is(argument->first->next->name, "=");
 }
 
+static bool gives_json(const Node *node) {
+    node = node->kind == NODE_ARGUMENT || node->kind == NODE_ITEM ? node->first : node;
+    return node && node->kind == NODE_CALL &&
+           name_among(node->name, "json_array json_object json_query");
+}
+
+// Whether errors may arise in it that its value does not show: in a part that a condition passes
+// over, or in a field that is not taken.
+static bool find_hidden_errors(const Node *node, void *context) {
+    bool *found = context;
+    bool plain = node->kind == NODE_OPERATION ? name_among(node->name, "+ - * / % ||")
+                 : node->kind == NODE_CALL
+                     ? !name_among(node->name, "struct_extract element_at")
+                     : node->kind == NODE_CHAIN || node->kind == NODE_CAST ||
+                           node->kind == NODE_COLUMN || node->kind == NODE_NAME ||
+                           node->kind == NODE_NUMBER || node->kind == NODE_STRING ||
+                           node->kind == NODE_TYPE;
+    *found |= !plain;
+    return !*found && node->kind != NODE_TYPE;
+}
+
 static void resolve_argument(Resolver *resolver, Scope *scope, Call *call, const Node *argument) {
     uint32_t position = call->arguments.count;
     Value value;
@@ -176,6 +197,17 @@ static void resolve_argument(Resolver *resolver, Scope *scope, Call *call, const
         // It may be taken as a table, with its names and its order.
         Value table = relation_everything(resolver, scope->last_query, ROLE_POSSIBLE);
         value_add(resolver, &value, value_leaving(table, scope->env.level + 1), ROLE_IDENTITY);
+    }
+    bool as_written = false;
+    if (call->info.traits & FUNCTION_CATCHES) {
+        node_walk(argument, find_hidden_errors, &as_written);
+    }
+    if (as_written) {
+        value_add(resolver, &value, resolve_definitions(resolver, scope, argument), ROLE_POSSIBLE);
+    }
+    if (resolver->dialect->json_is_text && gives_json(argument) &&
+        text_starts_with(name_text(call->node->name->lower), "json")) {
+        value_add_number(&value, NODE_CALL);
     }
     bool named = argument->name && (argument->kind == NODE_ARGUMENT || argument->kind == NODE_ITEM);
     if (!(named && call->built_in)) {
@@ -467,8 +499,29 @@ Value resolve_call(Resolver *resolver, Scope *scope, const Node *node) {
     return shape_call(resolver, node, &call.arguments, value);
 }
 
+// (t).x as the column t.x, or NULL if what stands before the dot is no name.
+static const Node *field_as_column(Resolver *resolver, const Node *field) {
+    const Node *before =
+        field->first->kind == NODE_FIELD ? field_as_column(resolver, field->first) : field->first;
+    if (!before || before->kind != NODE_COLUMN || field->flags & FLAG_PATH) {
+        return NULL;
+    }
+    Node *column = arena_copy(resolver->arena, field, sizeof *field);
+    column->kind = NODE_COLUMN;
+    column->first = column->last = column_parts(resolver, before);
+    while (column->last->next) {
+        column->last = column->last->next;
+    }
+    return column;
+}
+
 // PostgreSQL reads (x).f as f(x) if x has no such field, and f may aggregate or return rows.
 Value resolve_field(Resolver *resolver, Scope *scope, const Node *node) {
+    const Node *column =
+        resolver->dialect->parentheses_vanish ? field_as_column(resolver, node) : NULL;
+    if (column) {
+        return resolve_column(resolver, scope, column);
+    }
     Value whole = resolve_expression(resolver, scope, node->first);
     Value value = value_field(resolver, whole, node);
     if (!resolver->dialect->fields_call_functions) {

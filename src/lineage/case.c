@@ -2,6 +2,8 @@
 //
 // Names are matched without case, which never loses a model's parent. What is here keeps that from
 // making two tables one.
+//
+// Keys are folded in ASCII alone, so this also looks out for engines that fold any letter.
 #include "lineage/resolver.h"
 
 typedef struct {
@@ -59,4 +61,49 @@ const Relation *relation_as_spelled(Resolver *resolver, const Relation *relation
     value_add_hash(&atom, capitals);
     value_add(resolver, &atom, relation->stream.rows.value, ROLE_IDENTITY);
     return hash_is_zero(capitals) ? relation : relation_sealed(resolver, relation, atom);
+}
+
+static bool is_ascii(Text text) {
+    unsigned char bits = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        bits |= (unsigned char)text.data[i];
+    }
+    return bits < 0x80;
+}
+
+static void note_letters(Spellings *seen, const Name *name, Span at) {
+    Resolver *resolver = seen->resolver;
+    if (!name || is_ascii(name_text(name))) {
+        return;
+    }
+    void **first = map_slot(resolver->arena, &seen->spellings,
+                            map_key(name_without_case(resolver->worker, name)));
+    *first = *first ? *first : (void *)name->lower;
+    if (*first != name->lower) {
+        resolver_give_up(
+            resolver, "unsupported", at,
+            "a name is also written with an accented or non-Latin letter in another case");
+    }
+}
+
+static bool note_node_letters(const Node *node, void *context) {
+    Spellings *seen = context;
+    if (node->kind != NODE_STRING) {
+        note_letters(seen, node->name, span_at(seen->resolver, node));
+    }
+    return true;
+}
+
+void check_letter_case(Resolver *resolver, const Node *statement) {
+    Span all = span_at(resolver, statement);
+    if (is_ascii(span_text(all))) {
+        return;
+    }
+    Spellings seen = {.resolver = resolver};
+    EACH (const Parent, parent, resolver->unit->parents) {
+        EACH (const Output, column, parent->unit->resolved->columns) {
+            note_letters(&seen, column->name, all);
+        }
+    }
+    node_walk(statement, note_node_letters, &seen);
 }

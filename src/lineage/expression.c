@@ -15,6 +15,9 @@ static Value start_node(const Resolver *resolver, const Node *node) {
     if (node->name) {
         value_add_name(&value, node->name);
     }
+    if (node->flags & FLAG_QUOTED && resolver->dialect->quotes_keep_case) {
+        value_add_number(&value, FLAG_QUOTED);
+    }
     return value;
 }
 

@@ -35,6 +35,7 @@ Grouping grouping_resolve(Resolver *resolver, Scope *scope, const Node *group) {
         resolver_give_up(resolver, "unsupported", span_at(resolver, group),
                          "GROUP BY ALL with keys is not modelled");
     }
+    check_all_is_keyword(resolver, scope, group);
     grouping.all = group->flags & FLAG_ALL;
     for (uint32_t i = 0; grouping.all && i < scope->items.count; i++) {
         Item *item = &scope->items.items[i];

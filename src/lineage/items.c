@@ -156,14 +156,31 @@ static const Node *struct_as_star(Resolver *resolver, Scope *scope, const Node *
     return star;
 }
 
+// t.* AS (a, b)
+static void expand_renamed_star(Resolver *resolver, Scope *scope, const Node *star) {
+    Relation *listed = relation_new(resolver, scope->from.stream);
+    Items items = star_evaluate(resolver, scope, star);
+    EACH (const Item, item, items) {
+        PUSH(resolver->arena, listed->columns, item->column);
+    }
+    const Relation *renamed =
+        relation_renamed(resolver, relation_finish(resolver->arena, listed), star->next);
+    EACH (const Column, column, renamed->columns) {
+        PUSH(resolver->arena, scope->items,
+             (Item){.column = *column, .state = ITEM_DONE, .aliased = column->key != NULL});
+    }
+}
+
 static void expand_item(Resolver *resolver, Scope *scope, const Node *node) {
     const Node *expression = struct_as_star(resolver, scope, node->first);
     const Node *picker = NULL;
     if (resolver->unit->picks_columns && expression->kind != NODE_STAR) {
         node_walk(expression, find_columns_call, &picker);
     }
-    if (expression->kind == NODE_STAR ||
-        (expression->kind == NODE_CALL && name_is(expression->name, "@star"))) {
+    if (expression->kind == NODE_STAR && expression->next && expression->next->first) {
+        expand_renamed_star(resolver, scope, expression);
+    } else if (expression->kind == NODE_STAR ||
+               (expression->kind == NODE_CALL && name_is(expression->name, "@star"))) {
         Items items = star_expand(resolver, scope, expression);
         EACH (const Item, item, items) {
             PUSH(resolver->arena, scope->items, *item);

@@ -376,9 +376,12 @@ static Rows join_rows(Resolver *resolver, Scope *scope, Join *join) {
     return join_whole(resolver, scope, join);
 }
 
-static void hide_ranges(Ranges *ranges) {
+static void hide_ranges(Resolver *resolver, Ranges *ranges, const Range *merged) {
     EACH (Range, range, *ranges) {
         range->qualified_only = true;
+        for (uint32_t i = 0; resolver->dialect->using_hides && i < merged->merged.count; i++) {
+            PUSH(resolver->arena, range->unlisted, merged->merged.items[i]);
+        }
     }
 }
 
@@ -444,8 +447,8 @@ void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node)
         Range merged = merged_range(resolver, &join, &stream);
         const Node *alias = node_child(node_child(node, NODE_USING), NODE_ALIAS);
         merged.alias = alias && alias->name ? key_of(resolver, alias) : NULL;
-        hide_ranges(&left->ranges);
-        hide_ranges(&right.ranges);
+        hide_ranges(resolver, &left->ranges, &merged);
+        hide_ranges(resolver, &right.ranges, &merged);
         PUSH(resolver->arena, right.ranges, merged);
     }
     left->ranges = both_ranges(resolver, left->ranges, &right.ranges);

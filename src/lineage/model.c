@@ -8,6 +8,9 @@ const Node *statement_tree(Resolver *resolver, const Parsed *statement) {
     if (resolver->dialect->table_case_varies) {
         check_table_spellings(resolver, tree);
     }
+    if (resolver->dialect->folds_any_letter) {
+        check_letter_case(resolver, tree);
+    }
     return resolver_rewrites(resolver) ? tree_respelled(resolver, tree) : tree;
 }
 

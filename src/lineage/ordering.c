@@ -127,7 +127,24 @@ Value resolve_key(Resolver *resolver, Scope *scope, const Node *node, bool alias
     return value;
 }
 
+void check_all_is_keyword(Resolver *resolver, const Scope *scope, const Node *clause) {
+    if (!(clause->flags & FLAG_ALL)) {
+        return;
+    }
+    const Name *key = dialect_fold(resolver->worker, resolver->dialect->column_case,
+                                   intern_string(resolver->worker, "all"), false);
+    bool taken = map_get(&scope->aliases, map_key(key));
+    EACH (const Range, range, scope->from.ranges) {
+        taken |= relation_column(range->relation, key) != NULL;
+    }
+    if (taken) {
+        resolver_give_up(resolver, "unsupported", span_at(resolver, clause),
+                         "ALL may mean the column of that name here");
+    }
+}
+
 Value resolve_order(Resolver *resolver, Scope *scope, const Node *order) {
+    check_all_is_keyword(resolver, scope, order);
     Value keys = value_start(resolver, TAG_SORT);
     EACH_CHILD (key, order) {
         Value value =

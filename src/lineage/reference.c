@@ -298,7 +298,7 @@ static bool search_scopes(Resolver *resolver, Search *search) {
     return false;
 }
 
-// current_date, sysdate: a function, unless a column has its name.
+// current_date, sysdate: a function, unless a column has its name and may win.
 static bool search_bare_functions(Resolver *resolver, Search *search) {
     const Node *name = search->first;
     if (name->next || name->flags & FLAG_QUOTED ||
@@ -336,8 +336,7 @@ static bool search_time_windows(Resolver *resolver, Search *search) {
     return false;
 }
 
-// The COLUMN's qualifiers and name as one list.
-static const Node *dotted_parts(Resolver *resolver, const Node *column) {
+Node *column_parts(Resolver *resolver, const Node *column) {
     Node *first = NULL;
     Node **end = &first;
     EACH_CHILD (part, column) {
@@ -346,6 +345,7 @@ static const Node *dotted_parts(Resolver *resolver, const Node *column) {
     }
     *end = arena_copy(resolver->arena, column, sizeof *column);
     (*end)->next = NULL;
+    (*end)->kind = NODE_NAME;
     return first;
 }
 
@@ -366,16 +366,36 @@ const Node *column_from_names(Resolver *resolver, const Node *first) {
     return column;
 }
 
+// ORDER BY t.k may mean a field of the output called t, and not a column of the table t.
+static void search_output_fields(Resolver *resolver, Search *search) {
+    Scope *scope = search->reader;
+    EACH (Item, item, scope->items) {
+        if (item->column.key == search->key && item_evaluate(resolver, scope, item)) {
+            offer(resolver, search, scope, value_only_possible(resolver, item->column.value),
+                  search->first->next);
+            search->column = NULL;
+        }
+    }
+}
+
 static Search search_column(Resolver *resolver, Scope *scope, const Node *column) {
-    Search search = {.reader = scope, .first = dotted_parts(resolver, column)};
+    Search search = {.reader = scope, .first = column_parts(resolver, column)};
     search.key = key_of(resolver, search.first);
     bool certain = search_named_expressions(resolver, &search);
     certain |= search_scopes(resolver, &search);
     if (resolver->dialect->qualifies_clashes && search.first->next) {
         search_dotted_names(resolver, &search);
     }
-    certain = certain || search_bare_functions(resolver, &search) ||
-              search_time_windows(resolver, &search);
+    if (resolver->dialect->parentheses_vanish && scope->clause == CLAUSE_ORDER_BY &&
+        search.first->next) {
+        search_output_fields(resolver, &search);
+    }
+    if ((!certain || resolver->dialect->keywords_win) && search_bare_functions(resolver, &search)) {
+        certain = true;
+        search.column = NULL;
+        search.ambiguous = false;
+    }
+    certain = certain || search_time_windows(resolver, &search);
     if (!certain && search.candidates.count == 1 && !scope->env.outer && !column->first) {
         *map_slot(resolver->arena, &scope->present, map_key(search.key)) = scope;
     }

@@ -74,6 +74,7 @@ struct Range {
     const Name *stored;  // the name of a real table, which has pseudo-columns
     const Name *label;   // for messages
     NameList merged;     // the keys of its columns that USING made of two
+    NameList unlisted;   // the keys that its own star leaves out
     bool element;        // its alias is its first column: UNNEST(a) AS x
 };
 
@@ -236,7 +237,8 @@ Value resolver_draw(Resolver *resolver, Value rows);
 Hash syntax_hash(Resolver *resolver, const Node *node, bool spelled);
 // A TYPE, WORD, NAME or OPTION, with any queries inside it.
 Value resolve_syntax(Resolver *resolver, Scope *scope, const Node *node);
-// The column definitions of a table function, whose paths and defaults may read columns.
+// Syntax as it is written, with all the columns that it names: a table function's column
+// definitions, or the argument of TRY.
 Value resolve_definitions(Resolver *resolver, Scope *scope, const Node *list);
 // Syntax that reads everything in scope.
 Value resolve_unmodelled(Resolver *resolver, Scope *scope, const Node *node);
@@ -264,6 +266,8 @@ Env scope_inside(Scope *scope);
 Value resolve_column(Resolver *resolver, Scope *scope, const Node *column);
 // The same for a name that need not be a column: false instead of an error if there is none.
 bool probe_column(Resolver *resolver, Scope *scope, const Node *column, Value *value);
+// The COLUMN's qualifiers and name as one list of NAME nodes.
+Node *column_parts(Resolver *resolver, const Node *column);
 // A COLUMN node for the dotted name that the NAME nodes from `first` on spell.
 const Node *column_from_names(Resolver *resolver, const Node *first);
 
@@ -374,6 +378,8 @@ Value resolve_key(Resolver *resolver, Scope *scope, const Node *node, bool alias
 void note_key_expression(Resolver *resolver, Scope *scope, Value key);
 // Whether a key of any clause names this item, which is a constant.
 bool constant_is_key(const Scope *scope, const Item *item);
+// Gives up on GROUP BY ALL or ORDER BY ALL beside a column called `all`.
+void check_all_is_keyword(Resolver *resolver, const Scope *scope, const Node *clause);
 Value resolve_order(Resolver *resolver, Scope *scope, const Node *order);
 Stream stream_sorted(Resolver *resolver, const Stream *input, Value keys);
 // What picking some rows by their order depends on.
@@ -440,6 +446,8 @@ const Relation *resolve_unpivot(Resolver *resolver, Scope *scope, const Node *no
 
 // Gives up if two tables, CTEs or aliases have names that differ only by case.
 void check_table_spellings(Resolver *resolver, const Node *statement);
+// Gives up if two names differ only by the case of a letter beyond ASCII.
+void check_letter_case(Resolver *resolver, const Node *statement);
 // The relation that a TABLE node reads, told apart from that of its name in any other case.
 const Relation *relation_as_spelled(Resolver *resolver, const Relation *relation,
                                     const Node *table);

@@ -155,8 +155,9 @@ static const Node *respell_interval(Resolver *resolver, const Node *interval) {
 // A built-in function that sees its arguments' values and not how they are written.
 static bool is_plain_call(const Resolver *resolver, const Node *call) {
     unsigned traits = function_find(resolver->dialect, call->name).traits;
-    return traits && !(traits & FUNCTION_READS_NAMES) && !(call->flags & FLAG_QUOTED) &&
-           !node_child(call, NODE_QUALIFIER) && !side_routine(resolver->unit->side, call->name);
+    return traits && !(traits & (FUNCTION_READS_NAMES | FUNCTION_CATCHES)) &&
+           !(call->flags & FLAG_QUOTED) && !node_child(call, NODE_QUALIFIER) &&
+           !side_routine(resolver->unit->side, call->name);
 }
 
 static bool has_grouping_sets(const Node *query) {

@@ -12,6 +12,15 @@ static void add_range(Resolver *resolver, Items *items, Scope *scope, const Scop
                       const Range *range) {
     EACH (const Column, input, range->relation->columns) {
         Column column = range_column(resolver, range, input);
+        bool listed = true;
+        EACH (const Name *const, key, range->unlisted) {
+            listed &= column.key != *key;
+            column =
+                column.remainder ? column_without(resolver, column, *key, hash_number(0)) : column;
+        }
+        if (!listed) {
+            continue;
+        }
         if (scope != owner || scope->blanks) {
             Hash tag = scope != owner ? (Hash){TAG_OUTER, owner->env.level} : column.name_hash;
             column = column_tagged(resolver, column, tag);
@@ -54,6 +63,10 @@ static Items list_columns(Resolver *resolver, Scope *scope, const Node *before, 
             }
         }
         return items;
+    }
+    if (before->kind == NODE_COLUMN && resolver->dialect->parentheses_vanish) {
+        Node names = {.kind = NODE_LIST, .first = column_parts(resolver, before)};
+        before = arena_copy(resolver->arena, &names, sizeof names);
     }
     for (Scope *owner = scope; owner && before->kind == NODE_LIST; owner = owner->env.outer) {
         const Node *rest = NULL;

@@ -19,7 +19,9 @@ Hash syntax_hash(Resolver *resolver, const Node *node, bool spelled) {
         // Any other name may become data, as a struct type's field names do.
         name = key_of(resolver, node);
     }
-    flags &= is_identifier(node) && resolver->dialect->column_case == CASE_INSENSITIVE
+    flags &= is_identifier(node) && resolver->dialect->column_case == CASE_INSENSITIVE &&
+                     (!resolver->dialect->quotes_keep_case || node->kind == NODE_COLUMN ||
+                      node->kind == NODE_TABLE)
                  ? ~(unsigned)FLAG_QUOTED
                  : ~0U;
     Hash hash = hash_pair((Hash){node->kind, flags}, name ? name->hash : hash_number(0));

@@ -10,7 +10,7 @@ struct Namesake {
     Namesake *next;
 };
 
-static const Name *without_case(Worker *worker, const Name *name) {
+const Name *name_without_case(Worker *worker, const Name *name) {
     bool ascii = true;
     for (uint32_t i = 0; i < name->length; i++) {
         ascii &= !(name->text[i] & 0x80);
@@ -82,7 +82,7 @@ const Name *project_table_id(Worker *worker, const Project *project, TableName n
 }
 
 static bool may_be_same(Worker *worker, const Name *a, const Name *b) {
-    return !a || !b || without_case(worker, a) == without_case(worker, b);
+    return !a || !b || name_without_case(worker, a) == name_without_case(worker, b);
 }
 
 static bool has_word(Text text, const Name *word) {
@@ -134,7 +134,8 @@ static bool may_reach(Worker *worker, TableName written, TableName table) {
 TableMatch project_find_table(Worker *worker, Arena *arena, const Project *project,
                               TableName name) {
     TableMatch match = {0};
-    const Namesake *first = map_get(&project->by_table, map_key(without_case(worker, name.name)));
+    const Namesake *first =
+        map_get(&project->by_table, map_key(name_without_case(worker, name.name)));
     TableName full = first ? project_qualify(worker, project, name) : name;
     for (const Namesake *other = first; other; other = other->next) {
         if (other->table.name == full.name && other->table.schema == full.schema &&
@@ -247,7 +248,7 @@ static void absorb_duplicate(Arena *arena, Project *project, Model *kept, const 
 
 static void index_table(Worker *worker, Project *project, const Model *model, TableName table) {
     void **slot =
-        map_slot(worker->arena, &project->by_table, map_key(without_case(worker, table.name)));
+        map_slot(worker->arena, &project->by_table, map_key(name_without_case(worker, table.name)));
     Namesake namesake = {project_qualify(worker, project, table), model, *slot};
     *slot = arena_copy(worker->arena, &namesake, sizeof namesake);
 }

@@ -36,6 +36,9 @@ void project_finish(Worker *worker, Project *project);
 
 const Model *project_find_id(const Project *project, const Name *id);
 
+// As Name.lower, but for any letter.
+const Name *name_without_case(Worker *worker, const Name *name);
+
 // The name in a TABLE node.
 TableName table_name_of(Worker *worker, const Dialect *dialect, const Node *table);
 

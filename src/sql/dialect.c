@@ -53,6 +53,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .fields_call_functions = true,
         .row_types = true,
         .pseudo_columns = "ctid xmin xmax cmin cmax tableoid",
+        .keywords_win = true,
     },
     {
         .id = DIALECT_SNOWFLAKE,
@@ -81,6 +82,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .stateful_tables = true,
         .structs_are_json = true,
         .sequence_fields = true,
+        .keywords_win = true,
     },
     {
         .id = DIALECT_BIGQUERY,
@@ -103,6 +105,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .unpivot_label_last = true,
         .pseudo_columns = "_partitiontime _partitiondate _table_suffix _file_name",
         .storage_empties = true,
+        .folds_any_letter = true,
     },
     {
         .id = DIALECT_DATABRICKS,
@@ -126,6 +129,8 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .rows_have_names = true,
         .assigns_in_turn = true,
         .spreads = SPREADS_MULTIPLIED,
+        .parentheses_vanish = true,
+        .folds_any_letter = true,
     },
     {
         .id = DIALECT_REDSHIFT,
@@ -148,6 +153,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .pseudo_columns = "oid $path $size",
         .join_marks = true,
         .unequal_types = true,
+        .keywords_win = true,
     },
     {
         .id = DIALECT_TRINO,
@@ -160,6 +166,12 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .values_prefix = "_col",
         .pseudo_columns = "$path $bucket $partition $file_size $file_modified_time",
         .all_keys = "auto",
+        .using_hides = true,
+        .parentheses_vanish = true,
+        .keywords_win = true,
+        .folds_any_letter = true,
+        .quotes_keep_case = true,
+        .json_is_text = true,
     },
     {
         .id = DIALECT_MYSQL,
@@ -179,6 +191,8 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .values_prefix = "column_",
         .pseudo_columns = "_rowid",
         .using_follows_first = true,
+        .keywords_win = true,
+        .folds_any_letter = true,
     },
     {
         .id = DIALECT_TSQL,
@@ -192,6 +206,9 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .unpivot_label_last = true,
         .typed_methods = true,
         .pseudo_columns = "$action $identity $rowguid",
+        .keywords_win = true,
+        .folds_any_letter = true,
+        .json_is_text = true,
     },
     {
         .id = DIALECT_CLICKHOUSE,

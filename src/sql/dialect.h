@@ -129,6 +129,12 @@ typedef struct {
     bool sequence_fields;     // s.nextval draws from the sequence s
     bool assigns_in_turn;     // in |> SET a = 1, b = a, the second sees the first
     bool views_follow_renames; // a view keeps to its table, not to the name of it
+    bool using_hides;          // after USING, t.* leaves out the shared columns
+    bool parentheses_vanish;   // (t).x is t.x, and VALUES ((1, 2)) has two columns
+    bool keywords_win;         // current_date is the function, even if a column has that name
+    bool folds_any_letter;     // names are compared without the case of letters beyond ASCII too
+    bool quotes_keep_case;     // where a name becomes data, as a row type's fields do
+    bool json_is_text;         // a JSON call takes another's result as JSON, but a column as text
     bool views_are_triggers;   // a materialized view runs on inserts; a view takes columns by name
     bool unequal_types;        // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.

@@ -18,6 +18,7 @@ typedef enum {
     // The names or the spelling of its arguments reach the result: struct_pack(v), alias(v).
     FUNCTION_READS_NAMES = 1 << 9,
     FUNCTION_CONDITIONAL = 1 << 10, // its first argument picks between the others: if, iff, nvl2
+    FUNCTION_CATCHES = 1 << 11,     // an error in its argument becomes a value: try, iferror
 } FunctionTrait;
 
 typedef struct {
