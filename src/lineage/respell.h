@@ -3,7 +3,7 @@
 
 #include "lineage/resolver.h"
 
-// Only DuckDB and PostgreSQL can be run in a test, so the others get a rule only
+// Only DuckDB and PostgreSQL are run in the tests, so the others get a rule only
 // where the SQL standard or their own manual defines the one form by the other.
 #define TESTED (ONLY(DUCKDB) | ONLY(POSTGRES))
 

@@ -118,6 +118,9 @@ const Relation *relation_stored(Resolver *resolver, const Relation *relation) {
     Relation *stored = relation_copy(resolver, table && rows.flags & VALUE_CLOCK
                                                    ? relation_sealed(resolver, relation, rows)
                                                    : relation);
+    if (!table && resolver->dialect->only_views_sort && !hash_is_zero(stored->stream.sort.hash)) {
+        value_add_number(&stored->stream.order, TAG_STORED);
+    }
     uint32_t changed = VALUE_CLOCK | VALUE_NULL_ARRAY | VALUE_UNTYPED;
     // A constant gets a type even in a view. MySQL's views leave digits and collations as they are.
     bool settles = (table || !resolver->dialect->storage_rounds) && RULE(literal_tag);

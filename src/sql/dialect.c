@@ -167,6 +167,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .pseudo_columns = "$path $bucket $partition $file_size $file_modified_time",
         .all_keys = "auto",
         .using_hides = true,
+        .only_views_sort = true,
         .parentheses_vanish = true,
         .keywords_win = true,
         .folds_any_letter = true,

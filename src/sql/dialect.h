@@ -135,6 +135,7 @@ typedef struct {
     bool folds_any_letter;     // names are compared without the case of letters beyond ASCII too
     bool quotes_keep_case;     // where a name becomes data, as a row type's fields do
     bool json_is_text;         // a JSON call takes another's result as JSON, but a column as text
+    bool only_views_sort;      // a view's ORDER BY reaches its reader, and a subquery's does not
     bool views_are_triggers;   // a materialized view runs on inserts; a view takes columns by name
     bool unequal_types;        // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
