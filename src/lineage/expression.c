@@ -87,6 +87,9 @@ static Value resolve_chain(Resolver *resolver, Scope *scope, const Node *node) {
         value = value_operation(resolver, step->name->text, value, right);
         value.flags |= name_is(step->name, "collate") ? VALUE_LOOSE : 0;
     }
+    if (simplifier_may_misread(resolver, node)) {
+        value_add_hash(&value, comparison_shape(node));
+    }
     return value;
 }
 
@@ -377,7 +380,9 @@ Value resolve_expression(Resolver *resolver, Scope *scope, const Node *node) {
     if (resolver->infers_types && (node->kind == NODE_COLUMN || node->kind == NODE_QUERY) &&
         scope->item) {
         PUSH(resolver->arena, resolver->typings,
-             (LeafTyping){node, typing_as_read(resolver, value)});
+             (LeafTyping){node, node->kind == NODE_QUERY
+                                    ? value.flags & TYPING_FLAGS
+                                    : typing_as_read(resolver, value, node->name)});
     }
     resolver_leave(resolver);
     return value;

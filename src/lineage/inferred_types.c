@@ -14,26 +14,34 @@ enum {
 };
 
 typedef enum {
-    RESULT_PASSED,    // it has the type of its argument, or the common type of several
-    RESULT_ORDINARY,  // text, a rank or a truth value
+    RESULT_PASSED,   // it has the type of its argument, or the common type of several
+    RESULT_JOINED,   // text, unless it joins arrays
+    RESULT_ORDINARY, // text, a rank or a truth value
+    RESULT_DATE,
     RESULT_CONVERTED, // the inferred type may not be the engine's
 } Result;
 
-// `inferred`: in every dialect, given the types of the arguments.
+#define EVERY_DIALECT (~0U)
+
 static const struct {
     Result result;
-    bool inferred;
+    unsigned inferred; // the dialects in which it surely is, given the types of the arguments
     const char *names;
 } functions[] = {
-    {RESULT_PASSED, true,
-     "abs any_value coalesce first_value greatest if ifnull last_value least max min nullif"},
-    {RESULT_PASSED, false, "lag lead"},
-    {RESULT_ORDINARY, true,
-     "bool_and bool_or concat concat_ws lower md5 string_agg substr substring trim upper"},
-    {RESULT_ORDINARY, false,
-     "dense_rank initcap left lpad ltrim rank regexp_replace replace reverse right row_number rpad "
-     "rtrim split_part strftime to_char"},
-    {RESULT_CONVERTED, true, "avg ceil extract length ln month power round sqrt stddev year"},
+    {RESULT_PASSED, EVERY_DIALECT,
+     "abs any_value coalesce first_value greatest if ifnull last_value least max min nullif nvl"},
+    {RESULT_PASSED, 0, "lag lead"},
+    {RESULT_JOINED, EVERY_DIALECT, "concat"},
+    {RESULT_ORDINARY, EVERY_DIALECT,
+     "bool_and bool_or concat_ws lower md5 string_agg substr substring trim upper"},
+    {RESULT_ORDINARY, ONLY(DUCKDB), "ltrim rtrim strftime"},
+    {RESULT_ORDINARY, 0,
+     "dense_rank initcap left lpad rank regexp_replace replace reverse right row_number rpad "
+     "split_part to_char"},
+    {RESULT_DATE, 0, "date"},
+    {RESULT_CONVERTED, EVERY_DIALECT,
+     "avg ceil ceiling extract length ln month pow power round sqrt stddev year"},
+    {RESULT_CONVERTED, ONLY(DUCKDB), "count_if date_diff day exp quarter"},
 };
 
 // The typings of an item's columns and subqueries, in the order in which they were resolved.
@@ -45,11 +53,18 @@ typedef struct {
 static uint32_t typing_of(Leaves *leaves, const Node *node);
 
 void typing_start(Resolver *resolver) {
-    resolver->infers_types = resolver->unit->side->project->kind == PROJECT_SQLMESH;
-    EACH (const Parent, parent, resolver->unit->parents) {
+    const Unit *unit = resolver->unit;
+    resolver->infers_types = unit->side->project->kind == PROJECT_SQLMESH;
+    if (!resolver->infers_types || !unit->model) {
+        return;
+    }
+    resolver->hurdles = unit->picks_columns ? HURDLE_COLUMNS : 0;
+    const Property *optimizes = model_property(unit->model, "optimize_query");
+    resolver->lacks_schema = optimizes && text_is(span_text(optimizes->value), "false");
+    EACH (const Parent, parent, unit->parents) {
         const Resolved *read = parent->unit->resolved;
-        resolver->lacks_schema |= resolver->infers_types && parent->certainty == EDGE_CERTAIN &&
-                                  read && read->open && read->status == STATUS_RESOLVED;
+        resolver->lacks_schema |= parent->certainty == EDGE_CERTAIN && read && read->open &&
+                                  read->status == STATUS_RESOLVED;
     }
 }
 
@@ -59,7 +74,7 @@ uint32_t typing_of_type(const Resolver *resolver, const Name *type) {
     }
     bool plain =
         !type || name_among(type, "int integer bigint int4 int8 int64 double float8 float64 "
-                                  "text varchar string bool boolean");
+                                  "text varchar string");
     return TYPING_KNOWN | TYPING_FAITHFUL | (plain ? TYPING_PLAIN : 0);
 }
 
@@ -79,6 +94,15 @@ static uint32_t doubts_of_both(uint32_t a, uint32_t b) {
 static uint32_t doubtful(const Node *node, uint32_t operands) {
     Hash cause = node->name ? node->name->lower->hash : hash_number(node->kind);
     return doubt(hash_pair(cause, hash_number(operands & (TYPING_UNKNOWN | TYPING_DOUBTS))));
+}
+
+uint32_t typing_as_read(const Resolver *resolver, Value value, const Name *column) {
+    uint32_t typing = value.flags & TYPING_FLAGS;
+    if (resolver->lacks_schema) { // it then looks into no table or CTE
+        return TYPING_UNKNOWN | (typing & FAITHFUL);
+    }
+    bool unexplained = column && !(typing & (TYPING_KNOWN | TYPING_UNKNOWN | TYPING_DOUBTS));
+    return typing | (unexplained ? doubt(column->lower->hash) : 0);
 }
 
 // Of a value that has the common type of the two.
@@ -111,13 +135,40 @@ static uint32_t common_typing(Leaves *leaves, const Node *first) {
         bool branch = node->kind == NODE_WHEN || node->kind == NODE_ELSE;
         const Node *operand = branch ? node->last : node;
         if (!is_null(operand) && operand->kind != NODE_WORD && operand->kind != NODE_OVER &&
-            operand->kind != NODE_FILTER && operand->kind != NODE_ORDER) {
+            operand->kind != NODE_FILTER && operand->kind != NODE_OPTION &&
+            operand->kind != NODE_ORDER) {
             uint32_t own = typing_of(leaves, operand);
             typing = any ? typing_combined(typing, own) : own;
             any = true;
         }
     }
     return typing;
+}
+
+static uint32_t faith_of(const Node *call, Result result, uint32_t operands) {
+    switch (result) {
+    case RESULT_PASSED: // NULLIF has the type of its first argument, and is given the common one
+        return name_is(call->name, "nullif") && call->last && call->last->kind != NODE_NUMBER &&
+                       call->last->kind != NODE_STRING
+                   ? 0
+                   : operands & FAITHFUL;
+    case RESULT_JOINED:
+        return operands & TYPING_PLAIN ? FAITHFUL : 0;
+    case RESULT_ORDINARY:
+        return FAITHFUL;
+    case RESULT_DATE:
+        return TYPING_FAITHFUL;
+    default:
+        return 0;
+    }
+}
+
+// Zero for any other name.
+static uint32_t clock_typing(const Node *node) {
+    return node->first                                ? 0
+           : name_is(node->name, "current_date")      ? TYPING_KNOWN | TYPING_FAITHFUL
+           : name_is(node->name, "current_timestamp") ? TYPING_KNOWN
+                                                      : 0;
 }
 
 static uint32_t call_typing(Leaves *leaves, const Node *call) {
@@ -130,35 +181,35 @@ static uint32_t call_typing(Leaves *leaves, const Node *call) {
         return operands & ~(uint32_t)FAITHFUL;
     }
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        if (!name_among(call->name, functions[i].names)) {
-            continue;
+        if (name_among(call->name, functions[i].names)) {
+            bool follows = functions[i].inferred >> leaves->resolver->dialect->id & 1 &&
+                           (functions[i].result == RESULT_PASSED || operands & TYPING_KNOWN);
+            return (follows ? operands & ~(uint32_t)FAITHFUL : doubtful(call, operands)) |
+                   faith_of(call, functions[i].result, operands);
         }
-        Result result = functions[i].result;
-        uint32_t faith = result == RESULT_PASSED     ? operands & FAITHFUL
-                         : result == RESULT_ORDINARY ? FAITHFUL
-                                                     : 0;
-        if (functions[i].inferred && (result == RESULT_PASSED || operands & TYPING_KNOWN)) {
-            return (operands & ~(uint32_t)FAITHFUL) | faith;
-        }
-        return doubtful(call, operands) | faith;
     }
-    return name_is(call->name, "current_date") ? TYPING_KNOWN | TYPING_FAITHFUL
-                                               : doubtful(call, operands);
+    return clock_typing(call) ? clock_typing(call) : doubtful(call, operands);
+}
+
+static bool is_comparison(const Name *operation) {
+    return name_among(operation, "= <> < <= > >= like ilike") || name_is(operation, "not like") ||
+           name_is(operation, "not ilike") || name_is(operation, "= any") ||
+           text_ends_with(name_text(operation), "distinct from");
 }
 
 static uint32_t chain_typing(Leaves *leaves, const Node *chain) {
     uint32_t typing = typing_of(leaves, chain->first);
     for (const Node *step = chain->first->next; step; step = step->next) {
-        uint32_t both = typing_combined(typing, typing_of(leaves, step->first));
+        uint32_t right = typing_of(leaves, step->first);
+        uint32_t both = typing_combined(typing, right);
         if (name_among(step->name, "+ - * %")) {
             typing = both;
         } else if (name_is(step->name, "/")) {
             typing = both & ~(uint32_t)FAITHFUL;
-        } else if (name_among(step->name, "= <> < <= > >= like ilike ||") ||
-                   name_is(step->name, "not like") || name_is(step->name, "not ilike")) {
-            typing = ORDINARY;
+        } else if (name_is(step->name, "||")) { // two arrays are taken for text
+            typing = (typing | right) & TYPING_PLAIN ? ORDINARY : TYPING_KNOWN;
         } else {
-            typing = doubtful(step, both);
+            typing = is_comparison(step->name) ? ORDINARY : doubtful(step, both);
         }
     }
     return typing;
@@ -180,8 +231,12 @@ static uint32_t syntax_typing(Leaves *leaves, const Node *node) {
 static uint32_t typing_of(Leaves *leaves, const Node *node) {
     switch (node->kind) {
     case NODE_COLUMN:
+        return clock_typing(node) ? clock_typing(node) : leaf_typing(leaves, node);
     case NODE_QUERY:
         return leaf_typing(leaves, node);
+    case NODE_INDEX:
+        return doubts_of_both(doubtful(node->first, 0),
+                              doubtful(node, common_typing(leaves, node->first)));
     case NODE_NUMBER:
         return node->name->length <= LONGEST_INT && !strpbrk(node->name->text, ".ex")
                    ? ORDINARY
@@ -215,23 +270,79 @@ Value value_typed(Resolver *resolver, Value value, const Node *expression, uint3
     return value;
 }
 
-// At the top of a query the first branch gives the type, and within one they all do.
+// SQLMesh writes a USING column out as COALESCE of the two sides, which may retype it.
+Value value_coalesced(Resolver *resolver, Value value, const Found *kept, const Found *other) {
+    if (!kept->values.count || !other->values.count) {
+        return value;
+    }
+    Value own = value_either(resolver, &kept->values, true);
+    Value second = other->exact && other->column ? other->column->value
+                                                 : value_either(resolver, &other->values, true);
+    if (kept->exact && kept->column && other->exact && other->column &&
+        (hash_equal(kept->column->value.hash, second.hash) ||
+         (kept->column->type && kept->column->type == other->column->type))) {
+        return value;
+    }
+    Value context = value_start(resolver, TAG_INFERRED);
+    value_add(resolver, &context, second, ROLE_POSSIBLE);
+    value.shape = NULL;
+    return value_with_typing(value_under(resolver, value, context, ROLE_IDENTITY),
+                             typing_combined(own.flags, second.flags));
+}
+
+// A type that is known may still be one of several, which the doubts then tell apart.
 uint32_t typing_of_stack(const Values *parts) {
-    uint32_t first = parts->items[0].flags;
+    uint32_t first = parts->items[0].flags & TYPING_FLAGS;
     uint32_t all = first;
     EACH (const Value, part, *parts) {
         all = typing_combined(all, part->flags);
     }
-    if (all & TYPING_UNKNOWN && !(first & TYPING_UNKNOWN)) {
-        return doubts_of_both(all, doubt(hash_text(text_of("union"))));
+    return (first & TYPING_UNKNOWN) | (all & TYPING_KNOWN) |
+           doubt(hash_pair(hash_number(first), hash_number(all)));
+}
+
+// At the top of a query the first branch gives the type, and within one they all do.
+const Relation *relation_typed_at_top(Resolver *resolver, const Relation *relation,
+                                      const Node *query) {
+    resolver->hurdles |= relation->repeats ? HURDLE_REPEATED_NAME : 0;
+    while (node_child(query, NODE_QUERY)) {
+        query = node_child(query, NODE_QUERY);
     }
-    return all & ~(uint32_t)FAITHFUL;
+    if (!resolver->infers_types || !node_child(query, NODE_SETS)) {
+        return relation;
+    }
+    Relation *top = relation_copy(resolver, relation);
+    EACH (Column, column, top->columns) {
+        uint32_t typing = column->value.flags;
+        if (typing & TYPING_DOUBTS) {
+            column->value = value_with_typing(column->value, (typing & ~(uint32_t)TYPING_DOUBTS) |
+                                                                 doubtful(query, typing));
+        }
+    }
+    return relation_finish(resolver->arena, top);
+}
+
+// The readers of the model share its hurdles, since they take their types from it.
+static const Relation *under_hurdles(Resolver *resolver, const Relation *relation) {
+    Relation *result = relation_copy(resolver, relation);
+    EACH (Column, column, result->columns) {
+        uint32_t typing = column->value.flags;
+        column->value = value_with_typing(
+            column->value,
+            (typing & (TYPING_UNKNOWN | FAITHFUL)) |
+                doubts_of_both(typing, doubt(hash_pair(hash_number(TAG_INFERRED),
+                                                       hash_number(resolver->hurdles)))));
+    }
+    return relation_finish(resolver->arena, result);
 }
 
 const Relation *relation_as_inferred(Resolver *resolver, const Relation *relation) {
     const Model *model = resolver->unit->model;
-    if (!resolver->infers_types || !is_stored(resolver) || relation->open ||
-        model->columns_rule != COLUMNS_PARTIAL) {
+    if (!resolver->infers_types || model->columns_rule != COLUMNS_PARTIAL) {
+        return relation;
+    }
+    relation = resolver->hurdles ? under_hurdles(resolver, relation) : relation;
+    if (!is_stored(resolver) || relation->open) {
         return relation;
     }
     uint32_t all = ORDINARY;
@@ -256,7 +367,9 @@ const Relation *relation_as_inferred(Resolver *resolver, const Relation *relatio
     Relation *result = relation_copy(resolver, relation);
     EACH (Column, column, result->columns) {
         if (!(column->value.flags & TYPING_FAITHFUL)) {
-            column->value = value_under(resolver, column->value, cast, ROLE_IDENTITY);
+            Value own = cast;
+            value_add_number(&own, column->value.flags & TYPING_DOUBTS);
+            column->value = value_under(resolver, column->value, own, ROLE_IDENTITY);
             column->value.flags |= all & TYPING_KNOWN ? TYPING_FAITHFUL : 0;
         }
     }

@@ -226,9 +226,9 @@ Relation *items_relation(Resolver *resolver, Scope *scope) {
     EACH (Item, item, scope->items) {
         if (item_evaluate(resolver, scope, item)) {
             Column column = item->column;
-            if (resolver->lacks_schema && !item->expression) {
-                column.value =
-                    value_with_typing(column.value, typing_as_read(resolver, column.value));
+            if (resolver->infers_types && !item->expression) {
+                column.value = value_with_typing(
+                    column.value, typing_as_read(resolver, column.value, column.key));
             }
             PUSH(resolver->arena, relation->columns, column);
         }

@@ -106,6 +106,7 @@ static const Name *exact_type(const Found *found) {
 
 static void resolve_conditions(Resolver *resolver, Scope *scope, Join *join) {
     if (join->node->flags & FLAG_NATURAL) {
+        resolver->hurdles |= HURDLE_NATURAL;
         find_natural_names(resolver, join);
     }
     Ranges left = join->left->ranges;
@@ -159,6 +160,9 @@ static Column merged_column(Resolver *resolver, const Join *join, const Node *na
                   full ? ROLE_IDENTITY : ROLE_POSSIBLE);
         value.shape = NULL;
         value = value_under(resolver, value, context, ROLE_IDENTITY);
+    }
+    if (resolver->infers_types && !resolver->lacks_schema) {
+        value = value_coalesced(resolver, value, &named[from_right], &named[!from_right]);
     }
     Column column = column_named(resolver, name->name, name->flags & FLAG_QUOTED, value,
                                  span_at(resolver, name));

@@ -84,7 +84,7 @@ static const Relation *relation_opaque(Resolver *resolver, const Relation *found
         }
     }
     EACH (Column, column, relation->columns) {
-        column->value = base;
+        column->value = value_with_typing(base, found || !column->type ? 0 : column->value.flags);
         column->value.flags |= VALUE_COLUMN;
         value_add_name(&column->value, column->key);
     }

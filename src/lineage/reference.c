@@ -122,6 +122,7 @@ static bool offer_pseudo_column(Resolver *resolver, Search *search, Scope *scope
         }
     }
     if (found) {
+        resolver->hurdles |= HURDLE_PSEUDO_COLUMN;
         add_layouts(resolver, &value);
         offer_column(resolver, search, scope, value, name);
     }
@@ -129,6 +130,7 @@ static bool offer_pseudo_column(Resolver *resolver, Search *search, Scope *scope
 }
 
 static Value whole_row(Resolver *resolver, const Range *range) {
+    resolver->hurdles |= HURDLE_WHOLE_ROW;
     Value row = value_struct(resolver, range->relation->columns);
     row.flags |= VALUE_BARE;
     return range_value(resolver, range, row);

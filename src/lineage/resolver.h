@@ -16,6 +16,16 @@ typedef enum {
 typedef struct Proof Proof;
 typedef VECTOR(const Node *) Nodes;
 
+// What may make SQLMesh give up on a whole query's types.
+typedef enum {
+    HURDLE_NATURAL = 1 << 0,
+    HURDLE_TABLE_FUNCTION = 1 << 1,
+    HURDLE_PSEUDO_COLUMN = 1 << 2,
+    HURDLE_WHOLE_ROW = 1 << 3,
+    HURDLE_COLUMNS = 1 << 4,
+    HURDLE_REPEATED_NAME = 1 << 5,
+} Hurdle;
+
 typedef struct {
     const Node *node;
     uint32_t typing; // TypingFlag
@@ -54,6 +64,7 @@ struct Resolver {
 
     bool infers_types;          // SQLMesh builds it. See inferred_types.c
     bool lacks_schema;          // SQLMesh does not know the columns of all that it reads
+    unsigned hurdles;           // Hurdle
     VECTOR(LeafTyping) typings; // of the columns and subqueries in the items at hand
 
     uint32_t depth, sequence, walks;
@@ -517,15 +528,24 @@ void typing_start(Resolver *resolver);
 uint32_t typing_of_type(const Resolver *resolver, const Name *type);
 // Of a column of a set operation, from what each branch puts in it.
 uint32_t typing_of_stack(const Values *parts);
-// Of a column that the SQL names. Without a schema, SQLMesh looks into no table or CTE.
-static inline uint32_t typing_as_read(const Resolver *resolver, Value value) {
-    return resolver->lacks_schema ? TYPING_UNKNOWN | (value.flags & TYPING_FAITHFUL)
-                                  : value.flags & TYPING_FLAGS;
-}
+// The value of a USING column, which is that of `kept`.
+Value value_coalesced(Resolver *resolver, Value value, const Found *kept, const Found *other);
+// Of a column that the SQL reads. Its name may be NULL.
+uint32_t typing_as_read(const Resolver *resolver, Value value, const Name *column);
+// The relation of a model's whole query.
+const Relation *relation_typed_at_top(Resolver *resolver, const Relation *relation,
+                                      const Node *query);
 // `value`, just resolved from `expression`, with its typing. Takes the typings from `first` on.
 Value value_typed(Resolver *resolver, Value value, const Node *expression, uint32_t first);
 // The relation as SQLMesh may cast it.
 const Relation *relation_as_inferred(Resolver *resolver, const Relation *relation);
+
+// ---- simplifier.c
+
+// Whether it is a comparison whose meaning SQLMesh may change.
+bool simplifier_may_misread(const Resolver *resolver, const Node *node);
+// Of how it is written, whatever its columns are called.
+Hash comparison_shape(const Node *comparison);
 
 // ---- second_look.c, respell.c
 

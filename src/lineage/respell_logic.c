@@ -68,6 +68,7 @@ static bool takes_negation(const Resolver *resolver, Node *node) {
         }
     }
     return is_logic(node) || (operator_of(node) && !may_compare_with_null(node) &&
+                              !simplifier_may_misread(resolver, node) &&
                               opposite_of(resolver, operator_of(node)->name));
 }
 

@@ -98,6 +98,7 @@ void unit_look_again(Worker *worker, Unit *unit, bool edited) {
     Unit *twin = unit->twin;
     const Resolved *first = unit->resolved;
     if (!twin || !is_settled(unit) || !is_settled(twin) ||
+        first->inference != twin->resolved->inference || // a respelled query may be cast otherwise
         !(edited || first->ignores_repeats || twin->resolved->ignores_repeats)) {
         return;
     }

@@ -53,6 +53,18 @@ static Value unplaced_value(Resolver *resolver, const Relation *branch, uint32_t
     return value;
 }
 
+// The type that every branch is known to have at a position, or NULL.
+static const Name *shared_type(const Relations *branches, uint32_t index) {
+    const Name *type = branches->items[0]->columns.items[index].type;
+    EACH (const Relation *const, branch, *branches) {
+        if (index >= relation_placed_count(*branch) ||
+            (*branch)->columns.items[index].type != type) {
+            return NULL;
+        }
+    }
+    return type;
+}
+
 static void stack_by_position(Resolver *resolver, const Relations *branches, Relation *stack) {
     const Relation *first = branches->items[0];
     uint32_t placed = relation_placed_count(first);
@@ -81,6 +93,9 @@ static void stack_by_position(Resolver *resolver, const Relations *branches, Rel
             PUSH(resolver->arena, parts, part);
         }
         column.value = stack_values(resolver, &parts, stack->stream.rows.value.hash);
+        if (column.value.flags & TYPING_KNOWN && shared_type(branches, i)) {
+            column.value = value_with_typing(column.value, typing_of_type(resolver, column.type));
+        }
         column.flags &= ~(unsigned)COLUMN_LITERAL;
         column.type = NULL;
         PUSH(resolver->arena, stack->columns,

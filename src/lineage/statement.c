@@ -92,6 +92,9 @@ static const Relation *relation_declared(Resolver *resolver, const Relation *rel
             value = value_tagged(resolver, value, hash_number(TAG_STORED));
         }
         Column column = column_declared(resolver, declared, value);
+        if (!is_stored(resolver)) { // but SQLMesh may cast a reader's table to it
+            column.value = value_with_typing(column.value, column.value.flags & TYPING_KNOWN);
+        }
         column.at = at;
         PUSH(resolver->arena, result->columns, column);
     }
@@ -245,7 +248,7 @@ static const Relation *resolve_statement(Resolver *resolver, const Node *tree,
     if (tree->kind == NODE_CREATE) {
         relation = resolve_create(resolver, tree);
     } else if (tree->kind == NODE_QUERY) {
-        relation = resolve_query(resolver, (Env){0}, tree);
+        relation = relation_typed_at_top(resolver, resolve_query(resolver, (Env){0}, tree), tree);
     }
     if (!relation) {
         resolver_give_up(resolver, "unsupported", span_at(resolver, tree),

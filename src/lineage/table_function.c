@@ -284,6 +284,7 @@ static From resolve_macro_union(Resolver *resolver, Scope *scope, const Node *ca
 }
 
 From resolve_table_function(Resolver *resolver, Scope *scope, const Node *function) {
+    resolver->hurdles |= HURDLE_TABLE_FUNCTION;
     const Node *first = function->first;
     if (name_is(first->name, "@union") && node_child(first, NODE_TABLE)) {
         return resolve_macro_union(resolver, scope, first);

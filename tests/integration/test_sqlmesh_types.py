@@ -32,9 +32,10 @@ FORMS = [
     *("({} + {})", "({} * {})", "({} / 3)", "({} // 2)", "(- {})", "coalesce({}, {})"),
     *("greatest({}, {})", "nullif({}, 0)", "abs({})", "round({}, 1)", "floor({})", "ceil({})"),
     *("CASE WHEN {} > 2 THEN {} END", "if(i > 1, {}, {})", "CAST({} AS INT)", "sign({})"),
-    "CAST({} AS DECIMAL(14, 1))",
+    *("CAST({} AS DECIMAL(14, 1))", "nullif({}, {})", "exp({} % 2)"),
 ]
 ITEMS = [
+    *("[i] || [2]", "day(ds)", "date_part('year', ds)", "current_date"),
     *["{}"] * 8,
     *("sum({}) OVER ()", "max({}) OVER ()", "avg({}) OVER ()", "lag({}) OVER (ORDER BY i)"),
     *(
@@ -57,6 +58,10 @@ QUERIES = [
     "SELECT {x} AS x, {y} AS y FROM raw.t WHERE NOT EXISTS (FROM raw.undeclared WHERE FALSE)",
     "WITH c AS (SELECT {x} AS x, {y} AS y FROM raw.t) SELECT * FROM c",
     "WITH c AS (SELECT {x} AS x, {y} AS y FROM raw.t) SELECT x FROM c",
+    "SELECT 0 AS x UNION ALL SELECT {x} FROM raw.t",
+    "WITH c AS (SELECT 0 AS x UNION ALL SELECT {x} FROM raw.t) SELECT * FROM c",
+    "SELECT {x} AS x FROM raw.t LEFT JOIN (SELECT DISTINCT b AS i FROM raw.t) u USING (i)",
+    "SELECT {x} AS x, rowid AS y FROM raw.t",
 ]
 READERS = [
     "SELECT x FROM {}",

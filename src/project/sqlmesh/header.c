@@ -70,7 +70,7 @@ static const Rule rules[] = {
     {"name", FORM_NONE, ROWS},
     {"on_additive_change", FORM_WORD, METADATA},
     {"on_destructive_change", FORM_WORD, METADATA},
-    {"optimize_query", FORM_WORD, LAYOUT},
+    {"optimize_query", FORM_WORD, ROWS},
     {"owner", FORM_TEXT, METADATA},
     {"partition_by_time_column", FORM_WORD, LAYOUT},
     {"partitioned_by", FORM_LIST, LAYOUT},

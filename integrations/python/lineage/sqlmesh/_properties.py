@@ -30,7 +30,7 @@ _EFFECTS = {
         "metadata": "allow_partials auto_restatement_cron auto_restatement_intervals "
         "batch_concurrency batch_size cron cron_tz description disable_restatement forward_only "
         "grains on_additive_change on_destructive_change owner project tags virtual_properties",
-        "layout": "clustered_by optimize_query partition_by_time_column partitioned_by "
+        "layout": "clustered_by partition_by_time_column partitioned_by "
         "physical_properties physical_schema_mapping storage_format table_format "
         "virtual_environment_mode",
         "key": "columns merge_filter time_column unique_key updated_at_name",
