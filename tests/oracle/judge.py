@@ -157,7 +157,9 @@ class Judge:
             columns
         ):
             return
-        if self._is_open_choice(change, name, columns, warehouse):
+        if _only_draws_differ(change, name, columns, outcome, warehouse) or self._is_open_choice(
+            change, name, columns, warehouse
+        ):
             verdict.note(Kind.OPEN_CHOICE, name)
         elif claim.rebuild:
             verdict.note(Kind.WRONG_CLEAN, name, f"rows and columns {columns} are called clean")
@@ -182,6 +184,19 @@ class Judge:
             if isinstance(again, Table) and again.content(columns) != before.content(columns):
                 return True
         return False
+
+
+def _only_draws_differ(
+    change: Change, name: str, columns: list[str] | None, outcome: Outcome, warehouse: Warehouse
+) -> bool:
+    """Whether a view is the same but for columns that differ whenever it is read."""
+    kinds = {side.by_name[name].kind for side in (change.old, change.new)}
+    if columns is None or kinds != {"VIEW"} or name not in change.old.drawing:
+        return False
+    before, after, again = outcome.before, outcome.after, warehouse.engine.read(name)
+    assert isinstance(after, Table)
+    steady = [each for each in columns if again.content([each]) == before.content([each])]
+    return before.content(steady) is not None and before.content(steady) == after.content(steady)
 
 
 def differs(change: Change, name: str, outcome: Outcome, rebuilt: bool) -> bool:
