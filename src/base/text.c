@@ -176,3 +176,11 @@ void buffer_free(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};
 }
+
+bool text_is_ascii(Text text) {
+    unsigned char bits = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        bits |= (unsigned char)text.data[i];
+    }
+    return bits < 0x80;
+}

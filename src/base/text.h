@@ -50,6 +50,7 @@ static inline bool text_equal(Text a, Text b) {
 bool text_is(Text text, const char *word);
 // The same for any of `words`, which are separated by single spaces.
 bool word_is_among(Text word, const char *words);
+bool text_is_ascii(Text text);
 bool text_starts_with(Text text, const char *prefix);
 bool text_ends_with(Text text, const char *suffix);
 Text text_trim(Text text);

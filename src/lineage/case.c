@@ -63,17 +63,9 @@ const Relation *relation_as_spelled(Resolver *resolver, const Relation *relation
     return hash_is_zero(capitals) ? relation : relation_sealed(resolver, relation, atom);
 }
 
-static bool is_ascii(Text text) {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        bits |= (unsigned char)text.data[i];
-    }
-    return bits < 0x80;
-}
-
 static void note_letters(Spellings *seen, const Name *name, Span at) {
     Resolver *resolver = seen->resolver;
-    if (!name || is_ascii(name_text(name))) {
+    if (!name || text_is_ascii(name_text(name))) {
         return;
     }
     void **first = map_slot(resolver->arena, &seen->spellings,
@@ -96,7 +88,7 @@ static bool note_node_letters(const Node *node, void *context) {
 
 void check_letter_case(Resolver *resolver, const Node *statement) {
     Span all = span_at(resolver, statement);
-    if (is_ascii(span_text(all))) {
+    if (text_is_ascii(span_text(all))) {
         return;
     }
     Spellings seen = {.resolver = resolver};

@@ -275,14 +275,15 @@ Value value_coalesced(Resolver *resolver, Value value, const Found *kept, const 
     if (!kept->values.count || !other->values.count) {
         return value;
     }
-    Value own = value_either(resolver, &kept->values, true);
-    Value second = other->exact && other->column ? other->column->value
-                                                 : value_either(resolver, &other->values, true);
-    if (kept->exact && kept->column && other->exact && other->column &&
-        (hash_equal(kept->column->value.hash, second.hash) ||
-         (kept->column->type && kept->column->type == other->column->type))) {
+    const Column *ours = exact_column(kept);
+    const Column *theirs = exact_column(other);
+    if (ours && theirs &&
+        (hash_equal(ours->value.hash, theirs->value.hash) ||
+         (ours->type && ours->type == theirs->type))) {
         return value;
     }
+    Value own = value_either(resolver, &kept->values, true);
+    Value second = theirs ? theirs->value : value_either(resolver, &other->values, true);
     Value context = value_start(resolver, TAG_INFERRED);
     value_add(resolver, &context, second, ROLE_POSSIBLE);
     value.shape = NULL;

@@ -159,10 +159,7 @@ static const Node *struct_as_star(Resolver *resolver, Scope *scope, const Node *
 // t.* AS (a, b)
 static void expand_renamed_star(Resolver *resolver, Scope *scope, const Node *star) {
     Relation *listed = relation_new(resolver, scope->from.stream);
-    Items items = star_evaluate(resolver, scope, star);
-    EACH (const Item, item, items) {
-        PUSH(resolver->arena, listed->columns, item->column);
-    }
+    listed->columns = star_columns(resolver, scope, star);
     const Relation *renamed =
         relation_renamed(resolver, relation_finish(resolver->arena, listed), star->next);
     EACH (const Column, column, renamed->columns) {

@@ -96,10 +96,6 @@ static void find_natural_names(Resolver *resolver, Join *join) {
     }
 }
 
-static const Column *exact_column(const Found *found) {
-    return found->exact ? found->column : NULL;
-}
-
 static const Name *exact_type(const Found *found) {
     return exact_column(found) ? found->column->type : NULL;
 }

@@ -204,6 +204,11 @@ typedef struct {
     bool exact;     // it can be nothing but that column
 } Found;
 
+// The one column that the name can mean, or NULL.
+static inline const Column *exact_column(const Found *found) {
+    return found->exact ? found->column : NULL;
+}
+
 // The slot of a wide relation that has that key, or where it would go.
 uint32_t *relation_slot(const Relation *relation, const Name *key);
 // The first column with that key, or NULL.

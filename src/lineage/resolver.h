@@ -347,6 +347,8 @@ void star_exclude(Resolver *resolver, Items *items, const Node *exclude);
 Items star_expand(Resolver *resolver, Scope *scope, const Node *star);
 // The same, all evaluated.
 Items star_evaluate(Resolver *resolver, Scope *scope, const Node *star);
+// The same as columns.
+Columns star_columns(Resolver *resolver, Scope *scope, const Node *star);
 // The same as one value, with the names.
 Value star_value(Resolver *resolver, Scope *scope, const Node *star);
 // The column that an expression without an alias gives. `query` is its last subquery, or NULL.

@@ -70,12 +70,12 @@ static const Node *respell_field(Resolver *resolver, const Node *node) {
 // SUBSTRING(s FROM a FOR b), and DuckDB's EXTRACT(DAY FROM d), as calls with commas.
 static Node *without_keywords(Resolver *resolver, Node *call) {
     const Node *from = call->first ? call->first->next : NULL;
-    if (!from || from->kind != NODE_WORD || !name_is(from->name, "from") || !from->next) {
+    if (!is_word(from, "from") || !from->next) {
         return call;
     }
     const Node *rest = from->next->next;
     if (speaks(resolver, TESTED) && name_is(call->name, "substring") &&
-        (!rest || (rest->kind == NODE_WORD && name_is(rest->name, "for")))) {
+        (!rest || is_word(rest, "for"))) {
         Node *plain = node_make(resolver, NODE_CALL, "substring", call, call->first, from->next);
         node_append(resolver, plain, rest ? rest->next : NULL);
         return plain;

@@ -11,6 +11,11 @@ static inline bool speaks(const Resolver *resolver, unsigned dialects) {
     return dialects >> resolver->dialect->id & 1;
 }
 
+// Takes NULL.
+static inline bool is_word(const Node *node, const char *word) {
+    return node && node->kind == NODE_WORD && name_is(node->name, word);
+}
+
 // A node that stands where `at` does, over copies of the given children. Any of them may be NULL.
 Node *node_make(Resolver *resolver, NodeKind kind, const char *name, const Node *at,
                 const Node *first, const Node *second);

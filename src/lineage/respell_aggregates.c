@@ -1,10 +1,6 @@
 // Respells the defaults of windows, and FILTER.
 #include "lineage/respell.h"
 
-static bool is_word(const Node *node, const char *word) {
-    return node && node->kind == NODE_WORD && name_is(node->name, word);
-}
-
 // A copy of `parent` without that child.
 static Node *without_child(Resolver *resolver, const Node *parent, const Node *left_out) {
     Node *copy = arena_copy(resolver->arena, parent, sizeof *parent);

@@ -368,13 +368,17 @@ Items star_evaluate(Resolver *resolver, Scope *scope, const Node *star) {
     return items;
 }
 
-Value star_value(Resolver *resolver, Scope *scope, const Node *star) {
+Columns star_columns(Resolver *resolver, Scope *scope, const Node *star) {
     Items items = star_evaluate(resolver, scope, star);
     Columns columns = {0};
     EACH (const Item, item, items) {
         PUSH(resolver->arena, columns, item->column);
     }
-    Value value = value_struct(resolver, columns);
+    return columns;
+}
+
+Value star_value(Resolver *resolver, Scope *scope, const Node *star) {
+    Value value = value_struct(resolver, star_columns(resolver, scope, star));
     value_add_hash(&value, (Hash){star->kind, star->flags & FLAG_UNPACKED});
     value.shape = NULL;
     return value;

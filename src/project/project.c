@@ -11,10 +11,7 @@ struct Namesake {
 };
 
 const Name *name_without_case(Worker *worker, const Name *name) {
-    bool ascii = true;
-    for (uint32_t i = 0; i < name->length; i++) {
-        ascii &= !(name->text[i] & 0x80);
-    }
+    bool ascii = text_is_ascii(name_text(name));
     utf8proc_uint8_t *folded = NULL;
     utf8proc_ssize_t length = ascii ? -1
                                     : utf8proc_map((const utf8proc_uint8_t *)name->text,

@@ -76,7 +76,7 @@ def _process_options(folder: Path) -> dict[str, Any]:
     return {"cwd": folder, "user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
@@ -106,7 +106,7 @@ def running_postgres() -> Iterator[Server]:
         create = [str(programs / "initdb"), "--pgdata=data", "--username=postgres", "--no-sync"]
         create += ["--auth=scram-sha-256", "--pwfile=password", "--encoding=UTF8", "--locale=C"]
         subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
-        server = Server(_free_port(), password)
+        server = Server(free_port(), password)
         serve = [str(programs / "postgres"), "-D", "data", "-p", str(server.port)]
         serve += [f"--{setting}={value}" for setting, value in SETTINGS.items()]
         with (folder / "log").open("wb") as log:

@@ -18,7 +18,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .engines import SECONDS_A_STATEMENT, BuildError, Engine, Row
-from .postgres import _free_port
+from .postgres import free_port
 
 HOST = "127.0.0.1"
 START_SECONDS = 180
@@ -80,7 +80,7 @@ def running_trino() -> Iterator[int]:
     serve += ["-cp", str(home / "lib" / "*"), "-Dconfig=etc/config.properties"]
     serve += ["io.trino.server.TrinoServer"]
     with tempfile.TemporaryDirectory(prefix="lineage-trino-") as name:
-        folder, port = Path(name), _free_port()
+        folder, port = Path(name), free_port()
         _configure(folder, home, port)
         with (folder / "log").open("wb") as log:
             process = subprocess.Popen(serve, stdout=log, stderr=log, cwd=folder)
