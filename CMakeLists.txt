@@ -4,6 +4,7 @@ project(lineage VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Column-level impact of changes to SQL projects")
 
 option(LINEAGE_TESTS "Build the tests (needs Criterion)" OFF)
+option(LINEAGE_WERROR "Treat compiler warnings as errors, as CI does" OFF)
 option(LINEAGE_RULE_SWITCHES "Let the oracle switch soundness rules off; never for use" OFF)
 set(LINEAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -12,7 +13,10 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE LINEAGE_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wvla)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla)
+if(LINEAGE_WERROR)
+  add_compile_options(-Werror)
+endif()
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # It moves hashes from registers to vectors through the stack, which stalls.
   add_compile_options(-fno-tree-slp-vectorize)

@@ -10,10 +10,14 @@ set(GRAMMAR ${PROJECT_SOURCE_DIR}/grammar)
 set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${GENERATED})
 
+set(RE2C ${re2c_PROGRAM} -W --bit-vectors --no-generation-date)
+if(LINEAGE_WERROR)
+  list(APPEND RE2C -Werror)
+endif()
+
 add_custom_command(
   OUTPUT ${GENERATED}/lexer.c
-  COMMAND ${re2c_PROGRAM} -W -Werror --bit-vectors --no-generation-date -o ${GENERATED}/lexer.c
-          ${GRAMMAR}/lexer.re
+  COMMAND ${RE2C} -o ${GENERATED}/lexer.c ${GRAMMAR}/lexer.re
   DEPENDS ${GRAMMAR}/lexer.re)
 
 set(RULES prelude expressions calls types queries tables reshaping pipes writes definitions)
