@@ -52,7 +52,8 @@ void lineage_options_free(LineageOptions *options);
 //     color       a switch, read when rendering: text is coloured for a terminal
 //
 // The flags that shape a `lineage plan` or a `lineage adopt` are options too, without their
-// leading dashes, such as "strategy" and "keep-old". Each call with "restate" adds one.
+// leading dashes, such as "strategy" and "keep-old". Each call with "restate" or
+// "allow-destructive-model" adds one.
 const char *lineage_options_set(LineageOptions *options, const char *name, const char *value);
 
 // ---- Commands. Each returns a result, never NULL, which the caller frees.

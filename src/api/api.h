@@ -15,8 +15,7 @@ struct LineageOptions {
     Strings variables;
     const char *not_before;
     Method method;
-    Strings restate;
-    PlanOptions plan; // but for `restate`
+    PlanOptions plan;
     unsigned jobs, depth;
     bool downstream, tree, all, color;
 };

@@ -67,7 +67,7 @@ static const char *set_dialect(LineageOptions *options, const Option *option, co
 }
 
 static const char *add_string(LineageOptions *options, const Option *option, const char *value) {
-    Strings *strings = member(options, option);
+    Sentences *strings = member(options, option);
     PUSH(&options->arena, *strings, text_copy(&options->arena, text_of(value)));
     return NULL;
 }
@@ -113,7 +113,7 @@ static const Option table[] = {
     {"depth", set_number, offsetof(LineageOptions, depth)},
     {"namespace", set_string, offsetof(LineageOptions, dataset_namespace)},
     {"strategy", set_strategy, offsetof(LineageOptions, plan.strategy)},
-    {"restate", add_string, offsetof(LineageOptions, restate)},
+    {"restate", add_string, offsetof(LineageOptions, plan.restate)},
     {"start", set_time, offsetof(LineageOptions, plan.start)},
     {"end", set_time, offsetof(LineageOptions, plan.end)},
     {"execution-time", set_time, offsetof(LineageOptions, plan.execution_time)},
@@ -122,6 +122,7 @@ static const Option table[] = {
     {"forward-only", set_switch, offsetof(LineageOptions, plan.forward_only)},
     {"preview", set_switch, offsetof(LineageOptions, plan.preview)},
     {"allow-destructive", set_switch, offsetof(LineageOptions, plan.allow_destructive)},
+    {"allow-destructive-model", add_string, offsetof(LineageOptions, plan.destructive_models)},
     {"keep-old", set_switch, offsetof(LineageOptions, plan.keep_old)},
     {"drop-removed", set_switch, offsetof(LineageOptions, plan.drop_removed)},
     {"method", set_method, offsetof(LineageOptions, method)},

@@ -1,13 +1,17 @@
 #include "api/api.h"
 
-static PlanOptions copy_options(LineageResult *result, const LineageOptions *options) {
-    Strings restated = {0};
-    EACH (const char *const, target, options->restate) {
-        PUSH(result->report.worker->arena, restated, result_string(result, *target));
+static Sentences copy_strings(LineageResult *result, Sentences strings) {
+    Sentences copies = {0};
+    EACH (const char *const, string, strings) {
+        PUSH(result->report.worker->arena, copies, result_string(result, *string));
     }
+    return copies;
+}
+
+static PlanOptions copy_options(LineageResult *result, const LineageOptions *options) {
     PlanOptions copy = options->plan;
-    copy.restate.items = restated.items;
-    copy.restate.count = restated.count;
+    copy.restate = copy_strings(result, copy.restate);
+    copy.destructive_models = copy_strings(result, copy.destructive_models);
     copy.start = result_string(result, copy.start);
     copy.end = result_string(result, copy.end);
     copy.execution_time = result_string(result, copy.execution_time);

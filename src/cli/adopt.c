@@ -18,7 +18,7 @@ static const Flag flags[] = {
     {"method", 0, "NAME", "how it is taken over: union, replace or move (default: union)", true},
     {"not-before", 0, "TIME", "the cut-over (default: the model's start)", true},
     {"execution-time", 0, "TIME", "plan as if it were then (default: now)", true},
-    {"allow-destructive", 0, NULL, "let the model give fewer rows after the cut-over", true},
+    {"allow-destructive", 0, NULL, "give up rows and values after the cut-over", true},
     {0},
 };
 

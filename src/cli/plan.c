@@ -43,7 +43,8 @@ static const Flag flags[] = {
     {"forward-only", 0, NULL, "keep and alter the tables, and leave their rows", true},
     {"effective-from", 0, "TIME", "apply a forward-only change from then on", true},
     {"preview", 0, NULL, "build copies named *__preview, and change no table", true},
-    {"allow-destructive", 0, NULL, "allow steps that lose columns or history", true},
+    {"allow-destructive", 0, NULL, "allow steps that lose rows or columns for good", true},
+    {"allow-destructive-model", 0, "MODEL", "the same for one model; may be repeated", true},
     {0},
 };
 

@@ -59,6 +59,12 @@ static void compare_columns(Arena *arena, Adoption *adoption) {
                                 FIT_ADD};
             column.fit = own ? fit_of(model->dialect, &column) : FIT_ADD;
             PUSH(arena, adoption->columns, column);
+            if (own) {
+                PUSH(arena, adoption->step.check.columns, output);
+            }
+            if (column.fit == FIT_UNKNOWN && adoption->options.method != METHOD_UNION) {
+                PUSH(arena, adoption->step.doubtful, output);
+            }
             *slot = NULL;
         }
     }
@@ -85,12 +91,12 @@ static void judge_column(Planner *planner, Adoption *adoption, const ColumnFit *
                        "gives %s as %s, which the table's %s cannot become in place", name,
                        column->model_type->text, column->table_type->text);
     } else if (column->fit == FIT_INCOMPATIBLE) {
-        planner_say(planner, &step->warnings, "the view casts the table's %s to %s, which may fail",
-                    name, column->model_type->text);
+        planner_say(planner, &step->warnings, "the view casts the table's %s to %s", name,
+                    column->model_type->text);
     } else if (column->fit == FIT_UNKNOWN) {
-        planner_say(
-            planner, &step->warnings,
-            "the type of %s is not known: CAST it, or check it yourself, for no loader will", name);
+        planner_say(planner, &step->warnings,
+                    "the type of %s is not known: CAST it, or a later load may round or cut it",
+                    name);
     } else if (column->fit == FIT_EXTRA) {
         planner_say(planner, &step->warnings, "%s will be NULL in the rows that the model loads",
                     name);
@@ -158,6 +164,13 @@ static void judge_kind(Planner *planner, Adoption *adoption) {
         planner_say(planner, warnings,
                     "the model has no time column, so its query must leave out the table's rows");
     }
+    step->check.due = step->check.by_new = !keyed && !step->may_lose;
+    if (!keyed && step->may_lose) {
+        planner_say(planner, warnings,
+                    "from the cut-over on, rows and values of %s that the model does not give "
+                    "will be lost",
+                    adoption->table_shown->text);
+    }
     if (unions) {
         planner_say(planner, warnings, "a later change of columns must keep the two sides alike");
     }
@@ -224,7 +237,8 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
     Adoption *adoption = NEW(worker->arena, Adoption);
     *adoption = (Adoption){
         .plan = {.before = project, .after = project, .options = *plan_options, .script = {"", 0}},
-        .step = {STEP_BACKFILL, resolved, resolved->model, resolved->model, .change = NULL},
+        .step = {STEP_BACKFILL, resolved, resolved->model, resolved->model, resolved,
+                 .may_lose = plan_options->allow_destructive},
         .options = *options};
     if (!read_table_name(worker, adoption, diagnostics) ||
         !adoption_read_schema(worker, adoption, diagnostics)) {

@@ -19,6 +19,18 @@ static const char *cast(Script *script, const char *value, const Name *type, con
                 : text_format(script->arena, "%s AS %s", value, name);
 }
 
+// The table's rows from the cut-over on. It is true to the table's own type, for any time zone.
+static const char *since_cut_over(Script *script, const Adoption *adoption) {
+    const PlanStep *step = &adoption->step;
+    const Output *time = load_time_column(script, step->resolved);
+    const Name *type = time ? time->type : NULL;
+    EACH (const ColumnFit, column, adoption->columns) {
+        type = time && column->key == time->key && column->table_type ? column->table_type : type;
+    }
+    return load_time_condition_as(script, step->resolved, type,
+                                  (Range){step->intervals.range.start, INT64_MAX});
+}
+
 // Each side is cut at the cut-over, so that no row can be in both.
 static const char *union_query(Script *script, const Adoption *adoption, const char *historical) {
     Arena *arena = script->arena;
@@ -36,9 +48,7 @@ static const char *union_query(Script *script, const Adoption *adoption, const c
     }
     const char *filter = "";
     if (model_loads_by_time(step->model) && step->intervals.period) {
-        Range since = {step->intervals.range.start, INT64_MAX};
-        filter = text_format(arena, "\nWHERE (%s) IS NOT TRUE",
-                             load_time_condition(script, step->resolved, since));
+        filter = text_format(arena, "\nWHERE (%s) IS NOT TRUE", since_cut_over(script, adoption));
     }
     return text_format(arena, "SELECT %s\nFROM %s%s\nUNION ALL\nSELECT %s\nFROM %s",
                        sql_join(script, old, ", "), historical, filter, sql_join(script, new, ", "),
@@ -154,26 +164,48 @@ static void add_files(Script *script, Adoption *adoption) {
 
 // ---- The script
 
-// From the cut-over on, the model's rows stand for the table's. It must not have fewer.
-static void guard_overlap(Script *script, const Adoption *adoption, Range range) {
+// A column that the schema file leaves out would be missing from the view.
+static void check_listed(Script *script, const Adoption *adoption, SqlName table) {
+    Resolved listed = {0};
+    EACH (const ColumnFit, column, adoption->columns) {
+        if (column->fit != FIT_ADD) {
+            PUSH(script->arena, listed.columns, (Output){.name = column->name, .key = column->key});
+        }
+    }
+    check_columns(script, &(PlanStep){.before = &listed, .resolved = &listed}, table, NULL);
+}
+
+// The view shows the staging table's rows from the cut-over on, and the table's only before it.
+static void check_union(Script *script, const Adoption *adoption, SqlName staging) {
     const PlanStep *step = &adoption->step;
-    const char *table = table_name(script, adoption, NULL).full;
-    Recipe recipe;
-    if (!model_loads_by_time(step->model) || adoption->plan.options.allow_destructive ||
-        !recipe_read(script, step->resolved, table, &recipe)) {
+    SqlName table = table_name(script, adoption, NULL);
+    if (step->may_lose) {
         return;
     }
-    const char *const *blanks =
-        BLANKS("table", table, "replaced", load_time_condition(script, step->resolved, range),
-               "query", render_variables(script, recipe.query, table, step->intervals.range),
-               "loaded", load_time_condition(script, step->resolved, step->intervals.range));
-    audits_fail_if_any(
-        script,
-        form_fill(script->arena,
-                  "SELECT COUNT(*) AS n FROM {table} WHERE {replaced}\n"
-                  "HAVING COUNT(*) > (SELECT COUNT(*) FROM (\n{query}\n) AS loaded WHERE {loaded})",
-                  blanks),
-        "rows would be lost: from the cut-over on, the table has more than the model gives");
+    script_add_table(script, script->engine->lock, table);
+    Sentences columns = {0};
+    EACH (const ColumnFit, column, adoption->columns) {
+        const char *name = sql_identifier(script, column->name, column->key);
+        bool is_cast = column->fit == FIT_INCOMPATIBLE;
+        if (is_cast) {
+            check_cast(script, table.full, name, column->model_type->text,
+                       column->table_type->text);
+        }
+        if (column->fit != FIT_ADD && column->fit != FIT_EXTRA) {
+            PUSH(script->arena, columns,
+                 cast(script, name, is_cast ? column->model_type : NULL, name));
+        }
+    }
+    check_listed(script, adoption, table);
+    if (model_loads_by_time(step->model)) {
+        const char *since = since_cut_over(script, adoption);
+        check_column_values(script, step, table, NULL, since);
+        check_rows_within(script, step->check.columns,
+                          text_format(script->arena, "(SELECT %s FROM %s WHERE %s) AS hidden",
+                                      columns.count ? sql_join(script, columns, ", ") : "1",
+                                      table.full, since),
+                          staging.full, false, check_lost_rows_message(script));
+    }
 }
 
 static void write_union(Script *script, const Adoption *adoption) {
@@ -183,12 +215,16 @@ static void write_union(Script *script, const Adoption *adoption) {
     SqlName staging = sql_model(script, step->model, STAGING_SUFFIX);
     SqlName historical = historical_name(script, adoption);
     Recipe recipe;
-    guard_overlap(script, adoption, (Range){step->intervals.range.start, INT64_MAX});
     if (!recipe_read(script, step->resolved, staging.full, &recipe)) {
         return;
     }
+    if (!step->may_lose) {
+        check_none(script, table_form(script, engine->columns, staging, BLANKS(NULL)),
+                   text_format(script->arena, "%s exists, and would be lost", staging.full));
+    }
     load_rows(script, step, &recipe, staging.full, true);
     audits_write(script, staging.full, NULL);
+    check_union(script, adoption, staging);
     const char *form = "CREATE VIEW {table} AS\n{query};\n";
     if (adoption->same_name && engine->set_aside) {
         SqlName side = sql_model(script, step->model, SIDE_SUFFIX);
@@ -207,7 +243,6 @@ static void write_union(Script *script, const Adoption *adoption) {
 static void write_takeover(Script *script, Adoption *adoption) {
     PlanStep *step = &adoption->step;
     SqlName table = table_name(script, adoption, NULL);
-    guard_overlap(script, adoption, step->intervals.range);
     if (adoption->options.method == METHOD_REPLACE && !adoption->same_name) {
         SqlName own = sql_model(script, step->model, NULL);
         bool neighbours = own.schema && table.schema ? strcmp(own.schema, table.schema) == 0
@@ -238,15 +273,18 @@ static void write_script(Script *script, Adoption *adoption) {
     }
     script_open_step(script, step->model);
     script_begin_step(script);
+    check_not_managed(script, table_name(script, adoption, NULL));
+    script_enter_utc(script, step);
     const char *schema = sql_model(script, step->model, NULL).schema;
     if (schema && !adoption->same_name && adoption->options.method != METHOD_MOVE) {
-        EMIT(script, "CREATE SCHEMA IF NOT EXISTS {schema};\n", "schema", schema);
+        script_create_schema(script, schema);
     }
     if (adoption->options.method == METHOD_UNION) {
         write_union(script, adoption);
     } else {
         write_takeover(script, adoption);
     }
+    script_leave_utc(script, step);
     script_write_tail(script, true);
 }
 
@@ -255,6 +293,7 @@ void adoption_write(Worker *worker, Adoption *adoption) {
     Script script;
     bool possible = script_open(&script, worker, plan->after, &plan->script_refusals);
     script.now = plan->now;
+    script.adopts = true;
     script_turn_to(&script, adoption->step.model);
     if (plan->after->kind == PROJECT_SQLMESH) {
         add_files(&script, adoption);

@@ -26,11 +26,6 @@ static const Audit audits[] = {
     {"string_length_between", NULL, "WHERE LENGTH({column}) >{strictly} {max_v}"},
 };
 
-void audits_fail_if_any(Script *script, const char *query, const char *message) {
-    message = text_format(script->arena, "%s: %s", script->model->name->text, message);
-    EMIT(script, script->engine->fail, "query", query, "message", sql_string(script, message));
-}
-
 static const char *text_of_pieces(Script *script, Pieces pieces) {
     return pieces_normal_form(script->arena, script->dialect, pieces).data;
 }
@@ -72,10 +67,9 @@ static bool write_audit(Script *script, const Audit *audit, Sentences blanks, co
         }
         const char *query = text_format(script->arena, "SELECT %s AS n FROM %s %s",
                                         *failing == 'W' ? "1" : "COUNT(*)", rows, failing);
-        audits_fail_if_any(script, load_probe(script, query, table),
-                           text_format(script->arena, "the audit %s failed%s%s", audit->name,
-                                       audit->list ? " for " : "",
-                                       audit->list ? blanks.items[1] : ""));
+        check_none(script, load_probe(script, query, table),
+                   text_format(script->arena, "the audit %s failed%s%s", audit->name,
+                               audit->list ? " for " : "", audit->list ? blanks.items[1] : ""));
     }
     return items.count;
 }

@@ -71,8 +71,9 @@ void columns_compare(Planner *planner, Sketch *sketch) {
                        hash_equal(table_definition(step->old), table_definition(step->model));
 }
 
-static void add_alteration(Planner *planner, PlanStep *step, AlterationKind kind,
+static void add_alteration(Planner *planner, Sketch *sketch, AlterationKind kind,
                            const Output *column) {
+    PlanStep *step = &sketch->step;
     bool destroys = kind >= ALTER_RETYPE;
     const char *policy = destroys ? "on_destructive_change" : "on_additive_change";
     const char *name = column->name->text;
@@ -84,11 +85,14 @@ static void add_alteration(Planner *planner, PlanStep *step, AlterationKind kind
     PUSH(planner->arena, step->alterations,
          (Alteration){kind, column->name, column->key, kind == ALTER_DROP ? NULL : column->type});
     const char *deed = kind == ALTER_DROP ? "dropping" : "changing the type of";
-    if (destroys && (planner->options->allow_destructive || planner->options->preview ||
+    if (destroys && (step->may_lose || planner->options->preview ||
                      model_setting_is(step->model, policy, "allow warn"))) {
         planner_say(planner, &step->warnings, "%s %s loses data for good", deed, name);
     } else if (destroys) {
-        planner_refuse(planner, step, "destructive", "pass --allow-destructive to accept that",
+        planner_refuse(planner, step, "destructive",
+                       sketch->has == ROWS_GATHERED
+                           ? "pass --forward-only and --allow-destructive to accept that"
+                           : "pass --allow-destructive to accept that",
                        "keeps its table, and %s %s would lose data", deed, name);
     } else if (model_setting_is(step->model, policy, "error")) {
         planner_refuse(planner, step, "additive", "set on_additive_change to allow",
@@ -127,17 +131,19 @@ void columns_alter(Planner *planner, Sketch *sketch) {
             (stays && relation == TYPES_UNKNOWN && is_passed_on(planner, column))) {
             continue;
         }
-        if (!output->key || (!stays && column->status == COLUMN_DIRTY)) {
+        if (!output->key || (!stays && column->status == COLUMN_DIRTY) ||
+            (!column->after && change->after->open)) {
             planner_say(planner, &step->warnings,
                         "it has columns from a `*` that cannot be named, and are not altered");
         } else if (!stays) {
-            add_alteration(planner, step, column->after ? ALTER_ADD : ALTER_DROP, output);
+            add_alteration(planner, sketch, column->after ? ALTER_ADD : ALTER_DROP, output);
         } else if (relation == TYPES_UNKNOWN) {
             planner_say(planner, &step->warnings,
                         "%s keeps the type that it has, which may not suit its new definition",
                         output->name->text);
+            PUSH(planner->arena, step->doubtful, output);
         } else {
-            add_alteration(planner, step, relation == TYPES_WIDER ? ALTER_WIDEN : ALTER_RETYPE,
+            add_alteration(planner, sketch, relation == TYPES_WIDER ? ALTER_WIDEN : ALTER_RETYPE,
                            output);
         }
     }

@@ -1,5 +1,13 @@
 #include "plan/engine.h"
 
+extern const char duckdb_checks_sql[];
+
+#define IS_THE_TABLE(name)                                                                         \
+    "lineage_is(database_name, schema_name, " name ", {catalog_text}, {schema_text}, {bare_text})"
+
+// The name of a versioned table is SCHEMA__MODEL__VERSION.
+#define VERSIONED "__.+__[0-9]+"
+
 const Engine duckdb_engine = {
     .title = "DuckDB",
     .client = "duckdb -bail DATABASE < FILE",
@@ -11,7 +19,29 @@ const Engine duckdb_engine = {
     .row = "",
     .instant_type = "TIMESTAMPTZ",
     .timestamp_type = "TIMESTAMP",
+    .prologue = (const char *const[]){duckdb_checks_sql, NULL},
     .begin = "BEGIN;\n",
+    .fail_naming = "SELECT error({message} || what)\nFROM ({query}) AS failing LIMIT 1;\n",
+    .enter_utc = "SET VARIABLE lineage_zone = current_setting('TimeZone');\n"
+                 "SET TimeZone = 'UTC';\n",
+    .leave_utc = "SET TimeZone = getvariable('lineage_zone');\n",
+    .current_catalog = "current_database()",
+    .current_schema = "current_schema()",
+    .create_schema = "CREATE SCHEMA IF NOT EXISTS {name};\n",
+    .temporary = "CREATE OR REPLACE TEMPORARY TABLE {table} AS\n{query};\n",
+    .temporary_name = "{name}",
+    .digest = "md5(CAST(lineage_row AS TEXT))",
+    .columns =
+        "SELECT column_name AS what FROM duckdb_columns()\nWHERE " IS_THE_TABLE("table_name"),
+    .column_name = "LOWER({name})",
+    .filled = "SELECT what FROM (SELECT count(COLUMNS(*)) FROM {table} WHERE {condition})\n"
+              "UNPIVOT (lineage_values FOR what IN (COLUMNS(*)))\n"
+              "WHERE lineage_values > 0 AND what IN ({columns})",
+    .managed = "SELECT 1 FROM duckdb_tables() WHERE lower(database_name) = lower({catalog_text})\n"
+               "AND (regexp_matches(table_name, '" VERSIONED "$')\n"
+               "OR (schema_name, table_name) = ('sqlmesh', '_snapshots'))",
+    .stand_in = "CREATE TABLE IF NOT EXISTS {table} AS SELECT * FROM {side} LIMIT 0;\n",
+    .definition = "SELECT sql AS what FROM duckdb_views()\nWHERE " IS_THE_TABLE("view_name"),
     .fail = "SELECT error({message})\nFROM ({query}) AS failing LIMIT 1;\n",
     .explain = "EXPLAIN {statement};\n",
     .create = "CREATE OR REPLACE {kind} {table}{definition}",
@@ -39,7 +69,34 @@ const Engine snowflake_engine = {
     .timestamp_type = "TIMESTAMP_NTZ",
     .begin = "BEGIN TRANSACTION;\n",
     .fail = "SELECT TO_NUMBER(IFF(COUNT(*) = 0, '0', {message}))\nFROM ({query}) AS failing;\n",
+    .fail_naming = "SELECT TO_NUMBER(IFF(COUNT(*) = 0, '0', {message} || MIN(what)))\n"
+                   "FROM ({query}) AS failing;\n",
     .explain = "EXPLAIN {statement};\n",
+    .enter_utc = "ALTER SESSION SET TIMEZONE = 'UTC';\n",
+    .leave_utc = "ALTER SESSION UNSET TIMEZONE;\n",
+    .current_catalog = "CURRENT_DATABASE()",
+    .current_schema = "CURRENT_SCHEMA()",
+    // It would make that schema the session's.
+    .create_schema = "SET lineage_home = COALESCE(\n"
+                     "  '\"' || CURRENT_DATABASE() || '\".\"' || CURRENT_SCHEMA() || '\"', "
+                     "{name_text});\n"
+                     "CREATE SCHEMA IF NOT EXISTS {name};\n"
+                     "USE SCHEMA IDENTIFIER($lineage_home);\n",
+    .temporary = "CREATE OR REPLACE TEMPORARY TABLE {table} AS\n{query};\n",
+    .temporary_name = "{schema}{name}",
+    .digest = "HASH(*)",
+    .columns = "SELECT column_name AS what FROM {catalog}INFORMATION_SCHEMA.COLUMNS\n"
+               "WHERE table_schema = {schema_text} AND table_name = {bare_text}",
+    .column_name = "LOWER({name})",
+    .filled = "{columns} AND EXISTS (SELECT 1 FROM {table} WHERE {condition})",
+    .managed = "SELECT 1 FROM {catalog}INFORMATION_SCHEMA.TABLES\n"
+               "WHERE table_name RLIKE '.+" VERSIONED "'\n"
+               "OR (table_schema = 'SQLMESH' AND table_name = '_SNAPSHOTS')",
+    .stand_in = "CREATE {kind} IF NOT EXISTS {table} CLONE {side};\n",
+    .other_than = "SELECT 1 FROM {catalog}INFORMATION_SCHEMA.TABLES\n"
+                  "LEFT JOIN {catalog}INFORMATION_SCHEMA.VIEWS USING (table_schema, table_name)\n"
+                  "WHERE table_schema = {schema_text} AND table_name = {bare_text}\n"
+                  "AND NOT CONTAINS(COALESCE(view_definition, ''), {query})",
     .create = "CREATE OR REPLACE {kind} {table}{definition} COPY GRANTS",
     .cluster = "ALTER TABLE {table} CLUSTER BY ({columns});\n",
     .check_owner = "SELECT 1 FROM {catalog}INFORMATION_SCHEMA.TABLES\n"
@@ -75,6 +132,24 @@ const Engine bigquery_engine = {
     .timestamp_type = "DATETIME",
     .begin = "BEGIN TRANSACTION;\n",
     .fail = "SELECT IF(COUNT(*) = 0, 0, ERROR({message}))\nFROM ({query}) AS failing;\n",
+    .fail_naming = "SELECT IF(COUNT(*) = 0, 0, ERROR({message} || MIN(what)))\n"
+                   "FROM ({query}) AS failing;\n",
+    .enter_utc = "SET @@time_zone = 'UTC';\n",
+    .current_catalog = "@@project_id",
+    .current_schema = "@@dataset_id",
+    .create_schema = "CREATE SCHEMA IF NOT EXISTS {name};\n",
+    .temporary = "CREATE OR REPLACE TEMPORARY TABLE {table} AS\n{query};\n",
+    .temporary_name = "{name}",
+    .digest = "MD5(TO_JSON_STRING(lineage_row))",
+    .columns = "SELECT column_name AS what FROM {schema}INFORMATION_SCHEMA.COLUMNS\n"
+               "WHERE table_name = {bare_text} AND is_system_defined = 'NO'",
+    .column_name = "LOWER({name})",
+    .filled = "{columns} AND EXISTS (SELECT 1 FROM {table} WHERE {condition})",
+    .managed = "SELECT 1 FROM {schema}INFORMATION_SCHEMA.VIEWS\n"
+               "WHERE REGEXP_CONTAINS(view_definition, r'" VERSIONED "')",
+    .stand_in = "CREATE TABLE IF NOT EXISTS {table} CLONE {side};\n",
+    .other_than = "SELECT 1 FROM {schema}INFORMATION_SCHEMA.TABLES\n"
+                  "WHERE table_name = {bare_text} AND STRPOS(ddl, {query}) = 0",
     .create = "CREATE OR REPLACE {kind} {table}{definition}",
     .clone = "DROP TABLE IF EXISTS {side};\nCREATE TABLE {side} CLONE {table};\n",
     .keep = "CREATE TABLE IF NOT EXISTS {side} CLONE {table};\n",

@@ -3,7 +3,9 @@
 //
 //     {table}, {side}            the table, and one beside it, quoted
 //     {table_text}, {side_text}  the same as strings
-//     {bare}                     the table's last part
+//     {bare}, {bare_text}        the table's last part, quoted and as a string
+//     {catalog}, {schema}        its qualifiers up to that one, with a dot; or empty
+//     {catalog_text}, {schema_text}  those two as strings, or else the session's
 //     {side_name}                the last part of the other, unquoted, as a string
 //     {kind}                     TABLE, VIEW, TRANSIENT TABLE...
 #pragma once
@@ -24,10 +26,30 @@ typedef struct {
     const char *const *prologue; // ends with NULL
     const char *epilogue;
     const char *begin;
-    const char *fail;    // with {message} if {query} has rows
-    const char *values;  // a table of {rows} with {columns}
-    const char *row;     // before the bracket of each. If it is not empty, columns have types
-    const char *explain; // checks {statement} without running it
+    const char *fail;        // with {message} if {query} has rows
+    const char *fail_naming; // the same, followed by the column `what` of one of them
+    const char *values;      // a table of {rows} with {columns}
+    const char *row;         // before the bracket of each. If it is not empty, columns have types
+    const char *explain;     // checks {statement} without running it
+
+    const char *attempt; // runs {statements}, a string, unless they are no longer valid
+    const char *enter_utc, *leave_utc;
+    const char *current_catalog, *current_schema;
+    const char *create_schema;
+    const char *temporary, *temporary_name; // makes {table} from {query}; for {name}
+
+    // What the checks look at. The queries give a column `what`.
+    const char *digest;      // of the row lineage_row
+    const char *lock;        // keeps writers from {table}
+    const char *columns;     // those of {table}
+    const char *column_name; // {name} as the engine stores it, in lower case
+    const char *filled; // those of the query {columns} that have values where {condition} holds
+    const char *check_reach; // fails if deleting from {table} would change other tables
+    const char *managed;     // signs that SQLMesh keeps versions of {table}
+    const char *expect;      // fails with {message} unless {table} is a {kind} or within {side}
+    const char *stand_in;    // makes {table} from {side}, unless it exists
+    const char *definition;  // that of the view {table}
+    const char *other_than;  // whatever is called {table}, unless it is a view of {query}
 
     const char *create;      // up to the AS. {definition} is columns and options
     const char *cluster;     // by {columns}, after that

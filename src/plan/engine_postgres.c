@@ -2,9 +2,7 @@
 // So a script starts by defining, for its session, the routines that move them.
 #include "plan/engine.h"
 
-static const char fail[] =
-    "CREATE OR REPLACE FUNCTION pg_temp.lineage_fail(message text) RETURNS void\n"
-    "LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION '%', message; END $$;\n\n";
+extern const char postgres_checks_sql[];
 
 static const char copy_access[] =
     "-- Gives one relation the owner and the grants of another.\n"
@@ -136,10 +134,33 @@ const Engine postgres_engine = {
     .row = "",
     .instant_type = "TIMESTAMPTZ",
     .timestamp_type = "TIMESTAMP",
-    .prologue = (const char *const[]){fail, copy_access, switch_over, NULL},
+    .prologue = (const char *const[]){postgres_checks_sql, copy_access, switch_over, NULL},
     .epilogue = drop_retired,
     .begin = "BEGIN;\n",
     .fail = "SELECT pg_temp.lineage_fail({message})\nFROM ({query}) AS failing LIMIT 1;\n",
+    .fail_naming = "SELECT pg_temp.lineage_fail({message} || what)\n"
+                   "FROM ({query}) AS failing LIMIT 1;\n",
+    .attempt = "CALL pg_temp.lineage_try({statements});\n",
+    .enter_utc = "SET LOCAL TIME ZONE 'UTC';\n",
+    .current_catalog = "current_database()",
+    .current_schema = "current_schema()",
+    .create_schema = "CREATE SCHEMA IF NOT EXISTS {name};\n",
+    .temporary = "DROP TABLE IF EXISTS {table};\nCREATE TABLE {table} AS\n{query};\n",
+    .temporary_name = "pg_temp.{name}",
+    .digest = "sha256(textsend(CAST(lineage_row AS TEXT)))",
+    // Row security would hide rows from the check.
+    .lock = "LOCK TABLE {table} IN SHARE MODE;\n"
+            "SELECT pg_temp.lineage_fail({table_text} || ': row security hides some of its rows')\n"
+            "WHERE row_security_active({table_text});\n",
+    .columns = "SELECT attname::text AS what FROM pg_attribute\n"
+               "WHERE attrelid = to_regclass({table_text}) AND attnum > 0 AND NOT attisdropped",
+    .column_name = "LOWER({name}::name)",
+    .filled = "{columns}\nAND EXISTS (SELECT FROM {table} AS lineage_row\n"
+              "WHERE {condition} AND to_jsonb(lineage_row) -> c.what <> 'null')",
+    .check_reach = "CALL pg_temp.lineage_check_reach({table_text});\n",
+    .managed = "SELECT 1 FROM pg_tables WHERE tablename ~ '__.+__[0-9]+$'\n"
+               "OR (schemaname, tablename) = ('sqlmesh', '_snapshots')",
+    .expect = "CALL pg_temp.lineage_expect({table_text}, {side_text}, '{kind}',\n  {message});\n",
     .explain = "EXPLAIN {statement};\n",
     .create = "CREATE {kind} {table}{definition}",
     .clone = "CREATE TABLE {side} (LIKE {table} INCLUDING ALL);\n"

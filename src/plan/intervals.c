@@ -49,6 +49,11 @@ static bool find_history(Planner *planner, PlanStep *step, Range *history) {
         return refuse_setting(planner, step, "start");
     }
     history->start = period_floor(period, history->start);
+    if (model_property(model, "cron_tz") && !model_setting_is(model, "cron_tz", "utc")) {
+        tick = now; // wherever the last tick falls, this is not short of it
+        planner_say(planner, &step->notes,
+                    "it has a cron_tz, so it is loaded up to now, and not just to its last tick");
+    }
     bool partial = model_setting_is(model, "allow_partials", "true");
     history->end = partial ? tick : period_floor(period, tick);
     Moment last = 0;
@@ -57,10 +62,6 @@ static bool find_history(Planner *planner, PlanStep *step, Range *history) {
     }
     if (end) {
         history->end = earlier(history->end, partial ? last : period_ceiling(period, last));
-    }
-    if (model_property(model, "cron_tz") && !model_setting_is(model, "cron_tz", "utc")) {
-        planner_say(planner, &step->warnings,
-                    "its cron is read in UTC, not in its cron_tz: check where the range ends");
     }
     return true;
 }
@@ -80,6 +81,7 @@ bool intervals_choose(Planner *planner, PlanStep *step, Range wanted, bool look_
         range.start = period_add(period, period_floor(period, wanted.start), -lookback);
         range.start = later(range.start, has_start ? history.start : 0);
     } else if (!has_start) {
+        step->unbounded = true;
         planner_say(planner, &step->warnings,
                     "it has no start, so only its last run is loaded: set one, or pass --start");
     }

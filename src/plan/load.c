@@ -26,8 +26,12 @@ static const char *column_list(Script *script, const Resolved *model, const char
 }
 
 // A string without a type compares rightly with a date, a timestamp and text alike.
-static const char *time_literal(Script *script, const Output *column, Moment moment, bool by_day) {
-    TypeFamily family = type_family(script->dialect, column ? column->type : NULL);
+static const char *time_literal(Script *script, const Name *type, Moment moment, bool by_day) {
+    TypeFamily family = type_family(script->dialect, type);
+    if (type && (strstr(type->lower->text, "with time zone") || strstr(type->lower->text, "tz")) &&
+        !strstr(type->lower->text, "ntz")) {
+        family = FAMILY_INSTANT;
+    }
     const char *pattern = model_setting(script->arena, script->model, "time_column_format");
     bool is_usual = !pattern || strcmp(pattern, "%Y-%m-%d") == 0;
     if (family == FAMILY_INSTANT) {
@@ -45,7 +49,17 @@ static const char *time_literal(Script *script, const Output *column, Moment mom
                                                                    : sql_string(script, text);
 }
 
+const Output *load_time_column(Script *script, const Resolved *model) {
+    return sql_column(script, model, model_setting(script->arena, model->model, "time_column"));
+}
+
 const char *load_time_condition(Script *script, const Resolved *model, Range range) {
+    const Output *column = load_time_column(script, model);
+    return load_time_condition_as(script, model, column ? column->type : NULL, range);
+}
+
+const char *load_time_condition_as(Script *script, const Resolved *model, const Name *type,
+                                   Range range) {
     const char *name = model_setting(script->arena, model->model, "time_column");
     const char *unit = model_setting(script->arena, model->model, "interval_unit");
     const Period *period = period_find(text_of(unit ? unit : "day"));
@@ -53,13 +67,13 @@ const char *load_time_condition(Script *script, const Resolved *model, Range ran
     name = column && column->key ? sql_identifier(script, column->name, column->key) : name;
     if (range.end == INT64_MAX) {
         return text_format(script->arena, "%s >= %s", name,
-                           time_literal(script, column, range.start, range.start % DAY == 0));
+                           time_literal(script, type, range.start, range.start % DAY == 0));
     }
     range.end = period ? period_ceiling(period, range.end) : range.end;
     bool by_day = range.start % DAY == 0 && range.end % DAY == 0;
     return text_format(script->arena, "%s >= %s AND %s < %s", name,
-                       time_literal(script, column, range.start, by_day), name,
-                       time_literal(script, column, range.end, by_day));
+                       time_literal(script, type, range.start, by_day), name,
+                       time_literal(script, type, range.end, by_day));
 }
 
 // One part of a key, with `alias` before each of its columns.
@@ -131,12 +145,11 @@ void load_merge(Script *script, const PlanStep *step, const char *table, const c
     const char *key = model_merge_key(script->arena, step->model);
     const char *complete =
         key_condition(script, step->resolved, key, "{source} IS NOT NULL", " AND ");
-    audits_fail_if_any(
-        script,
-        text_format(script->arena,
-                    "SELECT 1 FROM %s AS source WHERE %s GROUP BY %s HAVING COUNT(*) > 1", side,
-                    complete, key),
-        "its key is not unique, so it cannot be merged");
+    check_none(script,
+               text_format(script->arena,
+                           "SELECT 1 FROM %s AS source WHERE %s GROUP BY %s HAVING COUNT(*) > 1",
+                           side, complete, key),
+               "its key is not unique, so it cannot be merged");
     script_begin(script);
     // A NULL matches nothing, so such rows would be there twice.
     EMIT(script, "DELETE FROM {table} AS target WHERE {condition};\n", "table", table, "condition",
@@ -197,6 +210,30 @@ static void load_batch(Script *script, const PlanStep *step, const char *table, 
     }
 }
 
+// An INSERT casts to the table's types without a word, which may round or cut a value.
+static void load_checked_batch(Script *script, const PlanStep *step, const char *table,
+                               const char *query, Range range) {
+    const Model *model = step->model;
+    if (!step->doubtful.count || step->may_lose || script->previewed ||
+        model_property(model, "when_matched")) {
+        load_batch(script, step, table, query, range);
+        return;
+    }
+    if (script->engine->atomic_steps) {
+        query = text_format(script->arena, "SELECT * FROM %s", check_store(script, "batch", query));
+    }
+    load_batch(script, step, table, query, range);
+    const char *condition =
+        model_loads_by_time(model) ? load_time_condition(script, step->resolved, range) : "TRUE";
+    check_rows_within(
+        script, step->doubtful,
+        text_format(script->arena, "(SELECT * FROM (\n%s\n) AS q WHERE %s) AS given", query,
+                    condition),
+        text_format(script->arena, "(SELECT * FROM %s WHERE %s) AS stored", table, condition), true,
+        "a column's type in the table changes the values that are loaded: CAST it in the model");
+    check_forget(script, "batch");
+}
+
 static void add_statements(Script *script, Sentences statements, const char *table,
                            const Range *range) {
     EACH (const char *const, sql, statements) {
@@ -232,8 +269,8 @@ static void load_batches(Script *script, const PlanStep *step, const Recipe *rec
         Range range = intervals_batch(&step->intervals, i);
         script_comment(script, "%s", range_text(script->arena, range));
         add_statements(script, recipe->before, table, &range);
-        load_batch(script, step, table, render_variables(script, recipe->query, table, range),
-                   range);
+        load_checked_batch(script, step, table,
+                           render_variables(script, recipe->query, table, range), range);
         add_statements(script, recipe->after, table, &range);
         script->arena = &script->scratch;
         arena_free(&own);

@@ -1,6 +1,7 @@
 // Gives each model its step, parents first, and orders the steps into waves.
 #include "plan/engine.h"
 #include "plan/planner.h"
+#include "project/sqlmesh/links.h"
 
 const Sketch *planner_sketch(const Planner *planner, const Resolved *model) {
     return model->model ? map_get(&planner->plan->step_of, map_key(model->model)) : NULL;
@@ -64,20 +65,40 @@ static void guard_undeclared_sources(Planner *planner, const ModelChange *change
                 continue;
             }
             added->overwrites = true;
-            table_guard_loss(planner, &added->step, LOSES_SOURCE);
+            losses_guard(planner, &added->step, LOSES_SOURCE);
         }
     }
 }
 
-static void plan_removal(Planner *planner, PlanStep *step) {
-    if (!planner->options->drop_removed || step->model->storage == STORAGE_INLINE) {
+// The table of a removed model may live on as a new one, under another spelling of its name.
+static const Model *find_heir(const Diff *diff, const Model *removed) {
+    EACH (const ModelChange *const, change, diff->models) {
+        const Model *added = (*change)->before ? NULL : (*change)->after->model;
+        if (added && added->table.name && removed->table.name &&
+            (tables_may_be_same(added->table, removed->table) ||
+             (added->table.name == removed->table.name &&
+              project_may_alias(diff->after, added->table, removed->table)))) {
+            return added;
+        }
+    }
+    return NULL;
+}
+
+static void plan_removal(Planner *planner, Sketch *sketch) {
+    PlanStep *step = &sketch->step;
+    if (!planner->options->drop_removed || step->model->storage == STORAGE_INLINE ||
+        step->model->storage == STORAGE_SOURCE) {
         planner_say(planner, &step->notes, "it is left in place; --drop-removed would drop it");
         return;
     }
-    step->kind = STEP_DROP;
-    if (model_keeps_history(step->model)) {
-        table_guard_loss(planner, step, LOSES_HISTORY);
+    const Model *heir = find_heir(planner->diff, step->model);
+    if (heir) {
+        planner_say(planner, &step->notes, "it is left in place, as %s may be the same table",
+                    heir->name->text);
+        return;
     }
+    step->kind = STEP_DROP;
+    losses_plan_check(planner, sketch);
 }
 
 // A skipped view may still hold on to a table that is replaced.
@@ -111,8 +132,17 @@ static void decide(Planner *planner, Sketch *sketch, const Sketch *replaced) {
         PUSH(planner->arena, step->reasons, change->reasons.items[i].message);
     }
     columns_compare(planner, sketch);
+    step->may_lose = planner->options->allow_destructive ||
+                     map_get(&planner->destructive, map_key(step->model->id));
+    const char *restated = map_get(&planner->restated, map_key(step->model));
+    if (restated || (change && (change->rebuild || !change->after))) {
+        const Plan *plan = planner->plan;
+        sketch->has = provenance_of(planner->worker, plan->after, step->resolved);
+        sketch->had =
+            step->old ? provenance_of(planner->worker, plan->before, step->before) : ROWS_MADE;
+    }
     if (change && change->change == CHANGE_REMOVED) {
-        plan_removal(planner, step);
+        plan_removal(planner, sketch);
         return;
     }
     if (change && change->rebuild) {
@@ -120,11 +150,11 @@ static void decide(Planner *planner, Sketch *sketch, const Sketch *replaced) {
     } else if (step->model->storage != STORAGE_SOURCE) {
         plan_skip(planner, sketch, replaced);
     }
-    const char *restated = map_get(&planner->restated, map_key(step->model));
     if (restated) {
         PUSH(planner->arena, step->reasons, restated);
         table_plan_restatement(planner, sketch);
     }
+    losses_plan_check(planner, sketch);
     if (change) {
         guard_undeclared_sources(planner, change);
     }
@@ -136,8 +166,9 @@ static void decide(Planner *planner, Sketch *sketch, const Sketch *replaced) {
 
 static void add_model(Planner *planner, const Resolved *resolved, const ModelChange *change) {
     const Model *model = resolved->model;
-    const Model *old = !change ? model : change->before ? change->before->model : NULL;
-    Sketch draft = {.step = {STEP_REUSE, resolved, model, old, change, .wave = 0},
+    const Resolved *before = change ? change->before : resolved;
+    const Model *old = before ? before->model : NULL;
+    Sketch draft = {.step = {STEP_REUSE, resolved, model, old, before, change, .wave = 0},
                     .loaded = INT64_MAX,
                     .ordinal = planner->sketches.count};
     const Sketch *replaced = take_in_parents(planner, &draft);
@@ -264,6 +295,10 @@ Plan *plan_make(Pool *pool, const Diff *diff, const PlanOptions *options,
         diagnose(worker->arena, diagnostics, SEVERITY_ERROR, "usage", (Span){0}, "%s", problem);
         return NULL;
     }
+    if (!losses_find_allowed(&planner, diagnostics)) {
+        return NULL;
+    }
+    planner.diff = diff;
     refuse_broken(&planner, diff);
     if (!plan->refusals.count && !add_models(&planner, diff, diagnostics)) {
         return NULL;

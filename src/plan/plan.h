@@ -26,14 +26,14 @@ typedef enum {
     STRATEGY_IN_PLACE, // a range is replaced; never asked for
 } Strategy;
 
+typedef VECTOR(const char *) Sentences;
+
 // Zeroed, these are the defaults. Times are as for moment_read, and have been checked.
 typedef struct {
     Strategy strategy;
     const char *start, *end, *execution_time, *effective_from;
-    struct {
-        const char *const *items;
-        uint32_t count;
-    } restate;
+    Sentences restate;
+    Sentences destructive_models; // for which allow_destructive holds in any case
     bool skip_backfill, forward_only, preview, allow_destructive, keep_old, drop_removed;
 } PlanOptions;
 
@@ -61,19 +61,34 @@ typedef struct {
 
 Range intervals_batch(const Intervals *intervals, int64_t index);
 
-typedef VECTOR(const char *) Sentences;
+typedef VECTOR(const Output *) Columns;
+
+// How a script shows that each row which a step takes away is put back, or could be.
+typedef struct {
+    bool due;
+    bool whole_rows; // else rows are told apart by `columns`
+    Columns columns;
+    bool by_new;      // a row is safe if the step loads it again
+    bool by_old;      // a row is safe if the old definition still gives it
+    Intervals replay; // over which that is run
+} RowCheck;
 
 typedef struct {
     StepKind kind;
     const Resolved *resolved;  // the new side, unless it is dropped
     const Model *model;        // of that
     const Model *old;          // NULL if it is new
+    const Resolved *before;    // of that
     const ModelChange *change; // NULL if it is only restated
     uint32_t wave;             // from 1; 0 if there is nothing to run
     Strategy strategy;
     Intervals intervals;
     Alterations alterations;
     bool same_table; // it surely has the columns, types and layout that it had
+    bool unbounded;  // nothing says where its history starts
+    bool may_lose;   // the user allows it to lose what cannot be put back
+    RowCheck check;
+    Columns doubtful; // kept columns whose type may not hold what is loaded into them
     Sentences reasons;
     Sentences notes;    // how it is done, where that is not as asked
     Sentences warnings; // what to think about first

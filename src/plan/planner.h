@@ -4,6 +4,7 @@
 #include "lineage/analysis.h"
 #include "plan/plan.h"
 #include "plan/traits.h"
+#include "plan/writes.h"
 
 // A step while it is decided, with what its descendants need to know of it.
 typedef struct {
@@ -13,10 +14,11 @@ typedef struct {
     bool forward;    // its history stays as it is, although its definition changed
     bool overwrites; // it is new, but a table of its name was read before
     bool restated;
-    Range stale;      // the rows that its restatement makes stale below it
-    Moment loaded;    // the earliest time that is loaded again in it or above it
-    uint32_t depth;   // the last wave in it or above it
-    uint32_t ordinal; // parents first
+    Provenance had, has; // of its rows on each side
+    Range stale;         // the rows that its restatement makes stale below it
+    Moment loaded;       // the earliest time that is loaded again in it or above it
+    uint32_t depth;      // the last wave in it or above it
+    uint32_t ordinal;    // parents first
 } Sketch;
 
 typedef struct {
@@ -24,9 +26,11 @@ typedef struct {
     Arena *arena;
     Plan *plan;
     const PlanOptions *options;
+    const Diff *diff;
     bool same_functions;
-    Range asked;  // by --start and --end, else without bounds
-    Map restated; // the reason, by the address of a Model
+    Range asked;     // by --start and --end, else without bounds
+    Map destructive; // the models of --allow-destructive-model, by id
+    Map restated;    // the reason, by the address of a Model
     VECTOR(Sketch *) sketches;
 } Planner;
 
@@ -63,10 +67,17 @@ const char *columns_merge_obstacle(Planner *planner, const PlanStep *step);
 // Decides how a table that the diff rebuilds gets its new rows.
 void table_plan_change(Planner *planner, Sketch *sketch);
 void table_plan_restatement(Planner *planner, Sketch *sketch);
-// Refuses the step, or warns if that is allowed. `loss` is one of the two sentences here.
-void table_guard_loss(Planner *planner, PlanStep *step, const char *loss);
+
+// ---- losses.c
+
+// Fills in `destructive`. False, with an error, if one of those models does not exist.
+bool losses_find_allowed(Planner *planner, Diagnostics *diagnostics);
+// Refuses the step, or warns if it may lose. `loss` is one of the two sentences here.
+void losses_guard(Planner *planner, PlanStep *step, const char *loss);
 #define LOSES_SOURCE "was a source, and the rows of that table would be lost"
-#define LOSES_HISTORY "would lose history that its sources may no longer give"
+#define LOSES_HISTORY "would lose rows that came from elsewhere, or that its sources no longer give"
+// Once the step is decided: refuses it, or says what its script must check or what it may lose.
+void losses_plan_check(Planner *planner, Sketch *sketch);
 
 // ---- restate.c
 

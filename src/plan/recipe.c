@@ -2,6 +2,7 @@
 // refuses what a script could not make faithfully.
 #include "plan/script.h"
 #include "plan/types.h"
+#include "plan/writes.h"
 #include "project/plain/cursor.h"
 #include "project/sqlmesh/jinja.h"
 
@@ -66,7 +67,6 @@ static bool has_several_states(Script *script, const Model *model) {
 }
 
 static const char *plain_obstacle(Script *script, const Model *model) {
-    const char *order = model_setting(script->arena, model, "order of statements");
     EACH (const Property, property, model->properties) {
         if (property->effect == EFFECT_ROWS &&
             text_starts_with(text_of(property->key), "statement ")) {
@@ -74,12 +74,24 @@ static const char *plain_obstacle(Script *script, const Model *model) {
                                text_excerpt(script->arena, span_text(property->at), 60));
         }
     }
-    if (has_several_states(script, model) ||
-        (order &&
-         (strstr(order, ", reset") || strstr(order, "drop") || strstr(order, ", create")))) {
-        return "its table passes through several states, whose order a script cannot keep";
+    TableWrites writes = writes_of(script->worker, script->arena, model);
+    bool has_rows = false;
+    bool in_order = !has_several_states(script, model);
+    EACH (const TableWrite, write, writes) {
+        bool is_idle = write->kind == WRITE_EMPTY && !has_rows;
+        if (write->kind == WRITE_UNKNOWN || (write->elsewhere && !is_idle)) {
+            return text_format(script->arena, "one of its statements may write another table: %s",
+                               text_excerpt(script->arena, span_text(write->text), 60));
+        }
+        if (write->kind == WRITE_COPY && cursor_has_word(cursor_in(script, write->text), "stdin")) {
+            return "it is loaded from the client's input";
+        }
+        in_order &=
+            write->kind != WRITE_DROP && (write->kind != WRITE_CREATE || write == writes.items);
+        has_rows |= write->has_query || write->kind == WRITE_FILL || write->kind == WRITE_COPY;
     }
-    return NULL;
+    return in_order ? NULL
+                    : "its table passes through several states, whose order a script cannot keep";
 }
 
 // Plain SQL may be opaque only because its columns are altered or computed, and still be repeated
@@ -165,7 +177,23 @@ static bool read_creation(Script *script, Span text, Rendering *rendering, Recip
     return true;
 }
 
-static bool read_plain(Script *script, const Resolved *resolved, Rendering *rendering,
+// PostgreSQL cannot build an index CONCURRENTLY in a transaction, and need not on a side table.
+static const char *without_word(Script *script, const char *sql, const char *word, bool and_next) {
+    Pieces pieces = sql_pieces(script, sql);
+    Buffer out = {0};
+    for (uint32_t at = 0; at < pieces.count; at++) {
+        if (pieces_among(pieces, at, word)) {
+            buffer_add(&out, pieces.items[at].before);
+            at += and_next;
+        } else {
+            buffer_add(&out, pieces.items[at].before);
+            buffer_add(&out, pieces.items[at].text);
+        }
+    }
+    return buffer_finish(&out, script->arena).data;
+}
+
+static bool read_plain(Script *script, const Resolved *resolved, bool bare, Rendering *rendering,
                        Recipe *recipe) {
     const Model *model = script->model;
     EACH (const Resolved *const, parent, resolved->parents) {
@@ -173,23 +201,34 @@ static bool read_plain(Script *script, const Resolved *resolved, Rendering *rend
             return script_refuse(script, "it may read a table between two writes to it", NULL);
         }
     }
-    const Statement *first = model->statements.items;
-    Span creation = first && starts_with(script, first->text, "create") ? first->text : model->at;
-    if (starts_with(script, creation, "create")) {
-        if (!read_creation(script, creation, rendering, recipe)) {
-            return false;
-        }
-    } else if (first && !model->relation) {
-        creation = first->text;
-        recipe->query = render_tables(script, creation, creation.start, rendering);
-    } else {
+    TableWrites writes = writes_of(script->worker, script->arena, model);
+    if (!writes.count || writes.items->kind != WRITE_CREATE) {
         return script_refuse(script, "it does not start with a CREATE TABLE", NULL);
     }
-    EACH (const Statement, statement, model->statements) {
-        Span text = statement->text;
-        if (text.source != creation.source || text.start != creation.start) {
-            PUSH(script->arena, recipe->after,
-                 render_tables(script, text, text.start, &(Rendering){rendering->target, false}));
+    Span creation = writes.items->text;
+    if (!model->relation) {
+        recipe->query = render_tables(script, creation, creation.start, rendering);
+    } else if (!read_creation(script, creation, rendering, recipe)) {
+        return false;
+    }
+    if (bare) {
+        recipe->definition = without_word(script, recipe->definition, "constraint", true);
+    }
+    bool has_rows = recipe->query;
+    for (const TableWrite *write = writes.items + 1; write < writes.items + writes.count; write++) {
+        has_rows |= write->kind == WRITE_FILL || write->kind == WRITE_COPY;
+        if ((write->kind == WRITE_EMPTY && !has_rows) ||
+            (bare && (write->kind == WRITE_INDEX || write->kind == WRITE_ATTACH))) {
+            continue;
+        }
+        // An index has a name of its own, which the old table's index still holds.
+        bool late = write->kind == WRITE_INDEX;
+        const char *sql = render_tables(script, write->text, write->text.start,
+                                        &(Rendering){late ? NULL : rendering->target, false});
+        if (late) {
+            PUSH(script->arena, recipe->last, without_word(script, sql, "concurrently", false));
+        } else {
+            PUSH(script->arena, recipe->after, sql);
         }
     }
     return true;
@@ -233,7 +272,16 @@ static const char *layout(Script *script, const Resolved *resolved) {
                        cluster ? cluster : "");
 }
 
-static bool read_sqlmesh(Script *script, const Resolved *resolved, Rendering *rendering,
+// Whether a hook changes no other table. Only such a one is run for a copy of the model.
+static bool stays_at_home(Script *script, Span hook) {
+    const char *own = sql_model(script, script->model, NULL).full;
+    const char *sql = load_probe(script, text_copy(script->arena, span_text(hook)), own);
+    TableWrite write = write_read(script->worker, script->model,
+                                  span_of(source_new(script->arena, "", text_of(sql))));
+    return write.kind != WRITE_UNKNOWN && !write.elsewhere;
+}
+
+static bool read_sqlmesh(Script *script, const Resolved *resolved, bool bare, Rendering *rendering,
                          Recipe *recipe) {
     const Model *model = script->model;
     bool is_table = model_is_table(model);
@@ -249,27 +297,41 @@ static bool read_sqlmesh(Script *script, const Resolved *resolved, Rendering *re
         if (statement->role == STATEMENT_QUERY) {
             recipe->query = render_tables(script, text, text.start, rendering);
             rendering->read_itself |= strcasestr(recipe->query, "@this_model") != NULL;
-        } else if (statement->role != STATEMENT_AUDIT) {
+        } else if (statement->role != STATEMENT_AUDIT &&
+                   (!(bare || script->previewed) || stays_at_home(script, text))) {
             Sentences *hooks =
                 statement->role == STATEMENT_BEFORE ? &recipe->before : &recipe->after;
             PUSH(script->arena, *hooks,
                  render_tables(script, text, text.start, &(Rendering){rendering->target, false}));
+        } else if (statement->role != STATEMENT_AUDIT) {
+            script_comment(script, "Not run, as it may change another table: %s",
+                           text_excerpt(script->arena, span_text(text), 60));
         }
     }
     return recipe->query || script_refuse(script, "it has no query", NULL);
 }
 
-bool recipe_read(Script *script, const Resolved *resolved, const char *target, Recipe *recipe) {
+static bool read_recipe(Script *script, const Resolved *resolved, const char *target, bool bare,
+                        Recipe *recipe) {
     Rendering rendering = {target, false};
     *recipe = (Recipe){.kind = recipe_kind(script, script->model), .definition = ""};
     bool read = recipe_is_possible(script, script->model) &&
                 (script->project->kind == PROJECT_SQLMESH
-                     ? read_sqlmesh(script, resolved, &rendering, recipe)
-                     : read_plain(script, resolved, &rendering, recipe));
+                     ? read_sqlmesh(script, resolved, bare, &rendering, recipe)
+                     : read_plain(script, resolved, bare, &rendering, recipe));
     if (read && rendering.read_itself && !recipe->declared) {
         script_refuse(script, "its query reads its own table", "declare the table's columns");
     }
     return !script->refused;
+}
+
+bool recipe_read(Script *script, const Resolved *resolved, const char *target, Recipe *recipe) {
+    return read_recipe(script, resolved, target, false, recipe);
+}
+
+bool recipe_read_bare(Script *script, const Resolved *resolved, const char *target,
+                      Recipe *recipe) {
+    return read_recipe(script, resolved, target, true, recipe);
 }
 
 static void add_finishing_statement(Script *script, const Property *property, const char *table) {
@@ -293,7 +355,7 @@ static void add_finishing_statement(Script *script, const Property *property, co
 void recipe_finish(Script *script, const char *table) {
     EACH (const Property, property, script->model->properties) {
         Text key = text_of(property->key);
-        if (word_is_among(key, "index annotation pre_statement post_statement")) {
+        if (word_is_among(key, "annotation pre_statement post_statement")) {
             add_finishing_statement(script, property, table);
         } else if (word_is_among(key, "physical_properties virtual_properties grants table_format "
                                       "storage_format on_virtual_update")) {

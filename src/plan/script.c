@@ -8,12 +8,6 @@ void script_write_head(Script *script, const char *title, bool with_routines) {
     script_comment(script, "%s, for %s. Run it so that it stops at the first error:", title,
                    engine->title);
     script_comment(script, "    %s", engine->client);
-    if (script->project->kind == PROJECT_SQLMESH) {
-        script_comment(script,
-                       "It takes each model for a table or view of the model's own name. It");
-        script_comment(script,
-                       "does not know of SQLMesh's environments, and leaves its state alone.");
-    }
     if (with_routines && engine->prologue) {
         buffer_add_char(&script->out, '\n');
         for (const char *const *part = engine->prologue; *part; part++) {
@@ -54,6 +48,21 @@ void script_begin_step(Script *script) {
     if (script->engine->atomic_steps) {
         script_begin(script);
     }
+}
+
+static bool has_range(const PlanStep *step) {
+    return step->intervals.period || step->check.replay.period;
+}
+
+void script_enter_utc(Script *script, const PlanStep *step) {
+    script_add(script, has_range(step) ? script->engine->enter_utc : NULL, BLANKS(NULL));
+}
+
+void script_leave_utc(Script *script, const PlanStep *step) {
+    if (!script->engine->atomic_steps) {
+        script_commit(script);
+    }
+    script_add(script, has_range(step) ? script->engine->leave_utc : NULL, BLANKS(NULL));
 }
 
 static void close_step(Script *script) {
@@ -129,10 +138,53 @@ static void check_definitions(Script *script, const Map *existing) {
     }
 }
 
+// Each schema is looked at once, and where a missing one is an error only if it must exist.
+static void write_management_checks(Script *script, const Plan *plan) {
+    Map seen = {0};
+    EACH (const PlanStep *const, step, plan->steps) {
+        const Model *model = (*step)->model;
+        bool by_schema = strstr(script->engine->managed, "{schema}");
+        if (!(*step)->wave || (by_schema && !(*step)->old)) {
+            continue;
+        }
+        const Name *place = by_schema ? model->table.schema : model->table.catalog;
+        void **slot = map_slot(script->worker->arena, &seen, map_key(place) | 1);
+        if (!*slot) {
+            *slot = script;
+            script_turn_to(script, model);
+            buffer_add_char(&script->out, '\n');
+            check_not_managed(script, sql_model(script, model, NULL));
+        }
+    }
+}
+
+// The old definitions run first, while their parents are still the old ones.
+static void write_replays(Script *script, const Plan *plan) {
+    script->project = plan->before;
+    EACH (const PlanStep *const, item, plan->steps) {
+        const PlanStep *step = *item;
+        if (step->check.due && step->check.by_old) {
+            script_open_step(script, step->old);
+            script_comment(script, "Which rows of %s its old definition can put back",
+                           step->old->name->text);
+            script_begin_step(script);
+            script_enter_utc(script, step);
+            check_replay(script, step);
+            script_leave_utc(script, step);
+            close_step(script);
+        }
+    }
+    script->project = plan->after;
+}
+
 static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
     script->previewed = plan->options.preview ? plan : NULL;
     script_write_head(script, script->previewed ? "A preview" : "A rollout", plan->waves);
     functions_find(script, plan, plan->before);
+    if (plan->after->kind == PROJECT_SQLMESH && !script->previewed) {
+        write_management_checks(script, plan);
+    }
+    write_replays(script, plan);
     Map definitions = definitions_used(script->worker->arena, plan->before);
     EACH (const PlanStep *const, step, plan->steps) {
         if ((*step)->wave) {
@@ -140,7 +192,9 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
             describe(script, *step);
             script_begin_step(script);
             check_definitions(script, &definitions);
+            script_enter_utc(script, *step);
             step_write(script, *step, kept);
+            script_leave_utc(script, *step);
             close_step(script);
         }
     }

@@ -20,6 +20,7 @@ typedef struct {
     Diagnostics *refusals;
     const Model *model; // that is being written
     bool refused;       // that model is, so its further faults go unsaid
+    bool adopts;        // it is the script of an adoption
     bool in_transaction;
     const Name *catalog; // that the transaction writes
     Map inlined;         // the rendered query, by the address of a Model
@@ -60,12 +61,18 @@ typedef struct {
 } SqlName;
 
 const char *sql_string(Script *script, const char *value);
+// As a string in PostgreSQL that stays easy to read.
+const char *sql_dollar_quoted(Script *script, const char *value);
 const char *sql_identifier(Script *script, const Name *spelled, const Name *key);
 // The table's name, or with a `suffix` that of another beside it. `shown` helps with spelling.
 SqlName sql_table(Script *script, TableName table, const Name *shown, const char *suffix);
 SqlName sql_model(Script *script, const Model *model, const char *suffix);
 // The same for a name that is at hand. The suffix that it has, if any, is replaced.
 SqlName sql_beside(Script *script, SqlName name, const char *suffix);
+// One of the engine's forms about a table, with further `blanks`.
+const char *table_form(Script *script, const char *form, SqlName table, const char *const *blanks);
+void script_add_table(Script *script, const char *form, SqlName table);
+void script_create_schema(Script *script, const char *schema);
 // Writes one of the engine's forms that take a table and one beside it.
 void script_add_pair(Script *script, const char *form, const char *kind, SqlName table,
                      SqlName side);
@@ -73,6 +80,10 @@ void script_add_pair(Script *script, const char *form, const char *kind, SqlName
 const Output *sql_column(Script *script, const Resolved *model, const char *sql);
 Pieces sql_pieces(Script *script, const char *sql);
 const char *sql_join(Script *script, Sentences items, const char *separator);
+
+enum {
+    LONGEST_NAME = 63, // in bytes. PostgreSQL cuts longer ones, and a suffix must survive that
+};
 
 #define SIDE_SUFFIX "__lineage_new"
 #define PREVIEW_SUFFIX "__preview"
@@ -98,10 +109,13 @@ typedef struct {
     const char *query;      // or NULL
     bool declared;          // it is created empty, and filled after
     Sentences before, after;
+    Sentences last; // once the table has its name
 } Recipe;
 
 // For the current model, when that is built under the name `target`. False if it is refused.
 bool recipe_read(Script *script, const Resolved *resolved, const char *target, Recipe *recipe);
+// The same just for its rows: no indexes, no triggers, no hooks that write other tables.
+bool recipe_read_bare(Script *script, const Resolved *resolved, const char *target, Recipe *recipe);
 // The same kind, without reading the rest.
 const char *recipe_kind(Script *script, const Model *model);
 // Whether the model's SQL is all known. If not, refuses the script.
@@ -124,6 +138,11 @@ void load_rows(Script *script, const PlanStep *step, const Recipe *recipe, const
 void load_merge(Script *script, const PlanStep *step, const char *table, const char *side);
 // That the time column is within the range, which may end at INT64_MAX.
 const char *load_time_condition(Script *script, const Resolved *model, Range range);
+// The same for a table in which that column has the type, or an unknown one for NULL.
+const char *load_time_condition_as(Script *script, const Resolved *model, const Name *type,
+                                   Range range);
+// NULL if it is not among the columns that are known.
+const Output *load_time_column(Script *script, const Resolved *model);
 // The query as it would run for the last day.
 const char *load_probe(Script *script, const char *query, const char *table);
 
@@ -131,7 +150,44 @@ const char *load_probe(Script *script, const char *query, const char *table);
 
 // Writes the current model's built-in audits, over the rows that meet `condition` unless NULL.
 void audits_write(Script *script, const char *table, const char *condition);
-void audits_fail_if_any(Script *script, const char *query, const char *message);
+
+// ---- checks.c
+
+// Stops the script if the query has rows.
+void check_none(Script *script, const char *query, const char *message);
+// The same, and the message ends with the column `what`.
+void check_none_naming(Script *script, const char *query, const char *message);
+// The loss, and how the user allows it.
+const char *check_leave(Script *script, const char *loss);
+// Keeps the query's rows in a table of the session, and returns its name.
+const char *check_store(Script *script, const char *purpose, const char *query);
+void check_forget(Script *script, const char *purpose);
+
+// Notes what the old definition, the current model, gives. It comes before any step.
+void check_replay(Script *script, const PlanStep *step);
+// Notes the rows that are about to be deleted. Returns what check_rows takes as `held`.
+const char *check_hold(Script *script, const PlanStep *step, SqlName table, const char *condition);
+// Does the step's RowCheck, for the rows `held` or else all of its table. The new rows are those
+// of the table `loaded` that meet `condition`; either may be NULL.
+void check_rows(Script *script, const PlanStep *step, const char *held, const char *loaded,
+                const char *condition);
+// That the table `others` has all rows of the table `rows`, in those columns.
+void check_rows_within(Script *script, Columns columns, const char *rows, const char *others,
+                       bool as_sets, const char *message);
+// That the table has no column which the project does not know. `shape`, which may be NULL, is a
+// table with the new columns.
+void check_columns(Script *script, const PlanStep *step, SqlName table, const SqlName *shape);
+// That such columns are empty where `condition` holds. `query` may be NULL too.
+void check_column_values(Script *script, const PlanStep *step, SqlName table, const char *query,
+                         const char *condition);
+// That a cast to `there`, and `back` unless that is NULL, changes no value.
+void check_cast(Script *script, const char *table, const char *column, const char *there,
+                const char *back);
+// That `side` has all columns and rows of a table which the old project does not know.
+void check_same_rows(Script *script, SqlName table, SqlName side);
+const char *check_lost_rows_message(Script *script);
+const char *check_unknown_message(Script *script);
+void check_not_managed(Script *script, SqlName table);
 
 // ---- functions.c
 
@@ -150,6 +206,9 @@ void script_write_tail(Script *script, bool with_routines);
 // Turns to the model. Then come the comments on its step, and script_begin_step.
 void script_open_step(Script *script, const Model *model);
 void script_begin_step(Script *script);
+// Ranges are in UTC, and so must the session be while it loads one.
+void script_enter_utc(Script *script, const PlanStep *step);
+void script_leave_utc(Script *script, const PlanStep *step);
 
 // ---- steps.c
 

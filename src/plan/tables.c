@@ -5,6 +5,13 @@ static bool has_intervals(const Planner *planner, const Model *model) {
     return model_accumulates(model) && planner->plan->after->kind == PROJECT_SQLMESH;
 }
 
+// With leave to lose them, a table that gathers its rows starts again like any other.
+static bool keeps_history(const Planner *planner, const Sketch *sketch) {
+    bool starts_again = sketch->step.may_lose && !planner->options->forward_only;
+    return sketch->has == ROWS_FOREIGN ||
+           (sketch->has == ROWS_GATHERED && sketch->had >= ROWS_GATHERED && !starts_again);
+}
+
 static void reload_whole(Planner *planner, Sketch *sketch) {
     PlanStep *step = &sketch->step;
     Strategy asked = planner->options->strategy;
@@ -27,11 +34,6 @@ static void reload_whole(Planner *planner, Sketch *sketch) {
         } else if (asked == STRATEGY_MERGE) {
             planner_say(planner, &step->warnings, "rows that its query no longer gives will stay");
         }
-    }
-    if (model_may_accumulate(step->old)) {
-        planner_say(planner, &step->warnings,
-                    "it is created IF NOT EXISTS: rows that earlier runs added will be lost, "
-                    "unless you pass --forward-only");
     }
     sketch->replaced = step->strategy == STRATEGY_SWAP || step->strategy == STRATEGY_DROP;
 }
@@ -81,7 +83,7 @@ static void go_forward(Planner *planner, Sketch *sketch) {
                        : options->preview                 ? "yesterday"
                                                           : NULL;
     Range wanted = {0, planner->asked.end};
-    if (model_keeps_history(step->model) && !options->preview) {
+    if (keeps_history(planner, sketch) && !options->preview) {
         forgo_strategy(planner, step, "it has history that its sources may no longer give");
     }
     if (from && !options->skip_backfill && has_intervals(planner, step->model) &&
@@ -94,6 +96,11 @@ static void go_forward(Planner *planner, Sketch *sketch) {
     }
     if (!model_accumulates(step->model)) {
         planner_say(planner, &step->notes, "nothing is loaded: its next run uses the new SQL");
+    }
+    if (sketch->has == ROWS_GATHERED && !options->forward_only) {
+        planner_say(planner, &step->notes,
+                    "it is kept for the rows that earlier runs or others added; "
+                    "--allow-destructive would rebuild it without them");
     }
     sketch->forward = true;
     keep_table(planner, sketch, STEP_ALTER);
@@ -113,42 +120,29 @@ static bool follows_forward(const Planner *planner, const Sketch *sketch) {
     return found && sketch->step.change->change != CHANGE_DIRECT;
 }
 
-static bool is_same_kind(const Planner *planner, const PlanStep *step) {
+static bool is_same_kind(const Planner *planner, const Sketch *sketch) {
+    const PlanStep *step = &sketch->step;
+    if (planner->plan->after->kind == PROJECT_PLAIN) {
+        return model_is_table(step->model) &&
+               (model_is_table(step->old) ||
+                (step->old->storage == STORAGE_SOURCE && sketch->has >= ROWS_GATHERED));
+    }
     const char *kind = model_setting(planner->arena, step->model, "kind");
     return model_is_table(step->old) && model_is_table(step->model) &&
-           model_keeps_history(step->old) == model_keeps_history(step->model) &&
+           (sketch->had == ROWS_FOREIGN) == (sketch->has == ROWS_FOREIGN) &&
            (!kind || model_setting_is(step->old, "kind", kind));
 }
 
 static bool is_forward_only(const Planner *planner, const Sketch *sketch) {
     const PlanOptions *options = planner->options;
     const Model *model = sketch->step.model;
-    if (!model_accumulates(model) && !model_keeps_history(model)) {
+    if (!model_accumulates(model) && !keeps_history(planner, sketch)) {
         // Such a table has no past to keep apart from its present.
         return options->forward_only && !options->effective_from && !options->preview &&
                model->language != LANGUAGE_SEED;
     }
-    return options->forward_only || model_keeps_history(model) || sketch->forward ||
+    return options->forward_only || keeps_history(planner, sketch) || sketch->forward ||
            model_setting_is(model, "forward_only", "true");
-}
-
-void table_guard_loss(Planner *planner, PlanStep *step, const char *loss) {
-    if (planner->options->allow_destructive || planner->options->preview) {
-        planner_say(planner, &step->warnings, "it %s", loss);
-    } else {
-        planner_refuse(planner, step, "destructive",
-                       "keep the rows with `lineage adopt`, or pass --allow-destructive", "%s",
-                       loss);
-    }
-}
-
-static void guard_history(Planner *planner, PlanStep *step) {
-    if (step->old->storage == STORAGE_SOURCE) {
-        table_guard_loss(planner, step, LOSES_SOURCE);
-    } else if (model_keeps_history(step->old) ||
-               model_setting_is(step->old, "forward_only", "true")) {
-        table_guard_loss(planner, step, LOSES_HISTORY);
-    }
 }
 
 static void backfill(Planner *planner, Sketch *sketch, bool can_keep) {
@@ -174,13 +168,10 @@ void table_plan_change(Planner *planner, Sketch *sketch) {
     PlanStep *step = &sketch->step;
     const Model *model = step->model;
     sketch->forward = follows_forward(planner, sketch);
-    bool can_keep = step->old && is_same_kind(planner, step);
+    bool can_keep = step->old && is_same_kind(planner, sketch);
     if (can_keep && is_forward_only(planner, sketch)) {
         go_forward(planner, sketch);
         return;
-    }
-    if (step->old) {
-        guard_history(planner, step);
     }
     if (model->storage == STORAGE_INLINE) {
         bool drops =
@@ -197,10 +188,6 @@ void table_plan_change(Planner *planner, Sketch *sketch) {
         reload_whole(planner, sketch);
     } else {
         step->kind = STEP_CREATE;
-    }
-    if (step->old && model_setting_is(model, "disable_restatement", "true")) {
-        planner_say(planner, &step->warnings,
-                    "it forbids restatement, so its sources may no longer give all of its rows");
     }
     if (step->kind == STEP_REBUILD && model_accumulates(model)) {
         planner_say(planner, &step->warnings, "it is incremental, and needs a full refresh");
@@ -270,7 +257,7 @@ void table_plan_restatement(Planner *planner, Sketch *sketch) {
         model->storage == STORAGE_SOURCE) {
         return;
     }
-    if (model_keeps_history(model) || model->language == LANGUAGE_SEED ||
+    if (keeps_history(planner, sketch) || model->language == LANGUAGE_SEED ||
         model_setting_is(model, "disable_restatement", "true") ||
         (model_accumulates(model) && keeps_past(sketch) && !can_load(model, UNBOUNDED))) {
         planner_say(planner, &step->warnings, "it is not restated: %s",

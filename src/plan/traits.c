@@ -1,7 +1,5 @@
 #include "plan/traits.h"
 
-#include "project/sqlmesh/pieces.h"
-
 const char *model_setting(Arena *arena, const Model *model, const char *key) {
     const Property *property = model_property(model, key);
     return property ? text_copy(arena, span_text(property->value)) : NULL;
@@ -14,40 +12,6 @@ bool model_setting_is(const Model *model, const char *key, const char *words) {
 
 bool model_accumulates(const Model *model) {
     return model->storage == STORAGE_INCREMENTAL || model->storage == STORAGE_HISTORY;
-}
-
-// Plain SQL that writes to a table which it does not create.
-static bool only_writes(const Model *model) {
-    if (model_property(model, "kind") || !model->relation || model->columns.count ||
-        model->storage != STORAGE_TABLE) {
-        return false;
-    }
-    EACH (const Statement, statement, model->statements) {
-        Span rest = statement->text;
-        Piece first;
-        if (piece_next(model->dialect, &rest, &first) &&
-            word_is_among(first.text, "create select")) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool model_keeps_history(const Model *model) {
-    return model->storage == STORAGE_HISTORY || only_writes(model) ||
-           (model_accumulates(model) && model_setting_is(model, "full_refresh", "false"));
-}
-
-bool model_may_accumulate(const Model *model) {
-    Span rest = model->at;
-    Piece piece;
-    for (int i = 0; i < 4 && rest.source && piece_next(model->dialect, &rest, &piece); i++) {
-        if (text_is(piece.text, "if")) {
-            return model->storage == STORAGE_TABLE && !model_property(model, "kind") &&
-                   (model->columns.count || model->statements.count > 1);
-        }
-    }
-    return false;
 }
 
 bool model_loads_by_time(const Model *model) {

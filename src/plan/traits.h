@@ -10,10 +10,6 @@ bool model_setting_is(const Model *model, const char *key, const char *words);
 
 // It is built up run by run.
 bool model_accumulates(const Model *model);
-// It has rows that its sources may no longer give.
-bool model_keeps_history(const Model *model);
-// Plain SQL that creates its table IF NOT EXISTS, and so may have added to it for a long time.
-bool model_may_accumulate(const Model *model);
 // A run replaces the rows of a range of its time column, and no others.
 bool model_loads_by_time(const Model *model);
 bool model_is_materialized_view(const Model *model);

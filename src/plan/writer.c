@@ -3,8 +3,6 @@
 #include "plan/script.h"
 
 enum {
-    // PostgreSQL cuts names at 63 bytes, and a suffix must survive that.
-    LONGEST_NAME = 63,
     LARGEST_SCRIPT = 256 << 20,
 };
 
@@ -126,6 +124,15 @@ const char *sql_string(Script *script, const char *value) {
     return buffer_finish(&out, script->arena).data;
 }
 
+const char *sql_dollar_quoted(Script *script, const char *value) {
+    const char *tag = "$sql$";
+    for (unsigned i = 1; strstr(value, tag); i++) {
+        tag = text_format(script->arena, "$sql%u$", i);
+    }
+    return text_format(script->arena, "%s\n%.*s\n%s", tag, TEXT_ARGS(text_trim(text_of(value))),
+                       tag);
+}
+
 static const char *quote(Script *script, Text name) {
     Buffer out = {0};
     write_quoted_name(&out, script->dialect, name);
@@ -187,11 +194,49 @@ SqlName sql_beside(Script *script, SqlName name, const char *suffix) {
     return sql_table(script, name.table, name.shown, suffix);
 }
 
+const char *table_form(Script *script, const char *form, SqlName table, const char *const *blanks) {
+    Arena *arena = script->arena;
+    const Engine *engine = script->engine;
+    const Name *catalog = table.table.catalog;
+    const Name *schema = table.table.schema;
+    const char *const *own = BLANKS(
+        "table", table.full, "table_text", sql_string(script, table.full), "bare", table.bare,
+        "bare_text", sql_string(script, table.unquoted), "catalog",
+        catalog ? text_format(arena, "%s.", quote(script, name_text(catalog))) : "", "schema",
+        table.schema ? text_format(arena, "%s.", table.schema) : "", "catalog_text",
+        catalog ? sql_string(script, catalog->text) : engine->current_catalog, "schema_text",
+        schema && schema->length ? sql_string(script, schema->text) : engine->current_schema);
+    Sentences all = {0};
+    for (int i = 0; i < 2; i++) {
+        for (const char *const *blank = i ? own : blanks; *blank; blank += 2) {
+            PUSH(arena, all, blank[0]);
+            PUSH(arena, all, blank[1]);
+        }
+    }
+    PUSH(arena, all, NULL);
+    return form_fill(arena, form, all.items);
+}
+
+void script_add_table(Script *script, const char *form, SqlName table) {
+    if (form) {
+        EMIT(script, "{sql}", "sql", table_form(script, form, table, BLANKS(NULL)));
+    }
+}
+
+void script_create_schema(Script *script, const char *schema) {
+    EMIT(script, script->engine->create_schema, "name", schema, "name_text",
+         sql_string(script, schema));
+}
+
 void script_add_pair(Script *script, const char *form, const char *kind, SqlName table,
                      SqlName side) {
-    EMIT(script, form, "table", table.full, "side", side.full, "bare", table.bare, "kind", kind,
-         "side_name", sql_string(script, side.unquoted), "table_text",
-         sql_string(script, table.full), "side_text", sql_string(script, side.full));
+    if (form) {
+        EMIT(script, "{sql}", "sql",
+             table_form(script, form, table,
+                        BLANKS("side", side.full, "kind", kind, "side_name",
+                               sql_string(script, side.unquoted), "side_text",
+                               sql_string(script, side.full))));
+    }
 }
 
 Pieces sql_pieces(Script *script, const char *sql) {

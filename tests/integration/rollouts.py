@@ -1,5 +1,6 @@
 """Warehouses to run scripts on, for the tests of `lineage plan` and `lineage adopt`."""
 
+import subprocess
 from contextlib import closing, suppress
 
 import pytest
@@ -9,6 +10,9 @@ from oracle.postgres import running_postgres
 
 class Site:
     """One engine, and the program with that dialect."""
+
+    class RefusedError(Exception):
+        """The program wrote no script."""
 
     def __init__(self, engine, lineage, write_project):
         self.engine = engine
@@ -47,7 +51,15 @@ class Site:
         )
 
     def script(self, *arguments, form="sql"):
-        return self.lineage("plan", *arguments, "--dialect", self.dialect, "--format", form).stdout
+        return self.output("plan", *arguments, "--dialect", self.dialect, "--format", form)
+
+    def output(self, *arguments):
+        """With its line ends as they are, or RefusedError."""
+        done = subprocess.run([self.lineage.path, *map(str, arguments)], capture_output=True)
+        if done.returncode == 1:
+            raise self.RefusedError(done.stderr.decode())
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
 
     def roll_out(self, *arguments):
         self.run(self.script(*arguments))

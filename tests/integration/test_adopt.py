@@ -7,13 +7,15 @@ from oracle.engines import BuildError
 
 pytest_plugins = ["rollouts"]
 
-# The table has days 0 to 6, the last only in part. The source has lost those before day 5.
+# The table has days 0 to 6, the last only in part and without its extra column. The source has
+# lost the days before 5.
 WAREHOUSE = """
 CREATE SCHEMA raw; CREATE SCHEMA s; CREATE SCHEMA legacy;
 CREATE TABLE raw.events AS
 SELECT CAST(n AS INT) AS id, DATE '2024-01-01' + CAST((n - n % 2) / 2 AS INT) AS day
 FROM generate_series(0, 19) AS numbers (n);
-CREATE TABLE {table} AS SELECT id, day, 1 AS extra FROM raw.events WHERE id < 13;
+CREATE TABLE {table} AS
+SELECT id, day, CASE WHEN id < 12 THEN 1 END AS extra FROM raw.events WHERE id < 13;
 DELETE FROM raw.events WHERE id < 10;
 """
 SCHEMA = "CREATE TABLE t (id INT, day DATE, extra INT)"
@@ -86,6 +88,75 @@ def test_a_cut_over_that_would_lose_rows_stops_the_script(site, method):
     with pytest.raises(BuildError, match="rows would be lost"):
         site.run(site.lineage(*arguments, "--format", "sql").stdout)
     assert ids(site, "s.events") == list(range(13))
+
+
+@pytest.mark.parametrize("method", ["union", "replace", "move"])
+@pytest.mark.parametrize(
+    "difference",
+    [
+        "UPDATE s.events SET id = 99 WHERE id = 12",
+        "UPDATE s.events SET extra = 5 WHERE id = 12",
+        "INSERT INTO s.events SELECT * FROM s.events WHERE id = 12",
+        "ALTER TABLE s.events ADD COLUMN unlisted TEXT DEFAULT 'x'",
+    ],
+)
+def test_what_only_the_table_has_after_the_cut_over_takes_leave(site, method, difference):
+    _, arguments = prepare(site, "s.events", BY_TIME, method, "2024-01-07")
+    site.run(difference)
+    before = site.rows("s.events")
+    with pytest.raises(BuildError, match="rows would be lost"):
+        site.run(site.output(*arguments, "--format", "sql"))
+    assert (site.rows("s.events"), site.names("s")) == (before, {"events"})
+    script = site.output(*arguments, "--format", "sql", "--allow-destructive")
+    assert "values of s.events that the model does not give will be lost" in script
+    site.run(script)
+    assert ids(site, "s.events") == list(range(20))
+
+
+def test_a_union_hides_no_later_row_and_replaces_no_staging_table(site):
+    _, arguments = prepare(site, "s.events", BY_TIME, "union", "2024-01-07")
+    script = site.output(*arguments, "--format", "sql")
+    site.run("CREATE TABLE s.events_staging AS SELECT 1 AS mine")
+    with pytest.raises(BuildError, match="events_staging.* exists"):
+        site.run(script)
+    site.run("DROP TABLE s.events_staging; INSERT INTO s.events VALUES (50, '2024-03-01', NULL)")
+    with pytest.raises(BuildError, match="rows would be lost"):
+        site.run(script)
+
+
+def adoption(site, columns, query, method):
+    model = f"MODEL (name s.t, start '2024-01-02', kind INCREMENTAL_BY_TIME_RANGE (time_column seen)); {query}"
+    project = site.sqlmesh(model, files={"t.txt": f"CREATE TABLE s.t ({columns})"})
+    site.run(f"CREATE SCHEMA s; CREATE TABLE s.t ({columns})")
+    table = "--table", "s.t", "--schema", project / "t.txt"
+    return site.output(
+        "adopt", "t", "-p", project, *table, "--method", method, *NOW, "--format=sql"
+    )
+
+
+def test_a_union_shows_each_row_once_to_readers_in_any_time_zone(site):
+    query = "SELECT id, seen FROM clicks WHERE seen BETWEEN @start_dt AND @end_dt"
+    script = adoption(site, "id INT, seen TIMESTAMPTZ", query, "union")
+    site.run("""INSERT INTO s.t VALUES (1, '2024-01-01 22:00:00+00'), (2, '2024-01-02 02:00:00+00');
+        CREATE TABLE clicks AS SELECT * FROM s.t; SET TimeZone = 'Asia/Tokyo'""")
+    site.run(script)
+    for zone in "Asia/Tokyo", "America/Denver":
+        site.run(f"SET TimeZone = '{zone}'")
+        assert ids(site, "s.t") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("method", "value", "stored", "loaded"),
+    [("replace", "price", "1", "2.125"), ("union", "price::INT AS price", "1.5", "2")],
+)
+def test_no_value_is_rounded_unseen(site, method, value, stored, loaded):
+    script = adoption(
+        site, "price DECIMAL(4, 2), seen DATE", f"SELECT {value}, seen FROM sales", method
+    )
+    site.run(f"""INSERT INTO s.t VALUES ({stored}, '2024-01-01');
+        CREATE TABLE sales AS SELECT {loaded} AS price, DATE '2024-01-03' AS seen""")
+    with pytest.raises(BuildError, match="change"):
+        site.run(script)
 
 
 def test_postgres_views_of_the_table_come_to_read_the_union(postgres):
