@@ -117,7 +117,7 @@ def test_a_union_hides_no_later_row_and_replaces_no_staging_table(site):
     _, arguments = prepare(site, "s.events", BY_TIME, "union", "2024-01-07")
     script = site.output(*arguments, "--format", "sql")
     site.run("CREATE TABLE s.events_staging AS SELECT 1 AS mine")
-    with pytest.raises(BuildError, match="events_staging.* exists"):
+    with pytest.raises(BuildError, match=r"events_staging.* exists"):
         site.run(script)
     site.run("DROP TABLE s.events_staging; INSERT INTO s.events VALUES (50, '2024-03-01', NULL)")
     with pytest.raises(BuildError, match="rows would be lost"):

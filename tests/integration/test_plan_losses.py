@@ -78,7 +78,7 @@ def test_a_table_that_each_run_makes_anew_follows_its_source(site, sql):
 def test_a_table_that_others_may_load_is_replaced_only_if_they_have_not(site, sql, strategy):
     arguments = *build(site, sql), "--strategy", strategy
     site.run("INSERT INTO t VALUES (99, 0)")
-    with pytest.raises(BuildError, match="t: rows would be lost.*--allow-destructive-model t"):
+    with pytest.raises(BuildError, match=r"t: rows would be lost.*--allow-destructive-model t"):
         site.roll_out(*arguments)
     assert column(site, "id") == [*ALL, 99]
     site.run("DELETE FROM t WHERE id = 99; INSERT INTO raw.events VALUES (6, NULL, 5)")
@@ -186,7 +186,7 @@ def test_a_column_that_was_added_by_hand_is_kept(site, strategy, columns):
     sql = f"CREATE TABLE t AS SELECT {columns} FROM raw.events WHERE id > STEP"
     arguments = *build(site, sql), "--strategy", strategy
     site.run("ALTER TABLE t ADD COLUMN remark TEXT; UPDATE t SET remark = 'checked'")
-    with pytest.raises(BuildError, match="column that the model lacks.*remark"):
+    with pytest.raises(BuildError, match=r"column that the model lacks.*remark"):
         site.roll_out(*arguments)
     site.run("ALTER TABLE t DROP COLUMN remark")
     site.roll_out(*arguments)
@@ -235,7 +235,7 @@ def test_rows_that_the_source_has_lost_stop_a_backfill(site, change):
     site.deploy(old, *NOW)
     site.run("""DELETE FROM raw.events WHERE id = 1;
         INSERT INTO raw.events VALUES (7, '2024-01-03', 5), (8, '2024-01-03', 5)""")
-    with pytest.raises(BuildError, match="s.t: rows would be lost"):
+    with pytest.raises(BuildError, match=r"s.t: rows would be lost"):
         site.roll_out(*arguments)
     assert column(site, "id", "s.t") == ALL
     site.run("INSERT INTO raw.events VALUES (1, '2024-01-02', 5)")
@@ -305,7 +305,7 @@ def test_a_range_keeps_the_values_of_a_column_that_the_model_lacks(site):
     site.deploy(project, *NOW)
     site.run("ALTER TABLE s.t ADD COLUMN remark TEXT; UPDATE s.t SET remark = 'x' WHERE id = 1")
     site.roll_out(project, "--restate", "t", "--start", "2024-01-03", *NOW)
-    with pytest.raises(BuildError, match="column that the model lacks.*remark"):
+    with pytest.raises(BuildError, match=r"column that the model lacks.*remark"):
         site.roll_out(project, "--restate", "t", "--start", "2024-01-02", *NOW)
 
 
@@ -334,7 +334,7 @@ def test_a_kept_column_rounds_no_value(site):
     with pytest.raises(BuildError, match="type in the table changes the values"):
         site.roll_out(old, incremental(site, "amount * 1.001"), *forward)
     site.run("ALTER TABLE s.t ALTER amount TYPE DECIMAL(12, 4); UPDATE s.t SET amount = 1.2345")
-    with pytest.raises(BuildError, match="values of .amount. would change"):
+    with pytest.raises(BuildError, match=r"values of .amount. would change"):
         site.roll_out(old, incremental(site, "amount::DECIMAL(8, 2)"), *forward)
 
 
