@@ -24,6 +24,7 @@ typedef struct {
     const Name *default_catalog, *default_schema; // keys, or NULL if unknown
     Models models;                                // and sources
     VECTOR(ProjectFunction) functions;
+    VECTOR(Span) access; // every GRANT and REVOKE of plain SQL or of a config, in order
     Diagnostics diagnostics;
 
     // Set by project_finish.

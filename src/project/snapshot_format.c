@@ -223,6 +223,13 @@ static void add_model(Writer *writer, const Project *project, const Model *model
     end(writer, '}');
 }
 
+// Written in place: the rest of its file may be in no model, and may hold a role's password.
+static void add_access(Writer *writer, Span statement) {
+    begin_line(writer);
+    add_string(writer, "text", text_copy(&writer->arena, span_text(statement)));
+    end(writer, '}');
+}
+
 static void add_function(Writer *writer, const ProjectFunction *function) {
     begin_line(writer);
     add_name(writer, "name", function->name);
@@ -270,6 +277,7 @@ void snapshot_format(const Project *project, Buffer *out) {
     end(writer, ']');
     ADD_LIST(writer, "functions", project->functions, const ProjectFunction,
              add_function(writer, item))
+    ADD_LIST(writer, "access", project->access, const Span, add_access(writer, *item))
     ADD_LIST(writer, "diagnostics", project->diagnostics, const Diagnostic,
              add_diagnostic(writer, NULL, item))
     ADD_LIST(writer, "texts", writer->texts, const Source *, add_source(writer, *item))

@@ -350,6 +350,12 @@ static void read_project(Reader *reader, const Json *document) {
     EACH_JSON (item, objects(reader, document, "functions")) {
         read_function(reader, item);
     }
+    EACH_JSON (item, objects(reader, document, "access")) {
+        Span statement = read_span(reader, item, "text");
+        if (statement.source) {
+            PUSH(reader->arena, project->access, statement);
+        }
+    }
     EACH_JSON (item, objects(reader, document, "diagnostics")) {
         PUSH(reader->arena, project->diagnostics, read_diagnostic(reader, item));
     }

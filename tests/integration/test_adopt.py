@@ -125,7 +125,8 @@ def test_a_union_hides_no_later_row_and_replaces_no_staging_table(site):
 
 
 def adoption(site, columns, query, method):
-    model = f"MODEL (name s.t, start '2024-01-02', kind INCREMENTAL_BY_TIME_RANGE (time_column seen)); {query}"
+    kind = "INCREMENTAL_BY_TIME_RANGE (time_column seen)"
+    model = f"MODEL (name s.t, start '2024-01-02', kind {kind}); {query}"
     project = site.sqlmesh(model, files={"t.txt": f"CREATE TABLE s.t ({columns})"})
     site.run(f"CREATE SCHEMA s; CREATE TABLE s.t ({columns})")
     table = "--table", "s.t", "--schema", project / "t.txt"

@@ -88,6 +88,10 @@ static void add_script(Catalog *catalog, const File *file) {
         if (command->kind == COMMAND_ROUTINE) {
             PUSH(arena, project->functions, (ProjectFunction){command->name, command->text, 0});
         }
+        Text rest = span_text(command->text);
+        if (word_is_among(word_take(&rest), "grant revoke")) {
+            PUSH(arena, project->access, command->text);
+        }
     }
 }
 

@@ -147,6 +147,13 @@ static void spread_config(Links *links, const Root *root, const Yaml *list, Writ
     Draft draft = draft_of_root(worker, root, &file, NULL);
     statements_add_hooks(&draft, STATEMENT_AFTER, list);
     draft_finish(&draft);
+    EACH (const Property, property, draft.model->properties) {
+        Text rest = span_text(property->value);
+        if (strcmp(property->key, "post_statement") == 0 &&
+            word_is_among(word_take(&rest), "grant revoke")) {
+            PUSH(worker->arena, links->project->access, property->value);
+        }
+    }
     EACH (const Statement, statement, draft.model->statements) {
         if (spread_statement(links, draft.model, *statement, outside)) {
             continue;
