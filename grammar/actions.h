@@ -9,6 +9,9 @@ enum {
     NODE_SEQUENCE = UINT8_MAX,
     // Set on a comparison until it gets parentheses or a parent; see `predicate`.
     FLAG_BARE_PREDICATE = 1 << 15,
+    // Set likewise if it is written ==.
+    FLAG_DOUBLE_EQUALS = 1 << 14,
+    FLAGS_OF_BARE = FLAG_BARE_PREDICATE | FLAG_DOUBLE_EQUALS,
 };
 
 // ---- Nodes (tree.c)
@@ -94,6 +97,9 @@ Node *as_words(Parser *p, Node *table);
 
 Node *parenthesised(Parser *p, Node *expression);
 Node *connective(Parser *p, NodeKind kind, Node *left, Node *right);
+Node *prefixed(Parser *p, const Name *operation, Node *operand);
+// `more` is what follows the operator, such as a type, or NULL.
+Node *suffixed(Parser *p, NodeKind kind, Node *operand, const Name *operation, Node *more);
 Node *binary(Parser *p, Node *left, const Name *operation, Node *right);
 Node *comparison(Parser *p, Node *left, const Name *operation, Node *right);
 Node *predicate(Parser *p, const Name *word, Node *value, Node *second, Node *third);
@@ -102,6 +108,7 @@ Node *in_query(Parser *p, const Token *in, Node *value, Node *query);
 Node *membership(Parser *p, Node *value, const Name *word, Node *collection);
 Node *member(Parser *p, Node *owner, const Token *name);
 Node *subscript(Parser *p, Node *owner, Node *index);
+Node *sliced(Parser *p, Node *owner, Node *bounds);
 Node *qualified_star(Parser *p, Node *owner);
 Node *qualified_position(Parser *p, Node *owner, const Token *position);
 Node *call_of(Parser *p, Node *owner, const Token *name, Node *arguments);
@@ -112,6 +119,17 @@ Node *struct_of(Parser *p, Node *entries);
 Node *comprehension(Parser *p, Node *value, Node *names, Node *list, Node *condition);
 Node *type_named(Parser *p, Node *qualifier, const Token *name);
 Node *nested_columns(Parser *p, Node *path, Node *columns);
+
+// ---- Operators that releases of an engine group differently (build_disputed.c)
+
+typedef struct {
+    unsigned left, right; // a bit for the class of each one's own operator
+    bool disputed;        // within one of them
+} Operands;
+
+// These stand around the building of an operator's node. An operand that it lacks is NULL.
+Operands operands_open(const Parser *p, Node **left, Node **right);
+Node *operands_close(Parser *p, Operands operands, Node *result);
 
 // ---- Queries (build_queries.c)
 

@@ -6,7 +6,7 @@ static bool is_bare(const Node *node, NodeKind kind) {
 }
 
 Node *parenthesised(Parser *p, Node *expression) {
-    expression->flags &= (uint16_t)~FLAG_BARE_PREDICATE;
+    expression->flags &= (uint16_t)~FLAGS_OF_BARE;
     return flagged(spanning(p, expression), FLAG_PARENTHESISED);
 }
 
@@ -20,7 +20,18 @@ static Node *continued(Parser *p, NodeKind kind, Node *left) {
 }
 
 Node *connective(Parser *p, NodeKind kind, Node *left, Node *right) {
-    return ADD(continued(p, kind, left), right);
+    Operands operands = operands_open(p, &left, &right);
+    return operands_close(p, operands, ADD(continued(p, kind, left), right));
+}
+
+Node *prefixed(Parser *p, const Name *operation, Node *operand) {
+    Operands operands = operands_open(p, &(Node *){NULL}, &operand);
+    return operands_close(p, operands, NODE(SYNTAX, operation, operand));
+}
+
+Node *suffixed(Parser *p, NodeKind kind, Node *operand, const Name *operation, Node *more) {
+    Operands operands = operands_open(p, &operand, &(Node *){NULL});
+    return operands_close(p, operands, ADD(tree_new(p, kind, operation), operand, more));
 }
 
 // Where we cannot be sure how an engine groups two operators, the tree of `a op b op c` must equal
@@ -37,14 +48,19 @@ static Node *beside_concat(Parser *p, Node *operand, const Name *operation) {
     return name_is(operation, "||") && !is_concat ? ungrouped(p, operand) : operand;
 }
 
-Node *binary(Parser *p, Node *left, const Name *operation, Node *right) {
+static Node *chained(Parser *p, Node *left, const Name *operation, Node *right, unsigned flags) {
+    Operands operands = operands_open(p, &left, &right);
     if (has_form(p, FORM_UNSURE_CONCAT)) {
         left = beside_concat(p, left, operation);
         right = beside_concat(p, right, operation);
     }
     Node *step = NODE(OPERATION, operation, right);
     step->start = right->start;
-    return ADD(continued(p, NODE_CHAIN, left), step);
+    return operands_close(p, operands, flagged(ADD(continued(p, NODE_CHAIN, left), step), flags));
+}
+
+Node *binary(Parser *p, Node *left, const Name *operation, Node *right) {
+    return chained(p, left, operation, right, 0);
 }
 
 static Node *beside_predicate(Parser *p, Node *operand) {
@@ -54,14 +70,17 @@ static Node *beside_predicate(Parser *p, Node *operand) {
 }
 
 Node *comparison(Parser *p, Node *left, const Name *operation, Node *right) {
-    return flagged(binary(p, beside_predicate(p, left), operation, beside_predicate(p, right)),
-                   FLAG_BARE_PREDICATE);
+    bool doubled =
+        text_starts_with(name_text(operation), "==") && p->lexical & SPELL_DISPUTED_OPERATORS;
+    return chained(p, beside_predicate(p, left), doubled ? NAME(operation->text + 1) : operation,
+                   beside_predicate(p, right), doubled ? FLAGS_OF_BARE : FLAG_BARE_PREDICATE);
 }
 
 Node *predicate(Parser *p, const Name *word, Node *value, Node *second, Node *third) {
-    return flagged(NODE(SYNTAX, word, beside_predicate(p, value), beside_predicate(p, second),
-                        beside_predicate(p, third)),
-                   FLAG_BARE_PREDICATE);
+    Operands operands = operands_open(p, &value, third ? &third : &(Node *){NULL});
+    Node *node = NODE(SYNTAX, word, beside_predicate(p, value), beside_predicate(p, second),
+                      beside_predicate(p, third));
+    return operands_close(p, operands, flagged(node, FLAG_BARE_PREDICATE));
 }
 
 static bool is_alias(Parser *p, const Name *name) {
@@ -130,9 +149,25 @@ Node *member(Parser *p, Node *owner, const Token *name) {
     return flagged(spanning(p, owner), name->kind == LEXEME_QUOTED ? FLAG_QUOTED : 0);
 }
 
+static bool is_slice(const Node *node) {
+    return is_bare(node, NODE_SYNTAX) && name_is(node->name, "slice");
+}
+
+// In PostgreSQL a[1:2][1] is one slice in two dimensions, and (a[1:2])[1] an element of a slice.
+static Node *dimension(Parser *p, Node *owner) {
+    return p->dialect->row_types ? ungrouped(p, owner) : owner;
+}
+
 Node *subscript(Parser *p, Node *owner, Node *index) {
     index = index->kind == NODE_STAR ? EMPTY(WORD, NAME("*")) : index;
-    return flagged(NODE(INDEX, NULL, owner, index), is_path(owner) ? FLAG_PATH : 0);
+    unsigned flags = is_path(owner) ? FLAG_PATH : 0;
+    owner = is_slice(owner) ? dimension(p, owner) : owner;
+    return flagged(suffixed(p, NODE_INDEX, owner, NULL, index), flags);
+}
+
+Node *sliced(Parser *p, Node *owner, Node *bounds) {
+    owner = is_slice(owner) || is_bare(owner, NODE_INDEX) ? dimension(p, owner) : owner;
+    return suffixed(p, NODE_SYNTAX, owner, NAME("slice"), bounds);
 }
 
 Node *qualified_star(Parser *p, Node *owner) {

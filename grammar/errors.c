@@ -134,6 +134,9 @@ static void find_expected(Parser *p, void *context) {
 }
 
 static const char *invalid_message(Text text) {
+    if (text_is(text, "\r")) {
+        return "a carriage return without a line feed may not end this comment";
+    }
     if (text.length == 1 && text.data[0] != '\'' && text.data[0] != '"') {
         return NULL;
     }

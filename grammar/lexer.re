@@ -56,9 +56,18 @@ static Lexeme emit(Lexer *lexer, LexemeKind kind, Cursor start, Cursor end) {
 
 static Cursor line_end(const Lexer *lexer, Cursor at) {
     while (at < lexer->limit && *at != '\n' && *at != '\r') {
-        at++;
+        at += 1 + (*at == '\\' && has(lexer, SPELL_CONTINUED_COMMENTS) && peek(lexer, at + 1) == '\n');
     }
     return at;
+}
+
+// `at` is where a line comment ends. If that is a carriage return, which the engine would pass over,
+// then whether the rest of the line is SQL turns on whether the client converts line ends.
+static bool ends_in_doubt(const Lexer *lexer, Cursor at) {
+    while (has(lexer, SPELL_LINE_FEED_COMMENTS) && among(peek(lexer, at), "\r \t")) {
+        at++;
+    }
+    return has(lexer, SPELL_LINE_FEED_COMMENTS) && at < lexer->limit && *at != '\n';
 }
 
 // The functions that find an end return NULL if there is none.
@@ -249,20 +258,17 @@ Lexeme lexer_match(Lexer *lexer) {
                 if (has(lexer, SPELL_SPACED_DASHES) && peek(lexer, cursor) > ' ') {
                     return emit(lexer, LEXEME_SYMBOL, start, start + 1);
                 }
-                cursor = line_end(lexer, cursor);
-                continue;
+                goto line_comment;
             }
             "//" {
                 if (!has(lexer, SPELL_SLASH_COMMENTS)) {
                     return sign(lexer, start, cursor);
                 }
-                cursor = line_end(lexer, cursor);
-                continue;
+                goto line_comment;
             }
             "#" {
                 if (has(lexer, SPELL_HASH_COMMENTS)) {
-                    cursor = line_end(lexer, cursor);
-                    continue;
+                    goto line_comment;
                 }
                 if (has(lexer, SPELL_HASH_NAMES) && word_end(lexer, cursor) > cursor &&
                     (has(lexer, SPELL_BATCHES) || !ascii_is_digit((char)*cursor))) {
@@ -340,5 +346,10 @@ Lexeme lexer_match(Lexer *lexer) {
             }
             * { return emit(lexer, LEXEME_INVALID, start, start + 1); }
         */
+    line_comment:
+        cursor = line_end(lexer, cursor);
+        if (ends_in_doubt(lexer, cursor)) {
+            return emit(lexer, LEXEME_INVALID, cursor, cursor + 1);
+        }
     }
 }

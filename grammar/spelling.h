@@ -19,17 +19,20 @@ typedef enum {
     SPELL_HASH_COMMENTS = 1 << 10,
     SPELL_SLASH_COMMENTS = 1 << 11,
     SPELL_NESTED_COMMENTS = 1 << 12,
-    SPELL_SPACED_DASHES = 1 << 13,   // 1--1 is 2
-    SPELL_ACTIVE_COMMENTS = 1 << 14, // /*! is run, and /*+ may set variables
+    SPELL_SPACED_DASHES = 1 << 13,      // 1--1 is 2
+    SPELL_ACTIVE_COMMENTS = 1 << 14,    // /*! is run, and /*+ may set variables
+    SPELL_LINE_FEED_COMMENTS = 1 << 15, // a carriage return alone ends none
+    SPELL_CONTINUED_COMMENTS = 1 << 16, // a backslash at the end takes in the next line
     // Words, numbers and operators
-    SPELL_HASH_NAMES = 1 << 15,      // #temporary
-    SPELL_DIGIT_NAMES = 1 << 16,     // 1st
-    SPELL_NUMBER_SUFFIXES = 1 << 17, // 1L, 1.5BD
-    SPELL_MONEY = 1 << 18,           // $1.50
-    SPELL_FREE_OPERATORS = 1 << 19,  // any run of operator characters is an operator
-    SPELL_HASH_OPERATORS = 1 << 20,  // and # is one of those characters
+    SPELL_HASH_NAMES = 1 << 17,         // #temporary
+    SPELL_DIGIT_NAMES = 1 << 18,        // 1st
+    SPELL_NUMBER_SUFFIXES = 1 << 19,    // 1L, 1.5BD
+    SPELL_MONEY = 1 << 20,              // $1.50
+    SPELL_FREE_OPERATORS = 1 << 21,     // any run of operator characters is an operator
+    SPELL_HASH_OPERATORS = 1 << 22,     // and # is one of those characters
+    SPELL_DISPUTED_OPERATORS = 1 << 23, // its releases group some of them differently
     // Statements
-    SPELL_BATCHES = 1 << 21, // GO ends a batch, and semicolons are optional
+    SPELL_BATCHES = 1 << 24, // GO ends a batch, and semicolons are optional
 } LexicalTrait;
 
 // Which words a dialect has is in grammar/words. These are the forms that no word gives away.

@@ -128,6 +128,9 @@ static void read_symbol(Reader *reader, Lexeme lexeme, bool in_comment) {
 static void read_word(Parser *p, Token *token) {
     classify(p, token);
     if (!token->rows || token[-1].symbol == '.') {
+        if (token->name->length > SHORTEST_CUT) {
+            token->name = intern(p->worker, dialect_cut(p->dialect, name_text(token->name)));
+        }
         token->only = TK_ID;
         token->rows = 0;
         token->reserved = token->weak = false;

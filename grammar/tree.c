@@ -14,7 +14,7 @@ static inline void link_child(Parser *p, Node *parent, Node *child) {
     if (!first) {
         return;
     }
-    child->flags &= (uint16_t)~FLAG_BARE_PREDICATE;
+    child->flags &= (uint16_t)~FLAGS_OF_BARE;
     *(parent->last ? &parent->last->next : &parent->first) = first;
     parent->last = splice ? child->last : child;
     uint16_t depth = (uint16_t)(child->depth + !splice);

@@ -10,6 +10,10 @@ const FunctionGroup functions_databricks[] = {
      "aes_encrypt input_file_block_length input_file_block_start input_file_name java_method "
      "monotonically_increasing_id randn randstr reflect shuffle spark_partition_id try_reflect "
      "uniform"},
+    // A model of a language answers anew each time.
+    {SCALAR | GENERATOR,
+     "ai_analyze_sentiment ai_classify ai_extract ai_fix_grammar ai_gen ai_generate_text ai_mask "
+     "ai_parse_document ai_query ai_similarity ai_summarize ai_translate http_request"},
     {SCALAR | READS_NAMES, "arrays_zip struct"},
     {SCALAR | NAMES_TABLES, "identifier"},
     {SCALAR, "date_add date_diff dateadd datediff timediff timestampadd timestampdiff",

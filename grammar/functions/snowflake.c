@@ -11,6 +11,10 @@ const FunctionGroup functions_snowflake[] = {
     {SCALAR | GENERATOR,
      "current_statement current_transaction encrypt encrypt_raw getnextval last_query_id "
      "last_transaction normal randstr seq1 seq2 seq4 seq8 uniform uuid_string zipf"},
+    // A model of a language answers anew each time.
+    {SCALAR | GENERATOR, "ai_classify ai_complete ai_extract ai_filter ai_parse_document "
+                         "ai_sentiment ai_transcribe ai_translate"},
+    {AGGREGATE | GENERATOR, "ai_agg ai_summarize_agg"},
     {SCALAR | NAMES_TABLES, "get_ddl identifier system$query_reference system$reference"},
     {SCALAR, "date_part date_trunc dateadd datediff timeadd timediff timestampadd timestampdiff",
      .words = ARGUMENT(0)},

@@ -72,15 +72,15 @@ expr(A) ::= expr(C) QUESTION expr(T) TERNARY_COLON expr(F).
     { A = NODE(CASE, NULL, NODE(WHEN, NULL, C, T), NODE(ELSE, NULL, F)); }
 expr(A) ::= expr(E) INLINE_AS name(N). { A = NAMED(ITEM, N, E); }
 
-expr(A) ::= NOT(O) expr(E). { A = NODE(SYNTAX, O->word, E); }
-expr(A) ::= SIGN|PREFIX(O) expr(E). [PREFIX] { A = NODE(SYNTAX, O->word, E); }
-expr(A) ::= LOOSE_SIGN(O) expr(E). { A = NODE(SYNTAX, O->word, E); }
-expr(A) ::= PREFIX_OPERATOR|NAMED_OPERATOR(O) expr(E). [OPERATOR] { A = NODE(SYNTAX, O->word, E); }
+expr(A) ::= NOT(O) expr(E). { A = prefixed(p, O->word, E); }
+expr(A) ::= SIGN|PREFIX(O) expr(E). [PREFIX] { A = prefixed(p, O->word, E); }
+expr(A) ::= LOOSE_SIGN(O) expr(E). { A = prefixed(p, O->word, E); }
+expr(A) ::= PREFIX_OPERATOR|NAMED_OPERATOR(O) expr(E). [OPERATOR] { A = prefixed(p, O->word, E); }
 expr(A) ::= HIERARCHY(O) expr(E). [PREFIX] { A = NODE(UNMODELLED, O->word, E); }
-expr(A) ::= expr(E) FACTORIAL(O). { A = NODE(SYNTAX, O->word, E); }
+expr(A) ::= expr(E) FACTORIAL(O). { A = suffixed(p, NODE_SYNTAX, E, O->word, NULL); }
 expr(A) ::= expr(E) AT_LOCAL(O). { A = NODE(SYNTAX, O->word, E); }
 expr(A) ::= expr(E) OUTER_MARKER(O). { A = NODE(UNMODELLED, O->word, E); }
-expr(A) ::= expr(E) COLLATE(O) collation(C). { A = NODE(SYNTAX, O->word, E, C); }
+expr(A) ::= expr(E) COLLATE(O) collation(C). { A = suffixed(p, NODE_SYNTAX, E, O->word, C); }
 
 collation(A) ::= name(N). [LOWEST] { A = SEQUENCE(LEAF(NAME, N)); }
 collation(A) ::= name(Q) DOT name(N). { A = SEQUENCE(LEAF(NAME, Q), LEAF(NAME, N)); }
@@ -130,7 +130,8 @@ else(A) ::= ELSE expr(E). { A = NODE(ELSE, NULL, E); }
 
 // ---- Casts and intervals
 
-expr(A) ::= expr(E) CAST_COLONS(O) type(T). [LOWEST] { A = NODE(CAST, O->word, E, T); }
+expr(A) ::= expr(E) CAST_COLONS(O) type(T). [LOWEST]
+    { A = suffixed(p, NODE_CAST, E, O->word, T); }
 expr(A) ::= CAST(O) LP expr(E) AS type(T) cast_options(X) RP. { A = NODE(CAST, O->word, E, T, X); }
 expr(A) ::= CAST(O) LP expr(E) COMMA exprs(T) RP. { A = NODE(SYNTAX, O->word, E, T); }
 expr(A) ::= LITERAL_MARK type(T) string(S). { A = NODE(CAST, NAME("literal"), S, T); }
@@ -166,7 +167,7 @@ expr(A) ::= expr(E) PATH_COLON name(N). { A = flagged(NAMED(FIELD, N, E), FLAG_P
 expr(A) ::= expr(E) PATH_COLON LB element(I) RB. { A = subscript(p, E, I); }
 expr(A) ::= expr(E) SUBCOLUMN(O) name(N). { A = NODE(SYNTAX, O->word, E, LEAF(NAME, N)); }
 expr(A) ::= expr(E) LB element(I) RB. { A = subscript(p, E, I); }
-expr(A) ::= expr(E) LB slice(S) RB. { A = NODE(SYNTAX, NAME("slice"), E, S); }
+expr(A) ::= expr(E) LB slice(S) RB. { A = sliced(p, E, S); }
 expr(A) ::= expr(E) LB RB. { A = NODE(SYNTAX, NAME("[]"), E); }
 
 slice(A) ::= expr(F) COLON(C) expr_opt(T). { A = SEQUENCE(F, LEAF(WORD, C), T); }

@@ -3,13 +3,14 @@
 // A model can only read what its words name. So a model is reached if it changed, or if one of its
 // words is the last word of a reached model's or function's name. That finds too many and never
 // too few; resolving sorts out the rest.
+#include "base/sieve.h"
 #include "diff/stages.h"
 #include "lineage/mentions.h"
 #include "sql/functions.h"
+#include "sql/scan.h"
 
 enum {
-    SIEVE_WORDS = 1 << 13, // bits for 100,000 topics and more, within the second-level cache
-    MOST_TRACED = 1000,    // models that only reformatting reaches, and that still get their edges
+    MOST_TRACED = 1000, // models that only reformatting reaches, and that still get their edges
 };
 
 typedef enum {
@@ -43,16 +44,22 @@ typedef struct {
     Topics pending;
     const Project *before;
     bool shortcuts;
-    uint64_t sieve[SIEVE_WORDS]; // a bit for each topic, to spare most words the map
+    Sieve sieve; // of the topics, to spare most words the map
 } Reach;
 
-static uint64_t sieve_bit(uint64_t word) {
-    return (word * 0x9E3779B97F4A7C15U) >> 45; // 19 bits
+// With and without the underscore that word_next passes over.
+static void let_through(Sieve *sieve, Text word) {
+    char marked[SIEVE_WIDEST] = "_";
+    size_t skipped = word.length > 1 && *word.data == '_';
+    size_t length = word.length - skipped < SIEVE_WIDEST ? word.length - skipped : SIEVE_WIDEST - 1;
+    memcpy(marked + 1, word.data + skipped, length);
+    sieve_add(sieve, (Text){marked, length + 1});
+    sieve_add(sieve, (Text){word.data + skipped, word.length - skipped});
 }
 
 static void name_topic(Reach *reach, const Name *name, Reached fire) {
     uint64_t word = word_last(name_text(name));
-    reach->sieve[sieve_bit(word) / 64] |= (uint64_t)1 << (sieve_bit(word) % 64);
+    let_through(&reach->sieve, word_ending(name_text(name)));
     void **slot = map_slot(reach->arena, &reach->topics, word);
     Topic *topic = *slot = *slot ? *slot : NEW(reach->arena, Topic);
     if (fire > topic->fired) {
@@ -68,17 +75,28 @@ static void name_topics(Reach *reach, const Model *model, Reached fire) {
     }
 }
 
-static void scan_text(Worker *worker, const Reach *reach, Reader *reader, Text text) {
-    for (uint64_t word; (word = word_next(&text));) {
-        if (!(reach->sieve[sieve_bit(word) / 64] >> (sieve_bit(word) % 64) & 1)) {
-            continue;
-        }
-        Topic *topic = map_get(&reach->topics, word);
-        const Topics *mentions = &reader->mentions;
-        if (topic && !(mentions->count && mentions->items[mentions->count - 1] == topic)) {
-            PUSH(worker->arena, reader->mentions, topic);
-        }
+typedef struct {
+    Worker *worker;
+    const Reach *reach;
+    const Dialect *dialect;
+    Reader *reader;
+} Scan;
+
+static bool note_mention(Text rest, void *context) {
+    const Scan *scan = context;
+    Topic *topic = map_get(&scan->reach->topics, word_next(&rest));
+    Topics *mentions = &scan->reader->mentions;
+    if (topic && !(mentions->count && mentions->items[mentions->count - 1] == topic)) {
+        PUSH(scan->worker->arena, *mentions, topic);
     }
+    return true;
+}
+
+static void scan_text(Scan *scan, Span text) {
+    const Sieve *sieve = &scan->reach->sieve;
+    sieve_scan(sieve, span_text(text), note_mention, scan);
+    sieve_scan(sieve, sql_unescaped(scan->worker->scratch, scan->dialect, text), note_mention,
+               scan);
 }
 
 // BigQuery's `events_*` names tables without their last word.
@@ -96,28 +114,29 @@ static void scan_reader(Worker *worker, void *context, size_t index) {
     const Reach *reach = context;
     const Project *project = reach->project;
     Reader *reader = &reach->readers[index];
+    Scan scan = {worker, reach, project->dialect, reader};
     if (index >= project->models.count) {
-        scan_text(worker, reach, reader,
-                  span_text(project->functions.items[index - project->models.count].definition));
+        scan_text(&scan, project->functions.items[index - project->models.count].definition);
         return;
     }
     const Model *model = project->models.items[index];
     if (reader->edited) {
         return;
     }
+    scan.dialect = model->dialect;
     reader->reads_any = model->reads_anything;
     EACH (const Statement, statement, model->statements) {
-        scan_text(worker, reach, reader, span_text(statement->text));
+        scan_text(&scan, statement->text);
         reader->reads_any |=
             model->dialect->path_unnests && has_wildcard_table(span_text(statement->text));
     }
     EACH (const Property, property, model->properties) {
         if (property->effect >= EFFECT_ROWS) {
-            scan_text(worker, reach, reader, span_text(property->value));
+            scan_text(&scan, property->value);
         }
     }
     EACH (const Dependency, dependency, model->dependencies) {
-        scan_text(worker, reach, reader, name_text(dependency->table.name));
+        sieve_scan(&reach->sieve, name_text(dependency->table.name), note_mention, &scan);
     }
 }
 
@@ -235,6 +254,7 @@ void reach_change(Side *old_side, Side *new_side, bool shortcuts) {
     Arena arena = {0};
     Reach reach = {
         .project = project, .arena = &arena, .before = old_side->project, .shortcuts = shortcuts};
+    reach.sieve = sieve_new(&arena, 2 * (size_t)project->models.count, SIEVE_WIDEST);
     map_reserve(&arena, &reach.topics, project->models.count);
     reach.readers = NEW_ARRAY(&arena, Reader, project->models.count + project->functions.count);
     if (seed(&reach, old_side, new_side)) {

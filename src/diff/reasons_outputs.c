@@ -42,6 +42,12 @@ static const Name *changed_function(const Verdict *verdict, const Output *output
     return NULL;
 }
 
+static bool is_batched_anew(const ModelChange *change) {
+    const Property *was = model_property(change->before->model, "batch_size");
+    const Property *is = model_property(change->after->model, "batch_size");
+    return was && is ? !text_equal(span_text(was->value), span_text(is->value)) : was != is;
+}
+
 static void explain_otherwise(Reasoner *reasoner, const Name *subject, const Output *before,
                               const Output *after) {
     Verdict *verdict = reasoner->verdict;
@@ -55,6 +61,9 @@ static void explain_otherwise(Reasoner *reasoner, const Name *subject, const Out
     if (function) {
         add_reason(verdict, subject, after->at, "%s calls %s, whose definition changed", it,
                    function->text);
+    } else if (is_batched_anew(change)) {
+        add_reason(verdict, subject, after->at, "%s depends on the batches, and batch_size changed",
+                   it);
     } else if (subject && before && before->type != after->type && before->type && after->type) {
         add_reason(verdict, subject, after->at, "the type of %s changed from %s to %s", it,
                    before->type->text, after->type->text);
@@ -124,9 +133,11 @@ static void explain_columns(Reasoner *reasoner, const Resolved *unsalted, bool r
         } else if (drawn != after && column->before &&
                    hash_equal(drawn->hash, column->before->hash)) {
             if (!change->rows_dirty) {
-                add_reason(verdict, column->name, at,
-                           "%s gets new random values when the model is rebuilt",
-                           column->name->text);
+                add_reason(verdict, column->name, at, "%s %s when the model is rebuilt",
+                           column->name->text,
+                           unsalted->spans_intervals
+                               ? "may span intervals, which fall into other batches"
+                               : "gets new random values");
             }
         } else {
             explain_output(reasoner, column->name, column->before, drawn);
@@ -182,6 +193,8 @@ void explain_difference(Verdict *verdict) {
         add_reason(verdict, NULL, change->after->model->at,
                    change->after->model->storage == STORAGE_HISTORY
                        ? "its history cannot be replayed, so a rebuild changes its rows"
+                   : unsalted->spans_intervals
+                       ? "its rows may span intervals, which a rebuild puts into other batches"
                        : "a rebuild draws other random rows");
     }
 }

@@ -111,8 +111,15 @@ static void identify(Resolver *resolver, Scope *scope, Call *call) {
     }
     const Routine *routine = side_routine(resolver->unit->side, node->name);
     call->built_in = call->info.traits && !routine;
+    if (!call->info.traits && !routine && call_may_draw(resolver, node)) {
+        // An extension may put one of the engine's own in any schema.
+        unsigned known = function_find(resolver->dialect, node->name).traits;
+        call->info.traits =
+            known & FUNCTION_GENERATOR ? known : FUNCTION_GENERATOR | FUNCTION_UNSURE;
+    }
     if (routine) {
         value_add_hash(&call->head, routine->body);
+        call->head.flags |= VALUE_COLLATED;
         call->info.traits = routine->traits | (routine->declared ? 0 : call->info.traits);
         EACH (const Span, definition, routine->definitions) {
             add_mentioned_ctes(resolver, scope->env, *definition, &call->head);
@@ -312,7 +319,8 @@ static Value finish_window(Resolver *resolver, Scope *scope, Call *call) {
     if (call->built_in && name_is(call->node->name, "row_number")) {
         rows_note_numbered(resolver, &scope->from.stream.rows, &window.partition, value);
     }
-    value.flags |= VALUE_WINDOW | VALUE_VARIES;
+    value.flags |= VALUE_WINDOW | VALUE_VARIES |
+                   batch_flags_across(resolver, scope->from.stream.rows.value, &window.partition);
     return value;
 }
 
@@ -464,7 +472,7 @@ static Value over_all_rows(Resolver *resolver, const Scope *scope, Value value) 
     value_add(resolver, &value, scope->from.stream.rows.value, ROLE_ROWS);
     value_add(resolver, &value, stream_ranking(resolver, &scope->from.stream, false),
               ROLE_IDENTITY);
-    value.flags |= VALUE_WINDOW | VALUE_VARIES;
+    value.flags |= VALUE_WINDOW | VALUE_VARIES | batch_flags_across(resolver, value, NULL);
     return value;
 }
 

@@ -8,30 +8,77 @@
 
 typedef struct {
     Resolver *resolver;
-    Map spellings; // of the tables, CTEs and aliases so far, by their lower case
+    // The spellings so far, by their lower case: of tables and CTEs, of what qualifies a column,
+    // and of columns. `orders AS Orders` has one of each of the first two.
+    Map tables, ranges, columns;
 } Spellings;
 
-static void note_spelling(Spellings *seen, const Node *node) {
+static void note_spelling(const Spellings *seen, Map *kind, const Node *node) {
     if (!node || !node->name) {
         return;
     }
-    void **first = map_slot(seen->resolver->arena, &seen->spellings, map_key(node->name->lower));
+    void **first = map_slot(seen->resolver->arena, kind, map_key(node->name->lower));
     *first = *first ? *first : (void *)node->name;
-    if (*first != node->name) {
-        resolver_give_up(seen->resolver, "unsupported", span_at(seen->resolver, node),
-                         "this name is also written in another case, and may mean another table");
+    if (*first != node->name && *first != seen) {
+        resolver_give_up(
+            seen->resolver, "unsupported", span_at(seen->resolver, node),
+            kind == &seen->columns
+                ? "this name is also written in another case, and may mean another column"
+                : "this name is also written in another case, and may mean another table");
     }
 }
 
 static bool note_spellings(const Node *node, void *context) {
-    if (node->kind == NODE_TABLE || node->kind == NODE_ALIAS) {
-        note_spelling(context, node);
+    Spellings *seen = context;
+    if (node->kind == NODE_CTE) {
+        note_spelling(seen, &seen->tables, node->first);
+        node_walk(node->first->next, note_spellings, seen);
+        return false;
+    }
+    if (node->kind == NODE_TABLE) {
+        note_spelling(seen, &seen->tables, node);
+        note_spelling(seen, &seen->ranges, node_child(node, NODE_ALIAS) ? NULL : node);
+    } else if (node->kind == NODE_ALIAS) {
+        note_spelling(seen, &seen->ranges, node);
     } else if (node->kind == NODE_COLUMN) {
-        note_spelling(context, node->last);
+        note_spelling(seen, &seen->ranges, node->last);
     } else if (node->kind == NODE_STAR && node->first && node->first->kind == NODE_LIST) {
-        note_spelling(context, node->first->last);
+        note_spelling(seen, &seen->ranges, node->first->last);
     }
     return true;
+}
+
+static bool note_column_spellings(const Node *node, void *context) {
+    Spellings *seen = context;
+    if (node->kind == NODE_COLUMN || node->kind == NODE_ITEM) {
+        note_spelling(seen, &seen->columns, node);
+    }
+    bool lists = node->kind == NODE_ALIAS || node->kind == NODE_LIST;
+    for (const Node *name = lists ? node->first : NULL; name; name = name->next) {
+        note_spelling(seen, &seen->columns, name->kind == NODE_NAME ? name : NULL);
+    }
+    return true;
+}
+
+// Names are told apart by their case, which gives the same as ignoring it while none is written in
+// two. A table that has both shows that it counts.
+void check_case_decides(Resolver *resolver, const Node *statement) {
+    Spellings seen = {.resolver = resolver};
+    Map holders = {0}; // the last parent with a column of each name
+    EACH (const Parent, parent, resolver->unit->parents) {
+        const Resolved *read = parent->unit->resolved;
+        EACH (const Output, column, read->columns) {
+            uint64_t word = map_key(column->name->lower);
+            void **first = map_slot(resolver->arena, &seen.columns, word);
+            if (*first && *first != column->name && *first != &seen) {
+                *first = map_get(&holders, word) == read ? (void *)&seen : (void *)resolver;
+            }
+            *first = *first ? *first : (void *)column->name;
+            *map_slot(resolver->arena, &holders, word) = (void *)read;
+        }
+    }
+    node_walk(statement, note_spellings, &seen);
+    node_walk(statement, note_column_spellings, &seen);
 }
 
 // Zero if the name of a TABLE node has no capital.
@@ -68,7 +115,7 @@ static void note_letters(Spellings *seen, const Name *name, Span at) {
     if (!name || text_is_ascii(name_text(name))) {
         return;
     }
-    void **first = map_slot(resolver->arena, &seen->spellings,
+    void **first = map_slot(resolver->arena, &seen->columns,
                             map_key(name_without_case(resolver->worker, name)));
     *first = *first ? *first : (void *)name->lower;
     if (*first != name->lower) {

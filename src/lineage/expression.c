@@ -1,5 +1,6 @@
 // The value of an expression.
 #include "lineage/resolver.h"
+#include "sql/scan.h"
 #include "sql/types.h"
 
 typedef enum {
@@ -130,14 +131,14 @@ static Value resolve_other_syntax(Resolver *resolver, Scope *scope, const Node *
         return value;
     }
     Value value = resolve_children(resolver, scope, node);
-    value.flags |= name_is(node->name, "collate") ? VALUE_LOOSE : 0;
+    value.flags |= name_is(node->name, "collate") ? VALUE_LOOSE | VALUE_COLLATED : 0;
+    if (name_is(node->name, "disputed")) { // what its tree puts in any order may not be so
+        value_add(resolver, &value, resolve_definitions(resolver, scope, node), ROLE_POSSIBLE);
+        value_add_hash(&value, sql_scan_hash(resolver->dialect, span_at(resolver, node)));
+    }
     if (node->first && node->first->kind == NODE_NUMBER &&
         node->first->flags & FLAG_PARENTHESISED && name_is(node->name, "-")) {
         value_add_number(&value, 1); // -128 may be one literal, and of a smaller type than -(128)
-    }
-    if (node->name && text_starts_with(name_text(node->name), "next value")) {
-        value_add(resolver, &value, resolver_draw(resolver, scope->from.stream.rows.value),
-                  ROLE_IDENTITY);
     }
     return value;
 }
@@ -193,6 +194,10 @@ static Value resolve_cast(Resolver *resolver, Scope *scope, const Node *node) {
         value_add(resolver, &value, resolve_expression(resolver, scope, rest), ROLE_TRANSFORMATION);
     }
     value.flags &= ~(uint32_t)VALUE_UNTYPED;
+    if (resolver->dialect->all_ignores_collation && resolver->unit->model->properties.count &&
+        type_family(resolver->dialect, node->first->next->name) == FAMILY_OTHER) {
+        value.flags |= VALUE_COLLATED; // by a type of the project's own
+    }
     if (resolver->dialect->casts_text && !(operand.flags & (VALUE_VARIES | VALUE_COLUMN))) {
         value_add_hash(&value, hash_text(span_text(span_at(resolver, node))));
     }
@@ -381,8 +386,11 @@ Value resolve_expression(Resolver *resolver, Scope *scope, const Node *node) {
         scope->item) {
         PUSH(resolver->arena, resolver->typings,
              (LeafTyping){node, node->kind == NODE_QUERY
-                                    ? value.flags & TYPING_FLAGS
+                                    ? value_typing(value)
                                     : typing_as_read(resolver, value, node->name)});
+    }
+    if (resolver->is_batched) {
+        batch_note_expression(resolver, scope, node, &value);
     }
     resolver_leave(resolver);
     return value;

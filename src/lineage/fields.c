@@ -27,6 +27,9 @@ Value value_struct(Resolver *resolver, Columns fields) {
 static Column field_of(Resolver *resolver, const Node *name, Value value) {
     // A field is typed when the struct is built, as a column is.
     value = value_settled(resolver, value);
+    if (resolver->dialect->pads_columns && value.flags & VALUE_VARIES) {
+        value = value_tagged(resolver, value, hash_number(TAG_FIELD));
+    }
     if (!name) {
         return (Column){.value = value};
     }
@@ -162,7 +165,10 @@ Value resolve_struct(Resolver *resolver, Scope *scope, const Node *node) {
         if (expression->kind == NODE_STAR) { // struct(t.*)
             Items items = star_evaluate(resolver, scope, expression);
             EACH (const Item, starred, items) {
-                PUSH(resolver->arena, fields, starred->column);
+                PUSH(resolver->arena, fields,
+                     resolver->dialect->pads_columns
+                         ? column_tagged(resolver, starred->column, hash_number(TAG_FIELD))
+                         : starred->column);
             }
         } else {
             Value value = resolve_expression(resolver, scope, expression);

@@ -58,6 +58,9 @@ Grouping grouping_resolve(Resolver *resolver, Scope *scope, const Node *group) {
     EACH (const Value, key, grouping.keys) {
         grouping.unsure &= !reads_own_tables(*key);
     }
+    grouping.ignores_collation =
+        grouping.all && resolver->dialect->all_ignores_collation &&
+        (resolver->unit->under_setting || values_flags(&grouping.keys) & VALUE_COLLATED);
     return grouping;
 }
 
@@ -182,6 +185,7 @@ Stream stream_grouped(Resolver *resolver, const Stream *input, const Values *key
         }
     }
     value_add_set(resolver, &atom, &varying, ROLE_GROUP_BY);
+    atom.flags |= batch_flags_across(resolver, input->rows.value, keys);
     // Taken as a set, rows that are grouped again by the same keys would give their own atom, and
     // an aggregate over the groups would look like one over their input.
     atom = RULE(regrouping) ? rows_fresh_atom(&input->rows, atom) : atom;

@@ -214,6 +214,7 @@ void items_expand(Resolver *resolver, Scope *scope, const Node *items) {
             *slot = item;
         }
     }
+    items_note_unaliased(resolver, scope);
 }
 
 Relation *items_relation(Resolver *resolver, Scope *scope) {

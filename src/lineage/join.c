@@ -420,6 +420,7 @@ static bool seal_lateral_total(Resolver *resolver, const Scope *scope, From *rig
 void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node) {
     From *left = &scope->from;
     Join join = {.node = node, .left = left, .right = &right};
+    bool batches = left->stream.rows.value.flags & right.stream.rows.value.flags & VALUE_BATCH;
     join.kind = seal_lateral_total(resolver, scope, &right, node)
                     ? node->name
                     : join_narrowed(resolver, scope, left, &right, node);
@@ -435,6 +436,8 @@ void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node)
     }
     // ClickHouse shows the other side of a semi join too.
     bool one_side = !resolver->dialect->first_match_wins;
+    resolver->spans_intervals |=
+        batches && (strstr(node->name->text, "semi") || strstr(node->name->text, "anti"));
     if (one_side && name_among(node->name, "semi anti")) {
         left->stream = stream;
         return;
@@ -453,6 +456,9 @@ void join_tables(Resolver *resolver, Scope *scope, From right, const Node *node)
     }
     left->ranges = both_ranges(resolver, left->ranges, &right.ranges);
     left->stream = stream;
+    if (batches) {
+        batch_note_join(resolver, scope, node);
+    }
 }
 
 static bool find_join_mark(const Node *node, void *found) {

@@ -39,7 +39,7 @@ typedef struct {
     NameList keys;  // of the words in it
     bool star;      // it may read them all without naming them
     bool own_table; // it names the model
-    bool alters, draws;
+    bool alters;
 } Reading;
 
 static Reading read_words(Resolver *resolver, Span sql) {
@@ -64,7 +64,6 @@ static Reading read_words(Resolver *resolver, Span sql) {
                               lexeme.kind == LEXEME_QUOTED));
             reading.star |= name_among(name, "natural columns");
             reading.alters |= name_among(name, "alter rename");
-            reading.draws |= function_find(dialect, name).traits & FUNCTION_GENERATOR;
         }
     }
     return reading;
@@ -150,7 +149,7 @@ static bool add_hook(Resolver *resolver, const Relation *relation, const Parsed 
         reading.star |= !names_what_it_reads(hook->tree);
         value_add(resolver, &value, named_values(resolver, relation, &reading), ROLE_FILTER);
     }
-    if (reading.draws) {
+    if (side_may_draw(resolver->worker, resolver->unit->side, resolver->dialect, hook->text)) {
         value_add(resolver, &value, resolver_draw(resolver, (Value){0}), ROLE_IDENTITY);
     }
     value_add(resolver, atom, value_step_at(resolver, value, "statement", hook->text),
@@ -215,7 +214,7 @@ void add_hidden_reads(Resolver *resolver, Value *value, bool all) {
 const Relation *relation_under_kind(Resolver *resolver, const Relation *relation) {
     const Unit *unit = resolver->unit;
     const Model *model = unit->model;
-    relation = relation_as_inferred(resolver, relation);
+    relation = relation_as_inferred(resolver, relation_as_batched(resolver, relation));
     EACH (const Property, property, model->properties) {
         if (property->effect == EFFECT_MERGE) {
             relation = under_merge_rule(resolver, relation, property->value);

@@ -3,6 +3,7 @@
 #include "lineage/unit.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
+#include "sql/scan.h"
 #include "sql/settings.h"
 #include "sql/types.h"
 
@@ -117,18 +118,23 @@ static void link_routine(Linker *linker, const Routine *routine) {
     }
 }
 
-// Every model and function that the text's words could name.
-static void link_words(Linker *linker, Text text) {
+static void link_each_word(Linker *linker, Text text) {
     Unit *unit = linker->unit;
-    link_word(linker, WORD_NONE);
     for (uint64_t word; (word = word_next(&text));) {
         link_word(linker, word);
         const Routine *routine = map_get(&unit->side->routines_by_word, word);
-        if (routine) {
+        if (routine && routine->own.count) {
             unit->routines = hash_pair(unit->routines, routine->body);
             link_routine(linker, routine);
         }
     }
+}
+
+// Every model and function that the text's words could name.
+static void link_words(Linker *linker, Span text) {
+    link_word(linker, WORD_NONE);
+    link_each_word(linker, span_text(text));
+    link_each_word(linker, sql_unescaped(linker->worker->scratch, linker->dialect, text));
 }
 
 static const Name *spelled_name(Worker *worker, const Node *table) {
@@ -222,7 +228,7 @@ static void link_call(Linker *linker, const Node *call, bool in_from) {
                                           (in_from && first->kind == NODE_COLUMN));
     } else if (call_tests_table(linker->dialect, call) ||
                (in_from && !(traits & FUNCTION_ROWS) && call->name->text[0] != '@')) {
-        link_words(linker, span_text((Span){linker->source, call->start, call->end}));
+        link_words(linker, (Span){linker->source, call->start, call->end});
     }
 }
 
@@ -248,7 +254,7 @@ static const Visible *link_with(Linker *linker, const Node *with, const Visible 
             continue;
         }
         if (cte->first->next->kind != NODE_QUERY) { // RETURNING reads the table that it writes
-            link_words(linker, span_text((Span){linker->source, cte->start, cte->end}));
+            link_words(linker, (Span){linker->source, cte->start, cte->end});
         }
         Visible own = {cte_key(linker->worker, linker->dialect, cte->first), ctes};
         const Visible *after = arena_copy(linker->worker->scratch, &own, sizeof own);
@@ -279,7 +285,7 @@ static void link_tree(Linker *linker, const Node *node, const Visible *ctes) {
         }
         if ((child->kind == NODE_TYPE && may_be_row_type(linker->dialect, child)) ||
             may_call_by_field(linker, child)) {
-            link_words(linker, span_text((Span){linker->source, child->start, child->end}));
+            link_words(linker, (Span){linker->source, child->start, child->end});
         }
         if (child->kind == NODE_WITH) {
             ctes = link_with(linker, child, ctes);
@@ -373,7 +379,7 @@ void unit_link(Worker *worker, Unit *unit) {
         bool hook = statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER;
         if (hook || (unit->opaque && statement->role != STATEMENT_AUDIT)) {
             linker.guessing = hook ? EDGE_HOOK : EDGE_GUESSED;
-            link_words(&linker, span_text(statement->text));
+            link_words(&linker, statement->text);
         }
     }
     EACH (const Property, property, model->properties) {
@@ -382,7 +388,7 @@ void unit_link(Worker *worker, Unit *unit) {
         if (sql || (model->opaque && property->effect == EFFECT_ROWS) ||
             strcmp(property->key, PROPERTY_FOLLOWED) == 0) {
             linker.guessing = sql ? EDGE_HOOK : EDGE_GUESSED;
-            link_words(&linker, span_text(property->value));
+            link_words(&linker, property->value);
         }
     }
     for (uint32_t i = 0; unit->reads_anything && i < unit->side->project->models.count; i++) {

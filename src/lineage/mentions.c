@@ -12,10 +12,21 @@
 const unsigned char word_bytes[256] = {LETTERS('a'), LETTERS('A'),
                                        NINE('0', 27), ['9'] = 36, ['_'] = 37};
 
-uint64_t word_last(Text name) {
-    uint64_t last = WORD_NONE;
-    for (uint64_t key; (key = word_next(&name));) {
-        last = key;
+Text word_ending(Text name) {
+    size_t end = name.length;
+    while (end && !ascii_is_word(name.data[end - 1])) {
+        end--;
     }
-    return last;
+    size_t start = end;
+    while (start && ascii_is_word(name.data[start - 1])) {
+        start--;
+    }
+    // It may have been cut within that word, or before a character of four bytes.
+    bool cut = start && name.length > SHORTEST_CUT - 4 && name.length <= SHORTEST_CUT;
+    return (Text){name.data + start, cut ? 0 : end - start};
+}
+
+uint64_t word_last(Text name) {
+    Text word = word_ending(name);
+    return word.length ? word_next(&word) : WORD_NONE;
 }

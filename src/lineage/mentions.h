@@ -1,15 +1,17 @@
 // The words of a text, as a quick and generous answer to "which tables could this name?".
 //
 // A word is a run of ASCII letters, digits and underscores, in any case, wherever it stands: also
-// in strings, comments and Python. Whatever names a table contains the last word of its name.
+// in strings, comments and Python. Whatever names a table contains the last word of its name, or
+// does once its escapes are read (see sql_unescaped).
 #pragma once
 
-#include "base/text.h"
+#include "sql/dialect.h"
 
 // For each byte that a word can have, a number that ignores case. Zero for the others.
 extern const unsigned char word_bytes[256];
 
-// As word_take, but as a key for a Map. Zero at the end.
+// As word_take, but as a key for a Map. Zero at the end. What an engine may cut off does not count,
+// nor does a leading underscore: `_t` is PostgreSQL's array of t.
 static inline uint64_t word_next(Text *rest) {
     const unsigned char *at = (const unsigned char *)rest->data;
     const unsigned char *end = rest->length ? at + rest->length : at;
@@ -17,8 +19,13 @@ static inline uint64_t word_next(Text *rest) {
         at++;
     }
     uint64_t key = 0;
-    for (; at < end && word_bytes[*at]; at++) {
+    const unsigned char *cut = end - at > SHORTEST_CUT ? at + SHORTEST_CUT : end;
+    at += end - at > 1 && *at == '_' && word_bytes[at[1]];
+    for (; at < cut && word_bytes[*at]; at++) {
         key = key * 67 + word_bytes[*at];
+    }
+    while (at < end && word_bytes[*at]) {
+        at++;
     }
     *rest = (Text){(const char *)at, (size_t)(end - at)};
     return key << 2 | (key ? 2 : 0);
@@ -29,5 +36,7 @@ enum {
     WORD_NONE = 1,
 };
 
-// The key of the last word.
+// The last word of a name, or nothing if the name may be written without that word.
+Text word_ending(Text name);
+// Its key.
 uint64_t word_last(Text name);

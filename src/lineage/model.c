@@ -8,6 +8,9 @@ const Node *statement_tree(Resolver *resolver, const Parsed *statement) {
     if (resolver->dialect->table_case_varies) {
         check_table_spellings(resolver, tree);
     }
+    if (resolver->dialect->case_may_not_count) {
+        check_case_decides(resolver, tree);
+    }
     if (resolver->dialect->folds_any_letter) {
         check_letter_case(resolver, tree);
     }
@@ -36,12 +39,9 @@ static const Relation *resolve_own_reads(Resolver *resolver) {
 
 static bool mentions_generator(Resolver *resolver) {
     EACH (const Statement, statement, resolver->unit->model->statements) {
-        Text rest = span_text(statement->text);
-        for (Text word; (word = word_take(&rest)).length;) {
-            if (function_find(resolver->dialect, intern(resolver->worker, word)).traits &
-                FUNCTION_GENERATOR) {
-                return true;
-            }
+        if (side_may_draw(resolver->worker, resolver->unit->side, resolver->dialect,
+                          statement->text)) {
+            return true;
         }
     }
     return false;
@@ -59,7 +59,7 @@ static Value opaque_value(Resolver *resolver) {
     if (mentions_generator(resolver)) {
         value_add(resolver, &value, resolver_draw(resolver, (Value){0}), ROLE_IDENTITY);
     }
-    value.flags |= VALUE_VARIES;
+    value.flags |= VALUE_VARIES | VALUE_COLLATED;
     return value;
 }
 
@@ -84,7 +84,8 @@ static const Relation *relation_opaque(Resolver *resolver, const Relation *found
         }
     }
     EACH (Column, column, relation->columns) {
-        column->value = value_with_typing(base, found || !column->type ? 0 : column->value.flags);
+        column->value = value_with_typing(
+            base, found || !column->type ? (Typing){0} : value_typing(column->value));
         column->value.flags |= VALUE_COLUMN;
         value_add_name(&column->value, column->key);
     }

@@ -1,6 +1,7 @@
 // The names that engines give to expressions without an alias.
 #include "lineage/resolver.h"
 #include "sql/scan.h"
+#include "sql/types.h"
 
 // The text with one way of spacing and, outside quotes, of case.
 static const Name *normal_text(Resolver *resolver, const Node *node, bool upper) {
@@ -121,26 +122,33 @@ static bool is_named_by_content(const Dialect *dialect, const Node *expression) 
     return dialect->unnamed == UNNAMED_VERBATIM && expression->kind == NODE_STRING;
 }
 
-Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
-                        const Relation *query, uint32_t position) {
+// What lends its name in Spark: the column of CAST(a AS INT) or int(a), the key of raw:a, and 'a'.
+static const Node *lender_of_name(const Dialect *dialect, const Node *expression) {
+    bool casts =
+        expression->kind == NODE_CAST
+            ? !name_is(expression->name, "literal")
+            : expression->kind == NODE_CALL && expression->first &&
+                  expression->first == expression->last &&
+                  name_among(expression->name, "bigint binary boolean date decimal double float "
+                                               "int smallint string timestamp tinyint");
+    const Node *named = casts ? expression->first : expression;
+    bool lends = named->kind == NODE_COLUMN ||
+                 (named->kind == NODE_FIELD && named->flags & FLAG_PATH) ||
+                 (named->kind == NODE_STRING && !casts && !named->first);
+    return dialect->casts_keep_names && lends ? named : NULL;
+}
+
+static Column name_as_engine(Resolver *resolver, const Node *expression, const Relation *query,
+                             uint32_t position) {
     const Dialect *dialect = resolver->dialect;
-    bool field = expression->kind == NODE_FIELD && !(expression->flags & FLAG_PATH) &&
-                 dialect->unnamed != UNNAMED_PRINTED;
-    if (expression->kind == NODE_COLUMN || field) {
-        Column column = column_named(resolver, expression->name, expression->flags & FLAG_QUOTED,
-                                     (Value){0}, (Span){0});
-        if (dialect->names_follow_input) {
-            column.name = read ? read->name : column.name;
-            column.name_hash = read ? read->name_hash : column.key->hash;
-        } else if (dialect->unnamed == UNNAMED_VERBATIM && read &&
-                   !hash_equal(read->name_hash, column.name_hash)) {
-            // MySQL may keep either spelling.
-            column.name_hash = hash_pair(column.name_hash, read->name_hash);
+    const Node *lender = lender_of_name(dialect, expression);
+    if (lender) {
+        Column column = column_named(resolver, lender->name, true, (Value){0}, (Span){0});
+        if (lender->kind == NODE_COLUMN && lender->first) { // a field's cast is named by its text
+            column.flags = COLUMN_GUESSED;
+            column.name_hash = syntax_hash(resolver, expression, true);
         }
         return column;
-    }
-    if (resolver->unit->side->project->kind == PROJECT_SQLMESH) {
-        return name_as_sqlmesh(resolver, expression, position);
     }
     if (dialect->unnamed == UNNAMED_FUNCTION) {
         return name_by_function(resolver, expression, query);
@@ -161,6 +169,83 @@ Column column_unaliased(Resolver *resolver, const Node *expression, const Column
                             (Value){0}, (Span){0});
     }
     return guessed(resolver, text, syntax_hash(resolver, expression, true));
+}
+
+Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
+                        const Relation *query, uint32_t position) {
+    const Dialect *dialect = resolver->dialect;
+    bool field = expression->kind == NODE_FIELD && !(expression->flags & FLAG_PATH) &&
+                 dialect->unnamed != UNNAMED_PRINTED;
+    if (expression->kind == NODE_COLUMN || field) {
+        Column column = column_named(resolver, expression->name, expression->flags & FLAG_QUOTED,
+                                     (Value){0}, (Span){0});
+        if (dialect->names_follow_input) {
+            column.name = read ? read->name : column.name;
+            column.name_hash = read ? read->name_hash : column.key->hash;
+        } else if (dialect->unnamed == UNNAMED_VERBATIM && read &&
+                   !hash_equal(read->name_hash, column.name_hash)) {
+            // MySQL may keep either spelling.
+            column.name_hash = hash_pair(column.name_hash, read->name_hash);
+        }
+        return column;
+    }
+    return resolver->unit->side->project->kind == PROJECT_SQLMESH
+               ? name_as_sqlmesh(resolver, expression, position)
+               : name_as_engine(resolver, expression, query, position);
+}
+
+void items_note_unaliased(Resolver *resolver, Scope *scope) {
+    EACH (Item, item, scope->items) {
+        const Node *written = item->expression;
+        if (!written || item->aliased || item->unplaced ||
+            resolver->dialect->unnamed == UNNAMED_PRINTED) {
+            continue;
+        }
+        const Node *name = NULL;
+        bool is_input =
+            written->kind == NODE_COLUMN &&
+            (!written->first ||
+             (ranges_named(resolver, &scope->from.ranges, written->first, &name) && !name));
+        if (!is_input) {
+            PUSH(resolver->arena, scope->unaliased, item);
+        }
+    }
+}
+
+// PostgreSQL calls a cast after its type, and special syntax after the function that it stands for.
+static bool may_be_called(Resolver *resolver, const Item *item, const Name *key) {
+    const Dialect *dialect = resolver->dialect;
+    Column named = item->column;
+    if (resolver->unit->side->project->kind == PROJECT_SQLMESH && named.flags & COLUMN_GUESSED) {
+        named = name_as_engine(resolver, item->expression, NULL, 0);
+    }
+    if (named.key == key || item->column.key == key || !(named.flags & COLUMN_GUESSED)) {
+        return named.key == key || item->column.key == key;
+    }
+    if (dialect->unnamed != UNNAMED_FUNCTION) {
+        return dialect->unnamed != UNNAMED_POSITION &&
+               (named.flags & COLUMN_SPREADS || strpbrk(key->text, "( +-*/|:[.'\"<>="));
+    }
+    bool casts = item->expression->kind == NODE_CAST || item->expression->kind == NODE_CONSTANT;
+    return name_among(key, "btrim ltrim rtrim timezone overlaps row interval is_normalized") ||
+           (casts &&
+            (type_family(dialect, key) != FAMILY_OTHER || name_among(key, "bpchar varbit timetz") ||
+             (item->expression->first && key == item->expression->first->next->name)));
+}
+
+Values items_called(Resolver *resolver, Scope *scope, const Name *key) {
+    Values values = {0};
+    resolver_spend(resolver, scope->unaliased.count);
+    EACH (Item *, entry, scope->unaliased) {
+        Item *item = *entry;
+        bool too_early = scope->clause == CLAUSE_GROUP_BY &&
+                         item->column.value.flags & (VALUE_AGGREGATE | VALUE_WINDOW);
+        if (item->state == ITEM_DONE && !too_early && may_be_called(resolver, item, key)) {
+            item->key |= scope->clause == CLAUSE_GROUP_BY;
+            PUSH(resolver->arena, values, item->column.value);
+        }
+    }
+    return values;
 }
 
 // The tables that may have a column of this name, or any if it is NULL: where each stands, and what

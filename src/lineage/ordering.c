@@ -80,6 +80,15 @@ static Value key_value(Resolver *resolver, Scope *scope, const Node *node, bool 
         find_output(resolver, scope, node, &value)) {
         return value;
     }
+    Values called = alias_first && node->kind == NODE_COLUMN && !node->first
+                        ? items_called(resolver, scope, key_of(resolver, node))
+                        : (Values){0};
+    if (called.count) { // by a name that the engine makes up
+        if (probe_column(resolver, scope, node, &value)) {
+            PUSH(resolver->arena, called, value);
+        }
+        return value_either(resolver, &called, true);
+    }
     // ORDER BY a COLLATE x means the output in DuckDB and the input in PostgreSQL.
     const Node *operand = node->first;
     bool collated = node->kind == NODE_SYNTAX  ? name_is(node->name, "collate")
@@ -187,6 +196,7 @@ Stream stream_limited(Resolver *resolver, Scope *scope, const Stream *input, con
                       bool sorted) {
     Value atom = value_start(resolver, TAG_LIMIT);
     value_add(resolver, &atom, input->rows.value, ROLE_IDENTITY);
+    atom.flags |= batch_flags_across(resolver, input->rows.value, NULL);
     const Node *counts = limit->kind == NODE_LIMIT ? limit : limit->first;
     EACH_CHILD (part, counts) {
         value_add(resolver, &atom, resolve_expression(resolver, scope, part), ROLE_FILTER);

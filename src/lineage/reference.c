@@ -189,6 +189,9 @@ static bool search_unqualified(Resolver *resolver, Search *search, Scope *scope)
     Values aliases = {0};
     if (rule != ALIAS_UNSEEN && !(rule == ALIAS_LOSES && found.column)) {
         aliases = find_aliases(resolver, scope, key);
+        if (!aliases.count && scope->clause > CLAUSE_WHERE && scope->clause != CLAUSE_SELECT) {
+            aliases = items_called(resolver, scope, key);
+        }
     }
     if (scope->clause == CLAUSE_FROM && resolver->dialect->aliases_in_joins &&
         (!found.column || resolver->dialect->aliases_everywhere)) {
@@ -228,6 +231,7 @@ static bool search_unqualified(Resolver *resolver, Search *search, Scope *scope)
     bool row = (!found.column || resolver->dialect->unnest == UNNEST_ELEMENT) &&
                !(found.column && found.column->flags & COLUMN_SPREADS) &&
                search_whole_row(resolver, search, scope);
+    search->ambiguous &= !row;
     return found.column || aliases.count || row;
 }
 
@@ -338,6 +342,18 @@ static bool search_time_windows(Resolver *resolver, Search *search) {
     return false;
 }
 
+// Spark's grouping__id, which is grouping_id() of all the keys.
+static bool search_grouping_column(Resolver *resolver, Search *search) {
+    const char *name = resolver->dialect->grouping_column;
+    if (!name || !search->reader->blanks || !name_is(search->key, name)) {
+        return false;
+    }
+    Value value = value_start(resolver, TAG_GROUP); // the grouping tags all that it gives
+    value.flags |= VALUE_AGGREGATE | VALUE_VARIES;
+    PUSH(resolver->arena, search->candidates, value);
+    return true;
+}
+
 Node *column_parts(Resolver *resolver, const Node *column) {
     Node *first = NULL;
     Node **end = &first;
@@ -397,7 +413,8 @@ static Search search_column(Resolver *resolver, Scope *scope, const Node *column
         search.column = NULL;
         search.ambiguous = false;
     }
-    certain = certain || search_time_windows(resolver, &search);
+    certain = certain || search_time_windows(resolver, &search) ||
+              search_grouping_column(resolver, &search);
     if (!certain && search.candidates.count == 1 && !scope->env.outer && !column->first) {
         *map_slot(resolver->arena, &scope->present, map_key(search.key)) = scope;
     }

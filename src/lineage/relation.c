@@ -207,7 +207,7 @@ static Column with_remainder(Resolver *resolver, Column column, Remainder remain
 }
 
 Column column_of_remainder(Resolver *resolver, Value base, Span at) {
-    base.flags |= VALUE_VARIES;
+    base.flags |= VALUE_VARIES | VALUE_COLLATED;
     base.shape = NULL;
     return with_remainder(resolver, (Column){.value = base, .at = at},
                           (Remainder){.base = base.hash});

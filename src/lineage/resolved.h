@@ -93,6 +93,8 @@ struct Resolved {
     bool volatile_view;   // it is not stored, and comes out differently each time it is read
     bool generates;       // it stores values that come out differently at each build
     bool ignores_repeats; // somewhere it reads merged rows as a set; see repeats.c
+    bool spans_intervals; // some of those depend on how it is cut into batches; see batches.c
+    bool borrows_columns; // it has some from a source that only the other side declares
     uint32_t inference;   // on what terms SQLMesh may cast it, or zero; see inferred_types.c
     VECTOR(const Resolved *) parents; // sorted by name; itself too if it reads itself
     Diagnostics diagnostics;          // if it is not resolved, the first tells why

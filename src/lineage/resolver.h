@@ -24,11 +24,12 @@ typedef enum {
     HURDLE_WHOLE_ROW = 1 << 3,
     HURDLE_COLUMNS = 1 << 4,
     HURDLE_REPEATED_NAME = 1 << 5,
+    HURDLE_BORROWED_COLUMNS = 1 << 6,
 } Hurdle;
 
 typedef struct {
     const Node *node;
-    uint32_t typing; // TypingFlag
+    Typing typing;
 } LeafTyping;
 
 struct Resolver {
@@ -65,7 +66,12 @@ struct Resolver {
     bool infers_types;          // SQLMesh builds it. See inferred_types.c
     bool lacks_schema;          // SQLMesh does not know the columns of all that it reads
     unsigned hurdles;           // Hurdle
+    Hashes rare_syntax;         // in the query, which may be a hurdle too
     VECTOR(LeafTyping) typings; // of the columns and subqueries in the items at hand
+
+    bool is_batched;      // its query may be run batch by batch. See batches.c
+    bool spans_intervals; // and which rows it gives depends on the batches
+    Map interval_keys;    // the values that tell which interval a row is in
 
     uint32_t depth, sequence, walks;
     uint64_t work;
@@ -171,11 +177,13 @@ struct Scope {
     From from;
     const Node *select;
     Items items;
-    const Node *excluded;    // Redshift's EXCLUDE of the whole list
-    const Relation *outputs; // the items, once ORDER BY asks for one by name
-    Map aliases;             // key to the last Item with that alias
-    Map constant_keys;       // see ordering.c
-    Map used_windows;        // its WINDOW nodes that a call has named
+    const Node *excluded;     // Redshift's EXCLUDE of the whole list
+    const Relation *outputs;  // the items, once ORDER BY asks for one by name
+    Map aliases;              // key to the last Item with that alias
+    VECTOR(Item *) unaliased; // the items that may answer to a name which no input has
+    Hash bounded;             // the column that its conditions hold against a batch's bounds
+    Map constant_keys;        // see ordering.c
+    Map used_windows;         // its WINDOW nodes that a call has named
     Map present; // the keys that the open tables of `from` must have, since they were read
 
     Clause clause;
@@ -246,6 +254,8 @@ Value resolver_draw(Resolver *resolver, Value rows);
 
 // A hash of the tree as written, but for the case of names where `spelled` is false.
 Hash syntax_hash(Resolver *resolver, const Node *node, bool spelled);
+// Whether a call may be of a generator, in whichever schema.
+bool call_may_draw(const Resolver *resolver, const Node *call);
 // A TYPE, WORD, NAME or OPTION, with any queries inside it.
 Value resolve_syntax(Resolver *resolver, Scope *scope, const Node *node);
 // Syntax as it is written, with all the columns that it names: a table function's column
@@ -354,6 +364,10 @@ Value star_value(Resolver *resolver, Scope *scope, const Node *star);
 // The column that an expression without an alias gives. `query` is its last subquery, or NULL.
 Column column_unaliased(Resolver *resolver, const Node *expression, const Column *read,
                         const Relation *query, uint32_t position);
+// Notes the items that the engine names by itself, where later clauses can use those names.
+void items_note_unaliased(Resolver *resolver, Scope *scope);
+// The values of those that may be called `key`.
+Values items_called(Resolver *resolver, Scope *scope, const Name *key);
 // Where the engine may keep a table's name in a column's, that name depends on all that decides it.
 void items_note_clashes(Resolver *resolver, Scope *scope);
 const Name *type_name(Resolver *resolver, const Node *type);
@@ -367,8 +381,9 @@ typedef struct {
     Values keys;
     Value form; // the keys in order, within their grouping sets
     bool present, all;
-    bool constant_items; // that GROUP BY ALL may or may not take for keys
-    bool unsure;         // the same of some other keys, or of all
+    bool constant_items;    // that GROUP BY ALL may or may not take for keys
+    bool ignores_collation; // that its keys may have
+    bool unsure;            // the same of some other keys, or of all
 } Grouping;
 
 bool grouping_blanks(const Node *group);
@@ -459,6 +474,8 @@ const Relation *resolve_unpivot(Resolver *resolver, Scope *scope, const Node *no
 
 // Gives up if two tables, CTEs or aliases have names that differ only by case.
 void check_table_spellings(Resolver *resolver, const Node *statement);
+// The same for columns too, where case counts by default but need not.
+void check_case_decides(Resolver *resolver, const Node *statement);
 // Gives up if two names differ only by the case of a letter beyond ASCII.
 void check_letter_case(Resolver *resolver, const Node *statement);
 // The relation that a TABLE node reads, told apart from that of its name in any other case.
@@ -527,13 +544,15 @@ void conditions_add_implied(Resolver *resolver, Scope *scope, const Node *node, 
 
 void typing_start(Resolver *resolver);
 // Of a column with this declared type, or of a seed's if that is NULL.
-uint32_t typing_of_type(const Resolver *resolver, const Name *type);
+Typing typing_of_type(const Resolver *resolver, const Name *type);
+// One spelling for the names that mean this type, to the engine and to SQLMesh. Takes NULL.
+const Name *type_as_compared(const Resolver *resolver, const Name *type);
 // Of a column of a set operation, from what each branch puts in it.
-uint32_t typing_of_stack(const Values *parts);
+Typing typing_of_stack(const Resolver *resolver, const Values *parts);
 // The value of a USING column, which is that of `kept`.
 Value value_coalesced(Resolver *resolver, Value value, const Found *kept, const Found *other);
 // Of a column that the SQL reads. Its name may be NULL.
-uint32_t typing_as_read(const Resolver *resolver, Value value, const Name *column);
+Typing typing_as_read(const Resolver *resolver, Value value, const Name *column);
 // The relation of a model's whole query.
 const Relation *relation_typed_at_top(Resolver *resolver, const Relation *relation,
                                       const Node *query);
@@ -542,8 +561,21 @@ Value value_typed(Resolver *resolver, Value value, const Node *expression, uint3
 // The relation as SQLMesh may cast it.
 const Relation *relation_as_inferred(Resolver *resolver, const Relation *relation);
 
+// ---- batches.c
+
+void batch_note_expression(Resolver *resolver, Scope *scope, const Node *node, Value *value);
+void batch_note_stack(Resolver *resolver, const Values *parts, Value stacked);
+// For a join of two tables that both come from the batch, once the scope has them.
+void batch_note_join(Resolver *resolver, Scope *scope, const Node *join);
+// The flags of a step that brings together the `rows` that agree in `keys`, or all if that is NULL.
+uint32_t batch_flags_across(const Resolver *resolver, Value rows, const Values *keys);
+// The relation with what depends on the batches told apart for each build.
+const Relation *relation_as_batched(Resolver *resolver, const Relation *relation);
+
 // ---- simplifier.c
 
+// Whether SQLMesh may take a CASE or a call for one of its results, whose type it then has.
+bool simplifier_may_choose(const Node *node);
 // Whether it is a comparison whose meaning SQLMesh may change.
 bool simplifier_may_misread(const Resolver *resolver, const Node *node);
 // Of how it is written, whatever its columns are called.

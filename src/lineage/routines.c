@@ -49,11 +49,28 @@ static bool runs_string(const Name *word, Text rest) {
     return name_is(word, "execute") && !word_is_among(word_take(&rest), "as");
 }
 
+// A function that a service computes may answer differently each time.
+static bool may_draw(Worker *worker, const Dialect *dialect, Text definition) {
+    Text rest = definition;
+    for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
+        if ((text_is(previous, "external") && text_is(word, "function")) ||
+            (text_is(previous, "remote") && text_is(word, "with")) ||
+            (text_is(previous, "not") && text_is(word, "deterministic"))) {
+            return true;
+        }
+    }
+    // Its own name tells nothing.
+    const char *body = memchr(definition.data, '(', definition.length);
+    size_t head = body ? (size_t)(body - definition.data) : 0;
+    return text_may_draw(worker, dialect, (Text){definition.data + head, definition.length - head});
+}
+
 // Only a plain expression is known to be scalar: CREATE AGGREGATE and RETURNS SETOF are not.
 static void read_body(Worker *worker, const Side *side, Routine *routine, Span body, Map *seen,
                       Calls *calls) {
     const Dialect *dialect = side->project->dialect;
     Text rest = span_text(body);
+    calls->traits |= may_draw(worker, dialect, rest) ? FUNCTION_GENERATOR : 0;
     bool named = false; // past the function's own name and parameters
     for (Text word; (word = word_take(&rest)).length;) {
         const Name *name = intern(worker, word)->lower;
@@ -114,6 +131,18 @@ static void complete_routine(Worker *worker, const Side *side, Routine *routine,
     }
 }
 
+bool side_may_draw(Worker *worker, const Side *side, const Dialect *dialect, Span text) {
+    Text rest = span_text(text);
+    for (uint64_t word; side->routines_by_word.count && (word = word_next(&rest));) {
+        const Routine *routine = map_get(&side->routines_by_word, word);
+        if (routine && routine->traits & FUNCTION_GENERATOR) {
+            return true;
+        }
+    }
+    return text_may_draw(worker, dialect, span_text(text)) ||
+           text_may_draw(worker, dialect, sql_unescaped(worker->scratch, dialect, text));
+}
+
 void side_index_routines(Side *side) {
     Worker *worker = pool_worker(side->graph->pool);
     // What the user has declared is a fact about a function, and as true before the change.
@@ -123,14 +152,23 @@ void side_index_routines(Side *side) {
             Routine *routine = routine_for(worker, side, function->name);
             routine->traits = function->traits;
             routine->declared = true;
+            *map_slot(worker->arena, &side->routines_by_word,
+                      word_last(name_text(function->name))) = routine;
         }
     }
     Routine all = {0};
     EACH (const ProjectFunction, function, side->project->functions) {
         if (function->definition.source) {
-            PUSH(worker->arena, all.own, function->definition);
             Routine *routine = routine_for(worker, side, function->name);
-            PUSH(worker->arena, routine->own, function->definition);
+            Text unescaped =
+                sql_unescaped(worker->arena, side->project->dialect, function->definition);
+            const Span texts[] = {
+                function->definition,
+                unescaped.length ? span_of(source_new(worker->arena, NULL, unescaped)) : (Span){0}};
+            for (size_t i = 0; i < COUNT_OF(texts) && texts[i].source; i++) {
+                PUSH(worker->arena, all.own, texts[i]);
+                PUSH(worker->arena, routine->own, texts[i]);
+            }
             *map_slot(worker->arena, &side->routines_by_word,
                       word_last(name_text(function->name))) = routine;
         }

@@ -3,7 +3,8 @@
 enum {
     // Past this, copying the sets from step to step would make long chains of models quadratic.
     MOST_FACTORS = 96,
-    ROWS_FLAGS = VALUE_VARIES | VALUE_RANDOM | VALUE_CLOCK | VALUE_MERGED | VALUE_TOTAL,
+    ROWS_FLAGS = VALUE_VARIES | VALUE_RANDOM | VALUE_CLOCK | VALUE_MERGED | VALUE_TOTAL |
+                 VALUE_BATCH | VALUE_ACROSS,
 };
 
 static Hashes set_union(Arena *arena, const Hashes *a, const Hashes *b) {
@@ -26,6 +27,7 @@ Rows rows_of_atom(Resolver *resolver, Value atom) {
     Hashes one = set_of_one(resolver->arena, atom.hash);
     atom.flags = (flags_derived(atom.flags) & ROWS_FLAGS) | VALUE_VARIES;
     atom.shape = NULL;
+    atom.doubt = NULL;
     return (Rows){.value = atom, .factors = one, .mentions = one};
 }
 

@@ -33,8 +33,14 @@ Found ranges_find(Resolver *resolver, const Ranges *ranges, const Name *key) {
     Value certain = {0};
     bool merged = false;
     resolver_spend(resolver, ranges->count);
+    // In FROM t, UNNEST(tags) AS tags, the name is the element's.
+    const Range *element = NULL;
+    for (uint32_t i = 0; resolver->dialect->unnest == UNNEST_ELEMENT && i < ranges->count; i++) {
+        const Range *range = &ranges->items[i];
+        element = range->element && range->alias == key && !range->qualified_only ? range : element;
+    }
     EACH (const Range, range, *ranges) {
-        if (range->qualified_only) {
+        if (range->qualified_only || (element && range != element)) {
             continue;
         }
         Found here = relation_find(resolver, range->relation, key);

@@ -118,7 +118,7 @@ void unit_look_again(Worker *worker, Unit *unit, bool edited) {
 
 // `value` under the fingerprints of `old`, which is the same value. It keeps its own lineage.
 static Value value_as(Resolver *resolver, Value value, Value old) {
-    Value same = value_with_typing(old, value.flags);
+    Value same = value_with_typing(old, value_typing(value));
     same.trace = value.trace;
     same.shape = NULL;
     if (!value.shape || !old.shape || value.shape->array != old.shape->array ||

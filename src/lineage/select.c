@@ -223,6 +223,12 @@ static void apply_grouping(Resolver *resolver, Select *select) {
         value_add_hash(
             &context, (Hash){grouping->present + 2U * grouping->constant_items, scope->aggregated});
     }
+    if (grouping->ignores_collation) {
+        value_add_number(&context, VALUE_COLLATED);
+    }
+    if (scope->blanks) { // a subtotal leaves out any of the keys
+        context.flags |= batch_flags_across(resolver, select->stream.rows.value, NULL);
+    }
     Hashes derived =
         scope->blanks ? (Hashes){0} : grouping_find_derived(resolver, scope, &grouping->keys);
     Values keys = {0};
@@ -345,6 +351,7 @@ static void apply_distinct_on(Resolver *resolver, Select *select, const Node *di
         *key = value_late(resolver, select, *key);
     }
     value_add_set(resolver, &atom, &select->distinct_on, ROLE_GROUP_BY);
+    atom.flags |= batch_flags_across(resolver, select->stream.rows.value, &select->distinct_on);
     if (RULE(limit_keys)) {
         // ORDER BY often names just the keys, and leaves the choice to the order of the input.
         value_add(resolver, &atom, stream_ranking(resolver, &select->stream, false), ROLE_IDENTITY);
@@ -378,7 +385,8 @@ static void seal_output(Resolver *resolver, Select *select, Columns *columns, Va
 static bool is_unique_already(Resolver *resolver, const Select *select, const Columns *columns) {
     const Scope *scope = &select->scope;
     if (!select->regrouped || scope->blanks || scope->spreads.count ||
-        !select->grouping.keys.count || select->grouping.unsure) {
+        !select->grouping.keys.count || select->grouping.unsure ||
+        select->grouping.ignores_collation) {
         return false;
     }
     Values values = columns_values(resolver, columns);

@@ -10,7 +10,11 @@ static Value stack_values(Resolver *resolver, const Values *parts, Hash atom) {
     }
     value.flags |= VALUE_COLUMN;
     value_type_by(&value, parts);
-    value = value_with_typing(value, resolver->infers_types ? typing_of_stack(parts) : 0);
+    value = value_with_typing(value, resolver->infers_types ? typing_of_stack(resolver, parts)
+                                                            : (Typing){0});
+    if (resolver->interval_keys.count) {
+        batch_note_stack(resolver, parts, value);
+    }
     value.shape = shape_merge(resolver, parts, context, ROLE_IDENTITY);
     return value;
 }
@@ -274,6 +278,11 @@ const Relation *resolve_sets(Resolver *resolver, Env env, const Relation *first,
     return first;
 }
 
+static bool may_be_row_value(const Node *row) {
+    const Node *cell = row->kind == NODE_ROW && row->first ? row->first : row;
+    return cell->kind == NODE_CAST && name_is(cell->first->next->name, "row");
+}
+
 const Relation *resolve_values(Resolver *resolver, Env env, const Node *values) {
     Scope scope = {.env = env};
     Value atom = value_start(resolver, TAG_VALUES);
@@ -295,6 +304,11 @@ const Relation *resolve_values(Resolver *resolver, Env env, const Node *values) 
     if (scope.spreads.count || scope.aggregated) {
         resolver_give_up(resolver, "unsupported", span_at(resolver, values),
                          "a call that changes rows is not modelled within VALUES");
+    }
+    if (columns.count == 1 && resolver->dialect->parentheses_vanish &&
+        may_be_row_value(values->first)) {
+        resolver_give_up(resolver, "unsupported", span_at(resolver, values),
+                         "a value of a row type, which VALUES spreads, is not modelled");
     }
     Relation *relation = relation_new(
         resolver, stream_of_atom(resolver, value_step(resolver, atom, "VALUES", values)));

@@ -5,7 +5,7 @@
 Column column_declared(Resolver *resolver, const DeclaredColumn *declared, Value value) {
     if ((declared->type && RULE(declared_type)) || !hash_is_zero(declared->content)) {
         Value type = value_start(resolver, TAG_STORED);
-        const Name *usual = type_usual_name(resolver->worker, resolver->dialect, declared->type);
+        const Name *usual = type_as_compared(resolver, declared->type);
         value_add_name(&type, RULE(declared_type) ? usual : NULL);
         value_add_hash(&type, declared->content);
         value.shape = NULL; // the cast may match fields by position
@@ -13,6 +13,12 @@ Column column_declared(Resolver *resolver, const DeclaredColumn *declared, Value
     }
     value = value_with_typing(value, typing_of_type(resolver, declared->type));
     value.flags |= VALUE_COLUMN;
+    // A type that is not known may be the project's own, with a collation.
+    if (resolver->dialect->all_ignores_collation &&
+        (!hash_is_zero(declared->content) ||
+         type_family(resolver->dialect, declared->type) == FAMILY_OTHER)) {
+        value.flags |= VALUE_COLLATED;
+    }
     bool keeps_case = resolver->dialect->column_case == CASE_INSENSITIVE;
     return (Column){.name = declared->name,
                     .key = declared->key,
@@ -93,7 +99,8 @@ static const Relation *relation_declared(Resolver *resolver, const Relation *rel
         }
         Column column = column_declared(resolver, declared, value);
         if (!is_stored(resolver)) { // but SQLMesh may cast a reader's table to it
-            column.value = value_with_typing(column.value, column.value.flags & TYPING_KNOWN);
+            column.value = value_with_typing(column.value,
+                                             (Typing){.flags = column.value.flags & TYPING_KNOWN});
         }
         column.at = at;
         PUSH(resolver->arena, result->columns, column);

@@ -128,6 +128,10 @@ const Relation *relation_stored(Resolver *resolver, const Relation *relation) {
         if (table && (column->value.flags & changed || resolver->dialect->partitions_blank)) {
             *column = column_in_table(resolver, *column);
         }
+        if (table && resolver->dialect->tables_fold_names && column->name &&
+            column->name != column->name->lower) {
+            column->name_hash = hash_pair(column->name_hash, hash_number(TAG_STORED));
+        }
         if (column->value.flags & VALUE_LOOSE && !column->remainder && settles) {
             column->value = value_under(resolver, column->value, value_start(resolver, TAG_STORED),
                                         ROLE_IDENTITY);

@@ -13,11 +13,14 @@ static Trace *leaf_new(Resolver *resolver, const Name *column, const Name *field
 }
 
 static Value value_kept(const Resolver *resolver, Value value, Trace *leaf) {
-    uint32_t lasting = is_stored(resolver) ? 0
-                                           : VALUE_RANDOM | VALUE_CLOCK | VALUE_LOOSE |
-                                                 VALUE_NULL_ARRAY | VALUE_UNTYPED;
-    lasting |= VALUE_VARIES | VALUE_COLUMN | VALUE_PICKED | VALUE_MERGED | TYPING_FLAGS;
-    return (Value){.hash = value.hash, .flags = value.flags & lasting, .trace = leaf};
+    uint32_t lasting = is_stored(resolver)
+                           ? 0
+                           : VALUE_RANDOM | VALUE_CLOCK | VALUE_LOOSE | VALUE_NULL_ARRAY |
+                                 VALUE_UNTYPED | VALUE_BOUND | VALUE_BATCH | VALUE_ACROSS;
+    lasting |=
+        VALUE_COLLATED | VALUE_VARIES | VALUE_COLUMN | VALUE_PICKED | VALUE_MERGED | TYPING_FLAGS;
+    return (Value){
+        .hash = value.hash, .flags = value.flags & lasting, .trace = leaf, .doubt = value.doubt};
 }
 
 static Hashes hashes_kept(Arena *arena, Hashes hashes) {

@@ -1,6 +1,5 @@
 // Syntax whose meaning is not modelled: it is hashed as written.
 #include "lineage/resolver.h"
-#include "sql/types.h"
 
 static bool is_identifier(const Node *node) {
     return node->kind == NODE_NAME || node->kind == NODE_COLUMN || node->kind == NODE_TABLE ||
@@ -14,7 +13,7 @@ Hash syntax_hash(Resolver *resolver, const Node *node, bool spelled) {
     if (name && node->kind == NODE_CALL && !(flags & FLAG_QUOTED)) {
         name = name->lower;
     } else if (node->kind == NODE_TYPE && !spelled && !(flags & FLAG_QUOTED)) {
-        name = type_usual_name(resolver->worker, resolver->dialect, name);
+        name = type_as_compared(resolver, name);
     } else if (name && !spelled && (node->kind == NODE_COLUMN || node->kind == NODE_CALL)) {
         // Any other name may become data, as a struct type's field names do.
         name = key_of(resolver, node);
@@ -37,6 +36,14 @@ typedef struct {
     Value value;
 } Gathering;
 
+bool call_may_draw(const Resolver *resolver, const Node *call) {
+    const Node *qualifier = node_child(call, NODE_QUALIFIER);
+    unsigned traits = function_find(resolver->dialect, call->name).traits;
+    Text space = qualifier ? name_text(qualifier->last->name) : (Text){0};
+    return traits & FUNCTION_GENERATOR ||
+           function_may_draw(space, traits ? (Text){0} : name_text(call->name));
+}
+
 static void gather_function(Gathering *gathering, const Node *node) {
     Resolver *resolver = gathering->resolver;
     const Routine *routine = side_routine(resolver->unit->side, node->name);
@@ -46,7 +53,8 @@ static void gather_function(Gathering *gathering, const Node *node) {
     } else if (node->kind != NODE_TYPE) {
         traits = function_find(resolver->dialect, node->name).traits;
     }
-    if (traits & FUNCTION_GENERATOR) {
+    if (traits & FUNCTION_GENERATOR ||
+        (!routine && node->kind == NODE_CALL && call_may_draw(resolver, node))) {
         Value draw = resolver_draw(resolver, gathering->scope->from.stream.rows.value);
         value_add(resolver, &gathering->value, draw, ROLE_IDENTITY);
     }

@@ -138,6 +138,8 @@ bool call_tests_table(const Dialect *dialect, const Node *call);
 
 void side_index_routines(Side *side);
 const Routine *side_routine(const Side *side, const Name *name);
+// Whether the words of the text may call a generator, the project's own included.
+bool side_may_draw(Worker *worker, const Side *side, const Dialect *dialect, Span text);
 
 // ---- model.c
 

@@ -72,7 +72,9 @@ void value_add_set(Resolver *resolver, Value *value, const Values *parts, Role r
 }
 
 Value value_under(Resolver *resolver, Value value, Value context, Role role) {
-    Value result = {.hash = context.hash, .flags = value.flags & (VALUE_COLUMN | TYPING_FLAGS)};
+    Value result = {.hash = context.hash,
+                    .flags = value.flags & (VALUE_COLUMN | TYPING_FLAGS),
+                    .doubt = value.doubt};
     value_absorb(resolver, &result, context, ROLE_IDENTITY);
     value_add(resolver, &result, value, role);
     if (value.shape) {

@@ -75,19 +75,27 @@ typedef enum {
     VALUE_NULL_ARRAY = 1 << 13, // it may be a null array, where storing makes that an empty one
     VALUE_TOTAL = 1 << 14,      // it comes from a correlated total. See rows_guard_total
     VALUE_UNTYPED = 1 << 15,    // it may have the type of NULL, which a table does not keep
+    VALUE_COLLATED = 1 << 16,   // it may be text with a collation of its own
+    // See batches.c.
+    VALUE_BOUND = 1 << 17,  // it is computed from the start or the end of a batch
+    VALUE_BATCH = 1 << 18,  // it comes from rows that those select
+    VALUE_ACROSS = 1 << 19, // it brings together such rows from several intervals
 } ValueFlag;
 
 // What SQLMesh knows of a column's type. See inferred_types.c. These stay with a value that is
 // tagged, and do not pass to what is computed from it. With none set, nothing is sure.
 typedef enum {
-    TYPING_KNOWN = 1 << 16,
-    TYPING_UNKNOWN = 1 << 17,
-    TYPING_FAITHFUL = 1 << 18, // a cast to the inferred type changes nothing
-    TYPING_PLAIN = 1 << 19,    // that still holds after arithmetic, or a choice between two such
-    TYPING_FIRST_DOUBT = 1 << 20,
-    TYPING_DOUBTS = 0x7FF * TYPING_FIRST_DOUBT, // a short hash of what may keep it from being known
-    TYPING_FLAGS = TYPING_KNOWN | TYPING_UNKNOWN | TYPING_FAITHFUL | TYPING_PLAIN | TYPING_DOUBTS,
+    TYPING_KNOWN = 1 << 20,
+    TYPING_UNKNOWN = 1 << 21,
+    TYPING_FAITHFUL = 1 << 22, // a cast to the inferred type changes nothing
+    TYPING_PLAIN = 1 << 23,    // that still holds after arithmetic, or a choice between two such
+    TYPING_FLAGS = TYPING_KNOWN | TYPING_UNKNOWN | TYPING_FAITHFUL | TYPING_PLAIN,
 } TypingFlag;
+
+typedef struct {
+    uint32_t flags;    // TypingFlag
+    const Name *doubt; // stands for all that may keep the type from being known. Or NULL
+} Typing;
 
 typedef struct {
     Hash hash;
@@ -96,6 +104,7 @@ typedef struct {
     uint64_t feedback;  // a bit for each column that it reads from a recursion's previous round
     Trace *trace;       // NULL if it reads nothing, or lineage is not wanted
     const Shape *shape; // its fields, if it is a struct or an array of structs that we saw built
+    const Name *doubt;  // of its Typing
 } Value;
 
 typedef VECTOR(Value) Values;
@@ -150,8 +159,13 @@ static inline uint32_t flags_derived(uint32_t flags) {
            (flags & VALUE_PICKED ? VALUE_MERGED : 0);
 }
 
-static inline Value value_with_typing(Value value, uint32_t flags) {
-    value.flags = (value.flags & ~(uint32_t)TYPING_FLAGS) | (flags & TYPING_FLAGS);
+static inline Typing value_typing(Value value) {
+    return (Typing){value.flags & TYPING_FLAGS, value.doubt};
+}
+
+static inline Value value_with_typing(Value value, Typing typing) {
+    value.flags = (value.flags & ~(uint32_t)TYPING_FLAGS) | typing.flags;
+    value.doubt = typing.doubt;
     return value;
 }
 

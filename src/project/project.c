@@ -185,7 +185,9 @@ static void hash_model(Worker *worker, void *context, size_t index) {
     Hash definition = hash_list(traits, COUNT_OF(traits));
     Hash metadata = {0};
     EACH (const Property, property, model->properties) {
-        bool data = property->effect != EFFECT_METADATA && property->effect != EFFECT_CHECK;
+        // Whether batch_size changes data turns on the query.
+        bool data = (property->effect != EFFECT_METADATA && property->effect != EFFECT_CHECK) ||
+                    (model->storage == STORAGE_INCREMENTAL && !strcmp(property->key, "batch_size"));
         Hash *into = data ? &definition : &metadata;
         const Hash parts[] = {*into, hash_number(property->effect),
                               hash_text(text_of(property->key)),
@@ -253,14 +255,11 @@ static void index_table(Worker *worker, Project *project, const Model *model, Ta
 // A table with too long a name also answers to what the engine keeps of it.
 static void add_cut_name(Worker *worker, Model *model) {
     TableName cut = model->table;
-    uint32_t length = model->dialect->longest_name;
-    if (!length || !cut.name || cut.name->length <= length) {
+    Text kept = cut.name ? dialect_cut(model->dialect, name_text(cut.name)) : (Text){0};
+    if (!cut.name || kept.length == cut.name->length) {
         return;
     }
-    while (length && (cut.name->text[length] & 0xC0) == 0x80) { // within a character
-        length--;
-    }
-    cut.name = intern(worker, (Text){cut.name->text, length});
+    cut.name = intern(worker, kept);
     EACH (const TableName, other, model->other_tables) {
         if (other->name == cut.name) {
             return;

@@ -54,6 +54,7 @@
     /* Any other scalar syntax, a function of its children alone: not, -, is null, between, in, */ \
     /* not in (value, then the items or one QUERY), like escape, interval, collate, slice... */    \
     /* `ungrouped` wraps an operand where the engine's precedence is not known for sure. */        \
+    /* `disputed` wraps a whole expression that the engine's releases group differently. */        \
     /* `object` and `map` hold keys and values in turn; `with` a value and a LAMBDA. */            \
     X(SYNTAX, "syntax")        /* word: (expression | WORD | TYPE | NAME | LIST)* */               \
     X(CASE, "case")            /* : expression? (the operand), WHEN+, ELSE? */                     \

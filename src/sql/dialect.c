@@ -2,7 +2,15 @@
 
 #include <strings.h>
 
-static const Dialect dialects[DIALECT_COUNT] = {
+#define TSQL_TRAITS                                                                                \
+    .id = DIALECT_TSQL, .default_schema = "dbo", .unnamed = UNNAMED_POSITION,                      \
+    .unnest = UNNEST_NAMED_BY_ALIAS, .implicit_recursion = true, .values_prefix = "_col",          \
+    .unpivot_label_last = true, .typed_methods = true,                                             \
+    .pseudo_columns = "$action $identity $rowguid", .keywords_win = true,                          \
+    .folds_any_letter = true, .json_is_text = true
+
+// One for each id, in order, and then the variants.
+static const Dialect dialects[] = {
     {
         .id = DIALECT_DUCKDB,
         .name = "duckdb",
@@ -29,6 +37,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .using_keeps_type = true,
         .names_follow_input = true,
         .blanks_totals = true,
+        .all_ignores_collation = true,
         .storage_types_nulls = true,
         .pseudo_columns = "rowid",
     },
@@ -127,6 +136,9 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .stateful_tables = true,
         .partitions_blank = true,
         .rows_have_names = true,
+        .casts_keep_names = true,
+        .pads_columns = true,
+        .grouping_column = "grouping__id",
         .assigns_in_turn = true,
         .spreads = SPREADS_MULTIPLIED,
         .parentheses_vanish = true,
@@ -136,6 +148,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .id = DIALECT_REDSHIFT,
         .name = "redshift",
         .other_names = "",
+        .longest_name = 127,
         .temporary_schemas = "pg_temp",
         .views_follow_renames = true,
         .default_schema = "public",
@@ -172,6 +185,7 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .keywords_win = true,
         .folds_any_letter = true,
         .quotes_keep_case = true,
+        .tables_fold_names = true,
         .json_is_text = true,
     },
     {
@@ -196,20 +210,9 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .folds_any_letter = true,
     },
     {
-        .id = DIALECT_TSQL,
+        TSQL_TRAITS,
         .name = "tsql",
-        .other_names = "mssql sqlserver synapse fabric",
-        .default_schema = "dbo",
-        .unnamed = UNNAMED_POSITION,
-        .unnest = UNNEST_NAMED_BY_ALIAS,
-        .implicit_recursion = true,
-        .values_prefix = "_col",
-        .unpivot_label_last = true,
-        .typed_methods = true,
-        .pseudo_columns = "$action $identity $rowguid",
-        .keywords_win = true,
-        .folds_any_letter = true,
-        .json_is_text = true,
+        .other_names = "mssql sqlserver synapse",
     },
     {
         .id = DIALECT_CLICKHOUSE,
@@ -244,6 +247,14 @@ static const Dialect dialects[DIALECT_COUNT] = {
         .spreads = SPREADS_BY_TEXT,
         .all_keys = "all",
     },
+    {
+        TSQL_TRAITS,
+        .name = "fabric",
+        .other_names = "",
+        .column_case = CASE_SENSITIVE,
+        .table_case = CASE_SENSITIVE,
+        .case_may_not_count = true,
+    },
 };
 
 const Dialect *dialect_get(DialectId id) {
@@ -251,7 +262,7 @@ const Dialect *dialect_get(DialectId id) {
 }
 
 const Dialect *dialect_find(Text name) {
-    for (const Dialect *dialect = dialects; dialect < dialects + DIALECT_COUNT; dialect++) {
+    for (const Dialect *dialect = dialects; dialect < dialects + COUNT_OF(dialects); dialect++) {
         if (text_is(name, dialect->name)) {
             return dialect;
         }

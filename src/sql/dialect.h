@@ -87,6 +87,7 @@ typedef struct {
     unsigned values_start;     // from this one on
 
     bool table_case_varies;     // whether `T` is `t` depends on the server
+    bool case_may_not_count;    // its names keep their case, unless the database is made otherwise
     bool short_catalogs;        // the first of two parts of a name may be a catalog
     bool aliases_everywhere;    // an alias may be used before it is defined
     bool aliases_in_joins;      // ON sees the select list's aliases
@@ -128,22 +129,27 @@ typedef struct {
     bool structs_are_json;    // {'k': x} holds x as JSON, under a key that keeps its case
     bool sequence_fields;     // s.nextval draws from the sequence s
     bool assigns_in_turn;     // in |> SET a = 1, b = a, the second sees the first
-    bool views_follow_renames; // a view keeps to its table, not to the name of it
-    bool using_hides;          // after USING, t.* leaves out the shared columns
-    bool parentheses_vanish;   // (t).x is t.x, and VALUES ((1, 2)) has two columns
-    bool keywords_win;         // current_date is the function, even if a column has that name
-    bool folds_any_letter;     // names are compared without the case of letters beyond ASCII too
-    bool quotes_keep_case;     // where a name becomes data, as a row type's fields do
-    bool json_is_text;         // a JSON call takes another's result as JSON, but a column as text
-    bool only_views_sort;      // a view's ORDER BY reaches its reader, and a subquery's does not
-    bool views_are_triggers;   // a materialized view runs on inserts; a view takes columns by name
-    bool unequal_types;        // semi-structured values are unequal where others would give null
+    bool views_follow_renames;  // a view keeps to its table, not to the name of it
+    bool using_hides;           // after USING, t.* leaves out the shared columns
+    bool parentheses_vanish;    // (t).x is t.x, and VALUES ((1, 2)) has two columns
+    bool keywords_win;          // current_date is the function, even if a column has that name
+    bool folds_any_letter;      // names are compared without the case of letters beyond ASCII too
+    bool quotes_keep_case;      // where a name becomes data, as a row type's fields do
+    bool tables_fold_names;     // a table may lose the case of a column's name, and a view does not
+    bool json_is_text;          // a JSON call takes another's result as JSON, but a column as text
+    bool only_views_sort;       // a view's ORDER BY reaches its reader, and a subquery's does not
+    bool views_are_triggers;    // a materialized view runs on inserts; a view takes columns by name
+    bool casts_keep_names;      // CAST(a AS INT) is called a, raw:a too, and 'a' as well
+    bool pads_columns;          // a CHAR column is padded to be compared, and a field is not
+    bool all_ignores_collation; // GROUP BY ALL does, in some releases
+    bool unequal_types;         // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
     bool irregular_logic;
     bool ordered_equality; // a = b may differ from b = a: the left side picks type or collation
 
     const char *all_keys;  // a word that, as a key, may stand for the select list; see name_among
     uint32_t longest_name; // in bytes, if the engine cuts a longer one short
+    const char *grouping_column;   // that grouping sets add, or NULL
     const char *temporary_schemas; // that may qualify a temporary table; see name_among
     const char *pseudo_columns;    // readable from any table without being declared; see name_among
 } Dialect;
@@ -151,6 +157,21 @@ typedef struct {
 const Dialect *dialect_get(DialectId id);
 // By any of its names, in any case. NULL if there is none.
 const Dialect *dialect_find(Text name);
+
+enum {
+    SHORTEST_CUT = 63, // no engine cuts a name to fewer bytes, but to end on a whole character
+};
+
+// What the engine keeps of a name.
+static inline Text dialect_cut(const Dialect *dialect, Text name) {
+    if (dialect->longest_name && name.length > dialect->longest_name) {
+        name.length = dialect->longest_name;
+        while (name.length && (name.data[name.length] & 0xC0) == 0x80) {
+            name.length--;
+        }
+    }
+    return name;
+}
 
 // The key by which an identifier is compared: two identifiers are the same if their keys are.
 const Name *dialect_fold(Worker *worker, CaseRule rule, const Name *name, bool quoted);

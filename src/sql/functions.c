@@ -131,6 +131,46 @@ FunctionInfo function_find(const Dialect *dialect, const Name *name) {
     return (FunctionInfo){group->traits, group->words, group->columns};
 }
 
+static bool part_may_draw(Text part) {
+    static const char *const stems[] = {"random", "randint", "urandom", "uuid",   "guid",
+                                        "ulid",   "nanoid",  "encrypt", "shuffle"};
+    bool found = word_is_among(part, "rand ai llm gpt openai prompt nextval newid cuid ksuid");
+    for (size_t i = 0; i < COUNT_OF(stems); i++) {
+        size_t length = strlen(stems[i]);
+        found |= part.length >= length && text_is((Text){part.data, length}, stems[i]);
+    }
+    return found;
+}
+
+bool function_may_draw(Text space, Text name) {
+    bool found = word_is_among(space, "cortex ai ml azure_ai azure_openai aws_bedrock google_ml");
+    for (size_t start = 0, end = 1; end <= name.length && !found; end++) {
+        // newUuid and new_uuid have the same parts.
+        if (end == name.length || name.data[end] == '_' ||
+            (name.data[end] != ascii_lower(name.data[end]) &&
+             name.data[end - 1] != ascii_upper(name.data[end - 1]))) {
+            found = part_may_draw((Text){name.data + start, end - start});
+            start = end + (end < name.length && name.data[end] == '_');
+        }
+    }
+    return found;
+}
+
+bool text_may_draw(Worker *worker, const Dialect *dialect, Text text) {
+    Text previous = {text.data, 0};
+    for (Text word; (word = word_take(&text)).length; previous = word) {
+        unsigned traits = function_find(dialect, intern(worker, word)).traits;
+        Text after = text_trim(text);
+        bool qualified = previous.length && previous.data[previous.length] == '.';
+        bool called = text_starts_with(after, "(") || text_is(previous, "import");
+        if (traits & FUNCTION_GENERATOR || (text_is(previous, "next") && text_is(word, "value")) ||
+            (!traits && called && function_may_draw(qualified ? previous : (Text){0}, word))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void function_list(const Dialect *dialect, FunctionTrait trait, Buffer *names) {
     const Catalog *catalog = &catalogs[dialect->id];
     for (uint32_t table = 0; table < TABLES_A_DIALECT && catalog->tables[table]; table++) {

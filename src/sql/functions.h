@@ -33,6 +33,12 @@ typedef struct {
 // `name` is in any case. Safe on any thread, and quick when asked again.
 FunctionInfo function_find(const Dialect *dialect, const Name *name);
 
+// Whether a function that is in no table sounds like a generator: a model of a language, or
+// one of the many makers of random values and keys. `space` is its last qualifier, or empty.
+bool function_may_draw(Text space, Text name);
+// Whether the words of some SQL or code may call a generator.
+bool text_may_draw(Worker *worker, const Dialect *dialect, Text text);
+
 // Adds the names of the dialect's functions that have this trait, each followed by a space.
 void function_list(const Dialect *dialect, FunctionTrait trait, Buffer *names);
 

@@ -25,7 +25,14 @@ typedef struct {
 // Takes the next lexeme off the front of `rest`, passing over spacing and comments.
 Lexeme sql_scan(const Dialect *dialect, Span *rest);
 
-// The identifier that a WORD or QUOTED lexeme spells, without quotes and escapes.
+// What a STRING or QUOTED lexeme holds: a part of its source or, if it has escapes, a new one.
+Span lexeme_value(Arena *arena, const Dialect *dialect, const Source *source, Lexeme lexeme);
+
+// The values of the text's strings and quoted names that have escapes, and of those within them.
+// They hold the words that the text does not show, such as the `t` of E'FROM\nt'. Mostly empty.
+Text sql_unescaped(Arena *arena, const Dialect *dialect, Span text);
+
+// The identifier that a WORD or QUOTED lexeme spells, as far as the engine keeps it.
 const Name *lexeme_name(Worker *worker, const Dialect *dialect, const Source *source,
                         Lexeme lexeme);
 

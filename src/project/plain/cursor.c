@@ -127,7 +127,8 @@ static bool touches_previous(const Cursor *cursor) {
 
 // BigQuery writes `project.dataset.table` in one pair of quotes.
 static void take_quoted_part(Cursor *cursor, Parts *parts) {
-    Text rest = name_text(current_name(cursor));
+    Text rest = span_text(
+        lexeme_value(cursor->worker->arena, cursor->dialect, cursor->rest.source, cursor->current));
     bool splits = cursor->dialect->id == DIALECT_BIGQUERY;
     for (const char *dot; splits && (dot = memchr(rest.data, '.', rest.length));) {
         size_t length = (size_t)(dot - rest.data);
@@ -136,6 +137,9 @@ static void take_quoted_part(Cursor *cursor, Parts *parts) {
     }
     add_part(parts, intern(cursor->worker, rest), true);
     cursor_next(cursor);
+    if (cursor_take(cursor, "uescape")) {
+        cursor_next(cursor);
+    }
 }
 
 // Returns true if it took the dot after the part too, as the number in my-project-1.dataset does.
@@ -179,20 +183,10 @@ static const Name *shown_name(Worker *worker, const Parts *parts) {
     return name;
 }
 
-// What is between a string's quotes.
-static Span string_inside(const Cursor *cursor) {
-    Text text = cursor_text(cursor);
-    size_t opening = strcspn(text.data + (*text.data == '$'), "'\"$") + 1 + (*text.data == '$');
-    size_t closing = *text.data == '$' ? opening : 1;
-    for (; opening + closing + 2 <= text.length && *text.data != '$' && closing < 3 &&
-           text.data[opening] == text.data[opening - 1];
-         closing++) {
-        opening++;
-    }
-    uint32_t start = cursor->current.start + (uint32_t)opening;
-    return opening + closing < text.length
-               ? (Span){cursor->rest.source, start, cursor->current.end - (uint32_t)closing}
-               : (Span){cursor->rest.source, 0, 0};
+Cursor cursor_inside(const Cursor *cursor) {
+    Span value =
+        lexeme_value(cursor->worker->arena, cursor->dialect, cursor->rest.source, cursor->current);
+    return cursor_over(cursor->worker, cursor->dialect, value);
 }
 
 // IDENTIFIER('sales.orders'). With a variable in place of the string, the name is unknown.
@@ -201,7 +195,7 @@ static bool take_quoted_target(Cursor *cursor, Cursor argument, Target *target) 
     if (argument.current.kind != LEXEME_STRING || !cursor_take(&end, ")")) {
         return false;
     }
-    Cursor inside = cursor_over(cursor->worker, cursor->dialect, string_inside(&argument));
+    Cursor inside = cursor_inside(&argument);
     if (cursor_at(&inside, "identifier") || !cursor_take_target(&inside, target)) {
         return false;
     }
@@ -230,13 +224,20 @@ bool cursor_take_target(Cursor *cursor, Target *target) {
         }
         more = more || cursor_take(&ahead, ".");
     }
+    const Name *shown = shown_name(cursor->worker, &parts);
+    for (size_t i = 0; i < parts.count; i++) {
+        Text kept = dialect_cut(cursor->dialect, name_text(parts.nodes[i].name));
+        if (kept.length < parts.nodes[i].name->length) {
+            parts.nodes[i].name = intern(cursor->worker, kept);
+        }
+    }
     Node table = parts.nodes[parts.count - 1];
     for (size_t i = parts.count - 1; i--;) {
         parts.nodes[i].next = table.first;
         table.first = &parts.nodes[i];
     }
-    *target = (Target){table_name_of(cursor->worker, cursor->dialect, &table),
-                       shown_name(cursor->worker, &parts), cursor_taken(&ahead, start)};
+    *target = (Target){table_name_of(cursor->worker, cursor->dialect, &table), shown,
+                       cursor_taken(&ahead, start)};
     *cursor = ahead;
     return true;
 }
@@ -247,8 +248,7 @@ static void walk(Cursor cursor, unsigned strings, CursorVisitor *visit, void *co
         if (cursor_at_name(&cursor) || kind == LEXEME_PARAMETER) {
             visit(&cursor, context);
         } else if (kind == LEXEME_STRING && strings) {
-            walk(cursor_over(cursor.worker, cursor.dialect, string_inside(&cursor)), strings - 1,
-                 visit, context);
+            walk(cursor_inside(&cursor), strings - 1, visit, context);
         } else if (kind == LEXEME_INVALID && cursor_text(&cursor).length > 1 &&
                    restarts++ < MOST_RESTARTS) {
             cursor.rest.start = cursor.current.start + 1;

@@ -22,6 +22,8 @@ typedef struct {
 Cursor cursor_over(Worker *worker, const Dialect *dialect, Span text);
 void cursor_next(Cursor *cursor);
 Cursor cursor_after(Cursor cursor);
+// Over the value of the string at the cursor, read as SQL.
+Cursor cursor_inside(const Cursor *cursor);
 
 static inline bool cursor_done(const Cursor *cursor) {
     return cursor->current.kind == LEXEME_END;

@@ -29,6 +29,35 @@ static void define(Definitions *definitions, const Name *name, const Command *co
     definitions->only_routines &= command->kind == COMMAND_ROUTINE;
 }
 
+// PostgreSQL makes an array of each type, and a multirange of each range.
+static void define_derived_types(Definitions *definitions, const Command *command) {
+    Catalog *catalog = definitions->catalog;
+    const char *name = command->name->text;
+    const char *range = strstr(name, "range");
+    Cursor cursor = catalog_cursor(catalog, command);
+    NameList names = {0};
+    PUSH(&catalog->arena, names, command->name);
+    if (cursor_has_word(cursor, "range")) {
+        const char *multirange =
+            range ? text_format(&catalog->arena, "%.*smulti%s", (int)(range - name), name, range)
+                  : text_format(&catalog->arena, "%s_multirange", name);
+        PUSH(&catalog->arena, names, intern_string(catalog->worker, multirange));
+    }
+    for (Target named; !cursor_done(&cursor); cursor_next(&cursor)) {
+        if (cursor_take_phrase(&cursor, "multirange_type_name =") &&
+            cursor_take_target(&cursor, &named)) {
+            PUSH(&catalog->arena, names, named.table.name->lower);
+        }
+    }
+    EACH (const Name *, each, names) {
+        Text array = text_of(text_format(&catalog->arena, "_%s", (*each)->text));
+        define(definitions, intern(catalog->worker, dialect_cut(cursor.dialect, array)), command);
+        if (*each != command->name) {
+            define(definitions, *each, command);
+        }
+    }
+}
+
 static void collect(Definitions *definitions, const Command *command) {
     Catalog *catalog = definitions->catalog;
     bool is_routine = command->kind == COMMAND_ROUTINE;
@@ -43,6 +72,10 @@ static void collect(Definitions *definitions, const Command *command) {
     }
     if (command->name && (command->kind != COMMAND_SETTING || command->reads)) {
         define(definitions, command->name, command);
+    }
+    if (command->name && command->kind == COMMAND_DEFINITION &&
+        catalog->project->dialect->row_types) {
+        define_derived_types(definitions, command);
     }
     if (command->new_name) {
         define(definitions, command->new_name, command);

@@ -235,8 +235,7 @@ static void read_command(Cursor cursor, Command *command) {
 // The first schema of a value such as 'sales, public'.
 static const Name *take_schema(Cursor cursor) {
     if (cursor.current.kind == LEXEME_STRING) {
-        Span inside = {cursor.rest.source, cursor.current.start + 1, cursor.current.end - 1};
-        cursor = cursor_over(cursor.worker, cursor.dialect, inside);
+        cursor = cursor_inside(&cursor);
     }
     cursor_take_phrase(&cursor, "\"$user\" ,");
     Target schema;
