@@ -135,6 +135,9 @@ static void scan_reader(Worker *worker, void *context, size_t index) {
             scan_text(&scan, property->value);
         }
     }
+    EACH (const SideInput, input, model->side_inputs) {
+        sieve_scan(&reach->sieve, name_text(input->table.name), note_mention, &scan);
+    }
     EACH (const Dependency, dependency, model->dependencies) {
         sieve_scan(&reach->sieve, name_text(dependency->table.name), note_mention, &scan);
     }

@@ -28,6 +28,9 @@ typedef struct {
 // Adds a reason for the inputs that changed in the parents, and returns how many.
 uint32_t explain_inputs(Reasoner *reasoner, const Name *subject, const Output *output);
 
+// Adds a reason for the side inputs that changed. Returns whether nothing else did.
+bool explain_side_inputs(Verdict *verdict);
+
 // Notes the steps of one side, before explain_steps is asked.
 void learn_side(Reasoner *reasoner, Known *known, const Resolved *resolved);
 // Adds a reason that quotes the SQL which changed. False if none did.

@@ -125,6 +125,8 @@ void give_reasons(Verdict *verdict) {
     } else if (change->category == CATEGORY_METADATA ||
                change->category == CATEGORY_INDIRECT_NON_BREAKING) {
         explain_skip(verdict);
+    } else if (explain_side_inputs(verdict)) {
+        return;
     } else if (change->after->status != STATUS_RESOLVED ||
                change->before->status != STATUS_RESOLVED) {
         explain_opaque(verdict);

@@ -85,3 +85,44 @@ uint32_t explain_inputs(Reasoner *reasoner, const Name *subject, const Output *o
     }
     return count;
 }
+
+static bool has_changed(const ModelChange *change) {
+    return change->category != CATEGORY_METADATA &&
+           change->category != CATEGORY_INDIRECT_NON_BREAKING;
+}
+
+bool explain_side_inputs(Verdict *verdict) {
+    const ModelChange *change = verdict->change;
+    const Unit *unit = verdict->unit;
+    const Model *model = unit->model;
+    Arena *arena = verdict->worker->scratch;
+    Map changed = {0};
+    for (uint32_t i = 0; model->side_inputs.count && i < change->parents.count; i++) {
+        if (has_changed(change->parents.items[i])) {
+            *map_slot(arena, &changed, map_key(change->parents.items[i]->after->model)) = &changed;
+        }
+    }
+    bool cycle_differs = unit->twin && !hash_equal(unit->cycle_hash, unit->twin->cycle_hash);
+    uint32_t parents_told = 0;
+    uint32_t told = 0;
+    EACH (const SideInput, input, model->side_inputs) {
+        const Model *other =
+            project_find_table(verdict->worker, arena, unit->side->project, input->table).model;
+        const Model *was = other ? project_find_id(unit->side->other->project, other->id) : NULL;
+        bool is_parent = other && map_get(&changed, map_key(other));
+        parents_told += is_parent;
+        bool edited =
+            cycle_differs && other && !(was && hash_equal(was->definition, other->definition));
+        if ((is_parent || edited) && told++ < MOST_INPUTS) {
+            add_reason(verdict, NULL, model->at, "through %s it depends on %s, which changed",
+                       input->through, other->name->text);
+        }
+    }
+    // Of a cycle that was opened, only what is around it is left to see.
+    if (!told && model->side_inputs.count && !hash_is_zero(unit->cycle_hash) &&
+        (cycle_differs || changed.count)) {
+        add_reason(verdict, NULL, model->at, "through %s it depends on models that changed",
+                   model->side_inputs.items[0].through);
+    }
+    return told && change->change == CHANGE_INDIRECT && parents_told >= changed.count;
+}

@@ -2,6 +2,10 @@
 #include "lineage/mentions.h"
 #include "lineage/unit.h"
 
+enum {
+    MOST_LINKED_TO_ALL = 16, // models of one side that may read any other
+};
+
 static void index_word(Arena *arena, Side *side, Model *model, const Name *name) {
     void **slot = map_slot(arena, &side->by_word, word_last(name_text(name)));
     Models *models = *slot = *slot ? *slot : NEW(arena, Models);
@@ -60,8 +64,24 @@ static void adopt_strangers(Arena *arena, Unit *unit) {
     }
 }
 
+static Units units_of(const Side *side) {
+    return (Units){side->units, side->project->models.count, 0};
+}
+
+// Models that may read any other may read one another, so they are in a cycle. If there are many,
+// one of them is linked to all, and the rest to that one, which makes the same cycle.
+static void link_to_all(Worker *worker, Units readers) {
+    EACH (Unit *, reader, readers) {
+        bool few = readers.count <= MOST_LINKED_TO_ALL;
+        Units parents = few || reader == readers.items ? units_of((*reader)->side)
+                                                       : (Units){readers.items, 1, 0};
+        unit_link_unseen(worker, *reader, parents, few ? EDGE_GUESSED : EDGE_HOOK);
+    }
+}
+
 void graph_link(Graph *graph) {
     Arena *arena = pool_worker(graph->pool)->arena;
+    Units reading_all[2] = {0}; // by side
     for (uint32_t start = 0, end; start < (end = graph->units.count); start = end) {
         pool_run(graph->pool, end - start, link_task, graph->units.items + start);
         for (uint32_t i = start; i < end; i++) {
@@ -70,8 +90,18 @@ void graph_link(Graph *graph) {
             EACH (const Parent, parent, unit->parents) {
                 graph_want(graph, parent->unit);
             }
+            Units *readers = &reading_all[unit->side->is_new];
+            Units all = unit->reads_anything && !readers->count ? units_of(unit->side) : (Units){0};
+            EACH (Unit *, other, all) {
+                graph_want(graph, *other);
+            }
+            if (unit->reads_anything) {
+                PUSH(arena, *readers, unit);
+            }
         }
     }
+    link_to_all(pool_worker(graph->pool), reading_all[0]);
+    link_to_all(pool_worker(graph->pool), reading_all[1]);
 }
 
 typedef struct {

@@ -201,7 +201,10 @@ void add_hidden_reads(Resolver *resolver, Value *value, bool all) {
     EACH (const Parent, parent, resolver->unit->parents) {
         if ((all || parent->hidden) && RULE(opaque_parents)) {
             const Relation *relation = read_parent(resolver, parent->unit);
-            PUSH(resolver->arena, reads, relation_everything(resolver, relation, ROLE_FILTER));
+            Value read = relation_everything(resolver, relation, ROLE_FILTER);
+            // Two of them may trade their contents.
+            value_add_name(&read, parent->unit->model ? parent->unit->model->id : NULL);
+            PUSH(resolver->arena, reads, read);
         }
     }
     const Unit *unit = resolver->unit;

@@ -344,6 +344,34 @@ static void link_dependencies(Linker *linker) {
     }
 }
 
+static void link_side_inputs(Linker *linker) {
+    Unit *unit = linker->unit;
+    EACH (const SideInput, input, unit->model->side_inputs) {
+        const Model *model = project_find_table(linker->worker, linker->worker->scratch,
+                                                unit->side->project, input->table)
+                                 .model;
+        if (model) {
+            add_parent(linker, unit->side->units[model->index],
+                       input->upstream ? EDGE_GUESSED : EDGE_HOOK, true);
+        }
+    }
+}
+
+void unit_link_unseen(Worker *worker, Unit *unit, Units parents, Certainty certainty) {
+    Arena scratch = {0};
+    Worker own = *worker;
+    own.scratch = &scratch;
+    Linker linker = {.worker = &own, .unit = unit};
+    for (uint32_t i = 0; i < unit->parents.count; i++) {
+        *map_slot(&scratch, &linker.parents, map_key(unit->parents.items[i].unit)) =
+            arena_copy(&scratch, &i, sizeof i);
+    }
+    EACH (Unit *, parent, parents) {
+        add_parent(&linker, *parent, certainty, true);
+    }
+    arena_free(&scratch);
+}
+
 // Makes the model opaque if a hook or a property changes how its SQL is read.
 static void check_settings(Linker *linker, Span text) {
     linker->unit->under_setting |= !text_has_word(span_text(text), "update");
@@ -375,6 +403,7 @@ void unit_link(Worker *worker, Unit *unit) {
                                text_starts_with(text_of(property->key), "statement ");
     }
     link_dependencies(&linker);
+    link_side_inputs(&linker);
     EACH (const Statement, statement, model->statements) {
         bool hook = statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER;
         if (hook || (unit->opaque && statement->role != STATEMENT_AUDIT)) {
@@ -390,9 +419,6 @@ void unit_link(Worker *worker, Unit *unit) {
             linker.guessing = sql ? EDGE_HOOK : EDGE_GUESSED;
             link_words(&linker, property->value);
         }
-    }
-    for (uint32_t i = 0; unit->reads_anything && i < unit->side->project->models.count; i++) {
-        add_parent(&linker, unit->side->units[i], EDGE_GUESSED, true);
     }
     if (model->unknowable && !unit->opaque) {
         Diagnostic why = {

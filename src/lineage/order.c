@@ -5,6 +5,10 @@
 // that they read from outside it.
 #include "lineage/unit.h"
 
+enum {
+    MOST_EDGES_FOR_A_CYCLE = 1 << 12,
+};
+
 typedef struct {
     uint32_t number, lowest; // Tarjan's; zero while unvisited
     uint32_t component;      // zero while on the stack
@@ -147,6 +151,29 @@ static void report_cycle(const Search *search, Unit *unit) {
     unit->in_cycle = true;
 }
 
+static bool has_only_inner_edges_up_to(const Search *search, const Unit *unit, Certainty most) {
+    EACH (const Parent, parent, unit->parents) {
+        if (parent->certainty > most && together(search, unit, parent->unit)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// In a large cycle, one member reads all that is outside it, and the others read that member. It is
+// one that will read no other, and the same on both sides. NULL for a small cycle.
+static Unit *choose_relay(const Search *search, Units members, uint32_t outside, Certainty most) {
+    Unit *relay = NULL;
+    EACH (Unit *, member, members) {
+        if ((uint64_t)members.count * outside > MOST_EDGES_FOR_A_CYCLE &&
+            has_only_inner_edges_up_to(search, *member, most) &&
+            (!relay || strcmp(unit_name(*member)->text, unit_name(relay)->text) < 0)) {
+            relay = *member;
+        }
+    }
+    return relay;
+}
+
 // Opens the cycle at every edge that is at most this certain.
 static void open_cycle(Search *search, Units members, Certainty most) {
     Hashes definitions = {0};
@@ -168,6 +195,7 @@ static void open_cycle(Search *search, Units members, Certainty most) {
     }
     hashes_make_set(&definitions);
     Hash cycle = hash_list(definitions.items, definitions.count);
+    Unit *relay = choose_relay(search, members, outside.count, most);
     EACH (Unit *, member, members) {
         Unit *unit = *member;
         if (!has_inner_edge(search, unit, most)) {
@@ -184,7 +212,8 @@ static void open_cycle(Search *search, Units members, Certainty most) {
             }
         }
         unit->parents.count = kept;
-        EACH (Unit *, parent, outside) {
+        Units parents = relay && unit != relay ? (Units){&relay, 1, 0} : outside;
+        EACH (Unit *, parent, parents) {
             PUSH(search->kept, unit->parents, (Parent){*parent, EDGE_CERTAIN, true});
         }
     }

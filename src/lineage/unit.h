@@ -120,6 +120,8 @@ void graph_order(Graph *graph);
 
 // Parses the unit's statements and finds what they read.
 void unit_link(Worker *worker, Unit *unit);
+// Adds parents that it may read in ways that its SQL does not show.
+void unit_link_unseen(Worker *worker, Unit *unit, Units parents, Certainty certainty);
 
 // What a table name means to a side.
 typedef struct {

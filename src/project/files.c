@@ -19,6 +19,24 @@ const char *path_join(Arena *arena, const char *folder, const char *path) {
     return joined;
 }
 
+const char *path_normal(Arena *arena, const char *path) {
+    char *normal = arena_zeroed(arena, strlen(path) + 2);
+    size_t length = 0;
+    for (const char *rest = path; *rest;) {
+        Text name = {rest, strcspn(rest, "/")};
+        rest += name.length + (rest[name.length] != '\0');
+        if (text_is(name, "..") && length && !text_ends_with((Text){normal, length}, "/..")) {
+            length = (size_t)(strrchr(normal, '/') - normal);
+        } else if (name.length && !text_is(name, ".")) {
+            normal[length++] = '/';
+            memcpy(normal + length, name.data, name.length);
+            length += name.length;
+        }
+        normal[length] = '\0';
+    }
+    return normal + (length > 0 && *path != '/');
+}
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -73,6 +91,7 @@ Files *files_attach(Pool *pool, const char *root, const char *revision, Files *o
         return NULL;
     }
     files->revision = revision ? revision_open(files, revision, diagnostics) : NULL;
+    files->index = revision ? NULL : index_open(files);
     if (revision && !files->revision) {
         files_close(files);
         return NULL;
@@ -98,8 +117,9 @@ bool files_scan(Files *files, Diagnostics *diagnostics) {
         return true;
     }
     const char *top = "";
-    if (!(files->revision ? revision_list(files, diagnostics)
-                          : disk_list(files, top, top, diagnostics))) {
+    if (!(files->revision
+              ? revision_list(files, diagnostics)
+              : disk_list(files, top, top, diagnostics) && index_list(files, diagnostics))) {
         return false;
     }
     FileList all = files->list;
@@ -130,6 +150,7 @@ Files *files_open(Pool *pool, const char *root, const char *revision, Diagnostic
 void files_close(Files *files) {
     if (files) {
         revision_close(files->revision);
+        revision_close(files->index);
         close(files->folder);
     }
 }
@@ -143,11 +164,73 @@ File *files_find(Files *files, const char *path) {
     if (!entry) {
         path = text_copy(pool_worker(files->pool)->arena, text_of(path));
         entry = files->revision ? revision_find(files, path) : disk_find(files, path, path);
+        entry = entry ? entry : index_find(files, path);
         if (entry) {
             remember(files, &entry->file);
         }
     }
     return entry ? &entry->file : NULL;
+}
+
+AbsentFolders files_absent(const Files *files) {
+    return files->absent;
+}
+
+// Whether a listing has all that is at this path.
+static bool is_listed(const Files *files, const char *path) {
+    Arena *arena = pool_worker(files->pool)->arena;
+    for (const char *name = path; *name; name += strcspn(name, "/"), name += *name == '/') {
+        size_t length = strcspn(name, "/");
+        const char *folder = text_format(arena, "%.*s/", (int)(name + length - path), path);
+        if (folder_is_passed_over((Text){name, length}) || files_is_excluded(files, folder)) {
+            return false;
+        }
+    }
+    return files->scanned && !files_is_excluded(files, path);
+}
+
+static FileList listed_under(const Files *files, const char *path) {
+    const char *folder = path_join(pool_worker(files->pool)->arena, path, "");
+    uint32_t start = 0;
+    for (uint32_t end = files->list.count; start < end;) {
+        uint32_t middle = (start + end) / 2;
+        bool before = strcmp(files->list.items[middle]->path, folder) < 0;
+        start = before ? middle + 1 : start;
+        end = before ? end : middle;
+    }
+    FileList under = {start < files->list.count ? files->list.items + start : NULL, 0, 0};
+    while (start + under.count < files->list.count &&
+           text_starts_with(text_of(under.items[under.count]->path), folder)) {
+        under.count++;
+    }
+    return under;
+}
+
+FileList files_under(Files *files, const char *path) {
+    Arena *arena = pool_worker(files->pool)->arena;
+    bool listed = is_listed(files, path);
+    Entry *known = files_known(files, path);
+    File *file = known ? &known->file : listed || !*path ? NULL : files_find(files, path);
+    if (file || listed) {
+        return file ? (FileList){arena_copy(arena, &file, sizeof(File *)), 1, 0}
+                    : listed_under(files, path);
+    }
+    FileList list = files->list;
+    files->list = (FileList){0};
+    if (files->revision) {
+        revision_list_under(files, path);
+    } else {
+        disk_list(files, path, path, &(Diagnostics){0}); // there may be nothing
+    }
+    FileList under = files->list;
+    files->list = list;
+    SORT(under, compare_paths);
+    EACH (File *, found, under) {
+        known = files_known(files, (*found)->path);
+        *found = known ? &known->file : *found;
+        remember(files, *found);
+    }
+    return under;
 }
 
 static void adopt_twin(File *file, const File *twin) {
@@ -227,7 +310,7 @@ void files_read_then(Files *files, FileList wanted, FileTask *then, void *contex
             PUSH(&arena, reading.list, file);
         }
     }
-    if (files->revision) {
+    if (files->revision || files->index) {
         revision_fetch(files, unread, LARGEST_TEXT_FILE);
     }
     pool_run(files->pool, reading.list.count, read_task, &reading);
@@ -264,6 +347,36 @@ bool files_bytes(Files *files, File *file, Text *bytes) {
     }
     *bytes = entry->bytes;
     return !file->error;
+}
+
+Hash bytes_digest(Hash digest, Text bytes) {
+    for (size_t at = 0; at < bytes.length; at += DIGEST_PIECE) {
+        size_t length = bytes.length - at < DIGEST_PIECE ? bytes.length - at : DIGEST_PIECE;
+        digest = hash_pair(digest, hash_text((Text){bytes.data + at, length}));
+    }
+    return digest;
+}
+
+bool files_digest(Files *files, File *file, Hash *digest) {
+    Entry *entry = (Entry *)file;
+    Entry *same = entry->checked_out || (files->revision && file->ignored)
+                      ? files_known(files->other, file->path)
+                      : NULL;
+    if (same) {
+        return files_digest(files->other, &same->file, digest);
+    }
+    Text bytes;
+    if (!hash_is_zero(entry->content) || entry->special) {
+        *digest = entry->content;
+        return true;
+    }
+    if (!entry->repository) {
+        disk_digest(files, entry);
+    } else if (files_bytes(files, file, &bytes)) {
+        entry->content = bytes_digest(hash_number(1), bytes);
+    }
+    *digest = entry->content;
+    return !hash_is_zero(*digest);
 }
 
 const char *files_disk_path(const Files *files, const File *file) {

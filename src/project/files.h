@@ -50,6 +50,22 @@ FileList files_list(const Files *files);
 // Not for use inside a task.
 File *files_find(Files *files, const char *path);
 
+// The file at `path`, or all that are below it, whether they are listed or not. Not for use inside
+// a task.
+FileList files_under(Files *files, const char *path);
+
+#define SUBMODULE_HINT "run `git submodule update --init --recursive`"
+
+// A submodule whose files are nowhere to be had.
+typedef struct {
+    const char *path, *commit;
+} AbsentFolder;
+
+typedef VECTOR(AbsentFolder) AbsentFolders;
+
+// Those that files_scan came upon.
+AbsentFolders files_absent(const Files *files);
+
 // Reads those of the files that are not read yet, on all threads. Not for use inside a task.
 void files_read(Files *files, FileList wanted);
 // The same, and calls `then` once for each file, on the thread that has just read it.
@@ -61,6 +77,8 @@ const Source *files_source(Files *files, File *file, Diagnostics *diagnostics);
 // The file's bytes, not decoded, which live as long as the pool. This also reads a pipe, and
 // files_read then decodes what came out. Sets `file->error` and returns false on failure.
 bool files_bytes(Files *files, File *file, Text *bytes);
+// A hash of the bytes of a file of any size, which are not kept. False if it cannot be read.
+bool files_digest(Files *files, File *file, Hash *digest);
 // Where the file can be opened and streamed, or NULL if it is not a regular file on disk.
 const char *files_disk_path(const Files *files, const File *file);
 
@@ -69,6 +87,8 @@ void files_report(const Files *files, const File *file, Diagnostics *diagnostics
 
 // `folder`/`path`, or just `path` if it is absolute or the folder is "" or ".".
 const char *path_join(Arena *arena, const char *folder, const char *path);
+// The path without "." and, but for those that lead it out of its folder, "..".
+const char *path_normal(Arena *arena, const char *path);
 // What follows the last slash.
 const char *path_name(const char *path);
 // What precedes the last slash, or ".".

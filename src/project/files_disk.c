@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -213,4 +214,20 @@ bool disk_read(Worker *worker, Arena *arena, const Files *files, Entry *entry, s
     entry->file.error = read_all(worker, arena, descriptor, !entry->special, limit, bytes);
     close(descriptor);
     return !entry->file.error;
+}
+
+void disk_digest(const Files *files, Entry *entry) {
+    int descriptor = openat(files->folder, entry->location, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    FILE *stream = descriptor >= 0 ? fdopen(descriptor, "rb") : NULL;
+    if (!stream) {
+        return;
+    }
+    char *piece = checked_realloc(NULL, DIGEST_PIECE);
+    Hash digest = hash_number(1);
+    for (size_t length; (length = fread(piece, 1, DIGEST_PIECE, stream));) {
+        digest = bytes_digest(digest, (Text){piece, length});
+    }
+    entry->content = ferror(stream) ? (Hash){0} : digest;
+    free(piece);
+    (void)fclose(stream);
 }

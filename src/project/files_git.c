@@ -1,28 +1,12 @@
 // Files as a commit has them. `git ls-tree` lists them and one `git cat-file` gives their bytes.
 // Against the working tree, only the files that git sees as changed are fetched.
-#include "project/files_internal.h"
-#include "project/git.h"
-#include "project/git_process.h"
+#include "project/files_git.h"
 
+#include "project/git.h"
+
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// The project's repository, or a submodule of it.
-struct Repository {
-    const char *top;    // its working tree, as an absolute path
-    const char *commit; // an id
-    GitProcess *reader; // started when first needed
-    Repository *next;
-};
-
-struct Revision {
-    Arena *arena;
-    Repository repository; // and the submodules after it
-    const char *prefix;    // of the project within the repository
-    size_t links;
-    bool compared;
-    Map checked_out; // by path and object id
-};
 
 typedef enum {
     OBJECT_ABSENT,
@@ -37,16 +21,6 @@ typedef struct {
     const char *id, *error;
     Text bytes;
 } Object;
-
-// A folder being listed: the project's, or one that a link or a submodule leads to.
-typedef struct Tree Tree;
-struct Tree {
-    Repository *repository;
-    const char *id;
-    const char *inner_path; // within the repository
-    const char *path;       // within the project
-    const Tree *outer;
-};
 
 static void request(Repository *repository, const char *name) {
     if (!repository->reader) {
@@ -112,9 +86,9 @@ static Object look_up(Arena *arena, Repository *repository, const char *inner_pa
 
 static bool fail(const Files *files, Diagnostics *diagnostics, const char *path, const char *why) {
     Arena *arena = pool_worker(files->pool)->arena;
-    diagnose(arena, diagnostics, SEVERITY_ERROR, "git", (Span){0},
-             "cannot list %s as it was at the base: %s",
-             *path ? path_join(arena, files->root, path) : files->root, why);
+    diagnose(arena, diagnostics, SEVERITY_ERROR, "git", (Span){0}, "cannot list %s%s: %s",
+             *path ? path_join(arena, files->root, path) : files->root,
+             files->index ? "" : " as it was at the base", why);
     return false;
 }
 
@@ -152,7 +126,8 @@ void revision_close(Revision *revision) {
 // ---- The working tree on the other side
 
 static bool faces_working_tree(const Files *files) {
-    return files->other && !files->other->revision && strcmp(files->other->root, files->root) == 0;
+    return files->revision && files->other && !files->other->revision &&
+           strcmp(files->other->root, files->root) == 0;
 }
 
 static uint64_t content_key(const char *path, Text id) {
@@ -171,6 +146,12 @@ static void compare_with_working_tree(const Files *files) {
             Text id = {record.data + id_start, strcspn(record.data + id_start, " ")};
             *map_slot(revision->arena, &revision->checked_out, content_key(tab + 1, id)) =
                 text_starts_with(record, "H 100") ? revision : NULL;
+            if (strchr("Ssh", *record.data) && !revision->unwatched &&
+                !path_is_passed_over(files, tab + 1) && !files_is_excluded(files, tab + 1) &&
+                !files_find(files->other, tab + 1) &&
+                text_starts_with(text_of(record.data + 2), "100")) {
+                revision->unwatched = text_copy(revision->arena, text_of(tab + 1));
+            }
         }
     }
     if (git_finish(git, revision->arena)) {
@@ -181,7 +162,7 @@ static void compare_with_working_tree(const Files *files) {
 
 static Entry *blob_entry(const Files *files, Repository *repository, const char *path,
                          const char *id) {
-    Revision *revision = files->revision;
+    Revision *revision = revision_of(files);
     Entry *entry = entry_new(revision->arena, path, id);
     entry->repository = repository;
     if (faces_working_tree(files)) {
@@ -191,10 +172,6 @@ static Entry *blob_entry(const Files *files, Repository *repository, const char 
         entry->checked_out = map_get(&revision->checked_out, content_key(path, text_of(id)));
     }
     return entry;
-}
-
-static uint64_t text_key(Text text) {
-    return hash_text(text).low | 1;
 }
 
 // Whether the set has the path, or a folder above it with its slash.
@@ -208,7 +185,7 @@ static bool is_within(const Map *set, const char *path) {
 }
 
 static void add_ignored_files(Files *files) {
-    Arena *arena = files->revision->arena;
+    Arena *arena = revision_of(files)->arena;
     Map ignored = {0};
     GitProcess *git =
         git_start(files->root, GIT_ARGUMENTS("ls-files", "-z", "--others", "--ignored",
@@ -240,7 +217,7 @@ static bool list_tree(Files *files, const Tree *tree, Diagnostics *diagnostics);
 
 // The entry for what a path was found to be, or NULL if that is a folder or nothing.
 static Entry *entry_of(Files *files, Repository *repository, const char *path, Object object) {
-    Arena *arena = files->revision->arena;
+    Arena *arena = revision_of(files)->arena;
     Entry *entry = NULL;
     if (object.kind == OBJECT_BLOB) {
         entry = blob_entry(files, repository, path, object.id);
@@ -255,7 +232,7 @@ static Entry *entry_of(Files *files, Repository *repository, const char *path, O
 }
 
 static bool list_link(Files *files, Tree link, Diagnostics *diagnostics) {
-    Arena *arena = files->revision->arena;
+    Arena *arena = revision_of(files)->arena;
     Object object = look_up(arena, link.repository, link.inner_path);
     Entry *entry = entry_of(files, link.repository, link.path, object);
     if (entry) {
@@ -275,33 +252,83 @@ static bool list_link(Files *files, Tree link, Diagnostics *diagnostics) {
         }
     }
     link.id = object.id;
-    return ++files->revision->links <= MOST_FOLDER_LINKS
+    return ++revision_of(files)->links <= MOST_FOLDER_LINKS
                ? list_tree(files, &link, diagnostics)
                : fail(files, diagnostics, link.path, "too many symbolic links lead to folders");
 }
 
-static bool list_submodule(Files *files, Tree module, Diagnostics *diagnostics) {
-    Arena *arena = files->revision->arena;
+Repository *repository_add(Revision *revision, const char *top, const char *commit) {
+    Repository repository = {.top = top, .commit = commit, .next = revision->repository.next};
+    revision->repository.next = arena_copy(revision->arena, &repository, sizeof repository);
+    return revision->repository.next;
+}
+
+// The change moves the submodule, and its files on disk have not followed.
+static bool is_left_behind(const Files *files, const Tree *module, const char *top) {
+    Arena *arena = revision_of(files)->arena;
+    const Revision *index = faces_working_tree(files) ? files->other->index : NULL;
+    const char *recorded =
+        index ? map_get(&index->submodules, text_key(text_of(module->path))) : NULL;
+    if (!recorded || strcmp(recorded, module->id) == 0) {
+        return false;
+    }
+    const char *head = git_commit_id(arena, top, "HEAD");
+    return !head || strcmp(head, module->id) == 0 ||
+           !git_output(arena, top, GIT_ARGUMENTS("merge-base", "--is-ancestor", recorded, head),
+                       NULL);
+}
+
+// Where git keeps a submodule that was once checked out, if that has the commit. Or NULL.
+static const char *stored_submodule(Arena *arena, const Tree *module) {
+    const char *outer = module->repository->top;
+    const char *name = path_join(arena, "modules", module->inner_path);
+    const char *store =
+        git_output(arena, outer, GIT_ARGUMENTS("rev-parse", "--git-path", name), NULL);
+    store = store ? path_join(arena, outer, store) : NULL;
+    return store && access(path_join(arena, store, "HEAD"), F_OK) == 0 &&
+                   git_commit_id(arena, store, module->id)
+               ? store
+               : NULL;
+}
+
+bool submodule_list(Files *files, Tree module, Diagnostics *diagnostics) {
+    Arena *arena = revision_of(files)->arena;
     if (folder_is_passed_over(text_of(path_name(module.path)))) {
         return true;
     }
     const char *top = path_join(arena, module.repository->top, module.inner_path);
     if (access(path_join(arena, top, ".git"), F_OK) != 0) {
-        diagnose(arena, diagnostics, SEVERITY_WARNING, "git", (Span){0},
-                 "the submodule %s is not checked out, so its files are not compared", module.path)
-            ->hint = "run `git submodule update --init --recursive`";
-        return true;
-    }
-    if (!git_commit_id(arena, top, module.id)) {
+        top = stored_submodule(arena, &module);
+    } else if (is_left_behind(files, &module, top)) {
+        diagnose(arena, diagnostics, SEVERITY_ERROR, "git", (Span){0},
+                 "the submodule %s is not checked out at the commit that this branch records",
+                 module.path)
+            ->hint = SUBMODULE_HINT;
+        return false;
+    } else if (!git_commit_id(arena, top, module.id)) {
         return fail(
             files, diagnostics, module.path,
             text_format(arena, "the submodule lacks commit %s; run `git fetch` in it", module.id));
     }
-    Repository *first = &files->revision->repository;
-    Repository repository = {.top = top, .commit = module.id, .next = first->next};
-    module.repository = first->next = arena_copy(arena, &repository, sizeof repository);
+    if (!top) {
+        PUSH(arena, files->absent, (AbsentFolder){module.path, module.id});
+        return true;
+    }
+    module.repository = repository_add(revision_of(files), top, module.id);
     module.inner_path = "";
     return list_tree(files, &module, diagnostics);
+}
+
+bool path_is_passed_over(const Files *files, const char *path) {
+    for (const char *name = path, *slash; (slash = strchr(name, '/')); name = slash + 1) {
+        const char *folder =
+            text_copy(revision_of(files)->arena, (Text){path, (size_t)(slash + 1 - path)});
+        if (folder_is_passed_over((Text){name, (size_t)(slash - name)}) ||
+            files_is_excluded(files, folder)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_passed_over(const Map *environments, const char *path) {
@@ -315,7 +342,7 @@ static bool is_passed_over(const Map *environments, const char *path) {
 
 // A record is "MODE TYPE ID\tPATH".
 static bool list_record(Files *files, const Tree *tree, char *record, Diagnostics *diagnostics) {
-    Arena *arena = files->revision->arena;
+    Arena *arena = revision_of(files)->arena;
     char *tab = strchr(record, '\t');
     *tab = '\0';
     const char *id = strrchr(record, ' ') + 1;
@@ -324,16 +351,16 @@ static bool list_record(Files *files, const Tree *tree, char *record, Diagnostic
         PUSH(arena, files->list, &blob_entry(files, tree->repository, path, id)->file);
         return true;
     }
-    if (files_is_excluded(files, path_join(arena, path, ""))) {
+    if (path_is_passed_over(files, path) || files_is_excluded(files, path_join(arena, path, ""))) {
         return true;
     }
     Tree inner = {tree->repository, id, path_join(arena, tree->inner_path, tab + 1), path, tree};
     return text_starts_with(text_of(record), "120") ? list_link(files, inner, diagnostics)
-                                                    : list_submodule(files, inner, diagnostics);
+                                                    : submodule_list(files, inner, diagnostics);
 }
 
 static bool list_tree(Files *files, const Tree *tree, Diagnostics *diagnostics) {
-    Arena *arena = files->revision->arena;
+    Arena *arena = revision_of(files)->arena;
     VECTOR(char *) records = {0};
     Map environments = {0};
     GitProcess *git =
@@ -372,44 +399,71 @@ bool revision_list(Files *files, Diagnostics *diagnostics) {
     if (files->list.count && faces_working_tree(files)) {
         add_ignored_files(files);
     }
-    return true;
+    if (revision->unwatched) {
+        diagnose(revision->arena, diagnostics, SEVERITY_ERROR, "git", (Span){0},
+                 "%s is not on disk, but git is told to take it as unchanged",
+                 path_join(revision->arena, files->root, revision->unwatched))
+            ->hint = "restore it, or clear the mark with `git update-index --no-skip-worktree "
+                     "--no-assume-unchanged`";
+    }
+    return !revision->unwatched;
 }
 
 // ---- Single files
 
-// The path without "." and "..", or NULL if it leads out of the folder that it starts from.
-static const char *normalise(Arena *arena, const char *path) {
-    char *normal = arena_zeroed(arena, strlen(path) + 2);
-    size_t length = 0;
-    for (const char *rest = path; *rest;) {
-        Text name = {rest, strcspn(rest, "/")};
-        rest += name.length + (rest[name.length] != '\0');
-        if (text_is(name, "..")) {
-            if (!length) {
-                return NULL;
-            }
-            length = (size_t)(strrchr(normal, '/') - normal);
-        } else if (name.length && !text_is(name, ".")) {
-            normal[length++] = '/';
-            memcpy(normal + length, name.data, name.length);
-            length += name.length;
-        }
-        normal[length] = '\0';
+// NULL if it leads out of the repository.
+static const char *path_from_top(const Revision *revision, const char *path) {
+    const char *inner =
+        path_normal(revision->arena, path_join(revision->arena, revision->prefix, path));
+    return *inner == '/' || strcmp(inner, "..") == 0 || text_starts_with(text_of(inner), "../")
+               ? NULL
+               : inner;
+}
+
+// Adds to the list the files at or below `path` that git ignores, which a checkout leaves in place.
+static void list_ignored_under(Files *files, const char *path) {
+    Arena *arena = files->revision->arena;
+    if (!faces_working_tree(files) || faccessat(files->folder, *path ? path : ".", F_OK, 0) != 0) {
+        return;
     }
-    return normal + (length > 0);
+    GitProcess *git = git_start(
+        files->root, GIT_ARGUMENTS("--literal-pathspecs", "ls-files", "-z", "--others", "--ignored",
+                                   "--exclude-standard", "--", *path ? path : "."));
+    for (Text record; git_read_until(git, '\0', &record);) {
+        const char *found = text_copy(arena, record);
+        Entry *entry = disk_find(files, found, found);
+        if (entry) {
+            entry->file.ignored = true;
+            PUSH(arena, files->list, &entry->file);
+        }
+    }
+    git_finish(git, arena);
 }
 
 Entry *revision_find(Files *files, const char *path) {
     Revision *revision = files->revision;
-    const char *inner_path =
-        *path == '/'
-            ? NULL
-            : normalise(revision->arena, path_join(revision->arena, revision->prefix, path));
+    const char *inner_path = path_from_top(revision, path);
     if (!inner_path) {
         return disk_find(files, path, path);
     }
     Object object = look_up(revision->arena, &revision->repository, inner_path);
     return entry_of(files, &revision->repository, path, object);
+}
+
+void revision_list_under(Files *files, const char *path) {
+    Revision *revision = files->revision;
+    Diagnostics unwanted = {0}; // what is not listed differs from the other side
+    const char *inner_path = path_from_top(revision, path);
+    if (!inner_path) {
+        disk_list(files, path, path, &unwanted);
+        return;
+    }
+    Object folder = look_up(revision->arena, &revision->repository, inner_path);
+    if (folder.kind == OBJECT_TREE) {
+        list_tree(files, &(Tree){&revision->repository, folder.id, inner_path, path, NULL},
+                  &unwanted);
+    }
+    list_ignored_under(files, path);
 }
 
 static bool needs_fetching(const Entry *entry) {
@@ -426,7 +480,7 @@ void revision_fetch(Files *files, FileList wanted, size_t limit) {
     EACH (File *, file, wanted) {
         Entry *entry = (Entry *)*file;
         if (needs_fetching(entry)) {
-            Object object = receive(files->revision->arena, entry->repository, limit);
+            Object object = receive(revision_of(files)->arena, entry->repository, limit);
             entry->bytes = object.bytes;
             entry->file.error =
                 object.kind == OBJECT_ABSENT ? "the repository lacks its content" : object.error;

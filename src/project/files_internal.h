@@ -20,6 +20,7 @@ typedef struct {
     bool special;           // a pipe, a socket or a device
     bool checked_out;       // git says that the working tree has this very content
     uint32_t queued;        // the last reading that it was asked for in
+    Hash content;           // see files_digest; zero until it is asked for
     Text bytes;             // fetched, but not decoded yet
 } Entry;
 
@@ -28,6 +29,8 @@ struct Files {
     const char *root;
     int folder;         // the root on disk
     Revision *revision; // or NULL
+    Revision *index;    // or NULL: for a working tree that lacks some of what git has
+    AbsentFolders absent;
     Files *other;
     PathTest *excluded; // or NULL
     const void *excluded_context;
@@ -54,11 +57,27 @@ Entry *disk_find(Files *files, const char *location, const char *path);
 bool disk_read(Worker *worker, Arena *arena, const Files *files, Entry *entry, size_t limit,
                Text *bytes);
 
+// Sets `content`, unless the file cannot be read.
+void disk_digest(const Files *files, Entry *entry);
+// Adds the bytes, a piece at a time.
+Hash bytes_digest(Hash digest, Text bytes);
+enum {
+    DIGEST_PIECE = 1 << 20,
+};
+
 Revision *revision_open(Files *files, const char *name, Diagnostics *diagnostics);
 void revision_close(Revision *revision);
 bool revision_list(Files *files, Diagnostics *diagnostics);
 Entry *revision_find(Files *files, const char *path);
+// Adds to the list all that is below `path`.
+void revision_list_under(Files *files, const char *path);
 // Sets `bytes`, or the error, of each of these files that is in git.
 void revision_fetch(Files *files, FileList wanted, size_t limit);
+
+// NULL unless the working tree around the root has a sparse checkout or submodules.
+Revision *index_open(Files *files);
+// Adds to the list what git has and the working tree lacks.
+bool index_list(Files *files, Diagnostics *diagnostics);
+Entry *index_find(Files *files, const char *path);
 
 const char *too_large_message(Arena *arena, size_t limit);

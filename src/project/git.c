@@ -165,14 +165,21 @@ static const char *real_path(Arena *arena, const char *path) {
     return copy;
 }
 
-const char *git_path_from_top(Arena *arena, const char *path) {
+const char *git_top(Arena *arena, const char *path, const char **inner) {
     const char *real = real_path(arena, path);
     const char *folder = real ? NULL : real_path(arena, path_folder(arena, path));
     real = folder ? path_join(arena, folder, path_name(path)) : real;
-    for (size_t end = real ? strlen(real) : 0; end-- > 0;) {
-        if (real[end] == '/' && !access(text_format(arena, "%.*s/.git", (int)end, real), F_OK)) {
-            return real + end + 1;
+    for (size_t end = real ? strlen(real) + 1 : 0; end-- > 0;) {
+        if ((real[end] == '/' || !real[end]) &&
+            !access(text_format(arena, "%.*s/.git", (int)end, real), F_OK)) {
+            *inner = real + end + (real[end] != '\0');
+            return end ? text_copy(arena, (Text){real, end}) : "/";
         }
     }
-    return without_prefix(path, "./");
+    return NULL;
+}
+
+const char *git_path_from_top(Arena *arena, const char *path) {
+    const char *inner = NULL;
+    return git_top(arena, path, &inner) ? inner : without_prefix(path, "./");
 }

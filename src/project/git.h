@@ -6,6 +6,10 @@
 // The id of the commit that `revision` names, or NULL.
 const char *git_commit_id(Arena *arena, const char *folder, const char *revision);
 
+// The working tree that holds `path`, and in `inner` the path from there. NULL outside any. Runs no
+// git, and only the file's folder need exist.
+const char *git_top(Arena *arena, const char *path, const char **inner);
+
 // The file's path from the top of the working tree that holds it, with links followed. Outside any,
-// it is `path` without a leading "./". Runs no git, and only the file's folder need exist.
+// it is `path` without a leading "./".
 const char *git_path_from_top(Arena *arena, const char *path);

@@ -278,6 +278,33 @@ static bool recognise_plain(Side *side) {
     return true;
 }
 
+static bool has_absent(AbsentFolders folders, const AbsentFolder *wanted) {
+    EACH (const AbsentFolder, folder, folders) {
+        if (strcmp(folder->path, wanted->path) == 0 &&
+            strcmp(folder->commit, wanted->commit) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A submodule that cannot be read may hold models. Where it cannot, it may still hold code or data,
+// which is known to be the same only if its commit is.
+static bool check_absent(const Side *side, const Files *files, const Files *other, bool plain) {
+    AbsentFolders folders = files_absent(files);
+    EACH (const AbsentFolder, folder, folders) {
+        Text top = {folder->path, strcspn(folder->path, "/")};
+        if (plain ||
+            word_is_among(top, "models macros seeds audits external_models materializations") ||
+            (other && !has_absent(files_absent(other), folder))) {
+            return fail(side, SUBMODULE_HINT ", or ignore it in " SETTINGS_FILE,
+                        "the submodule %s is not checked out, so what it holds is not known",
+                        path_join(arena_of(side), side->root, folder->path));
+        }
+    }
+    return true;
+}
+
 bool side_recognise(Side *side, const Side *other) {
     if (side->file_name) {
         return recognise_file(side, other);
@@ -297,6 +324,14 @@ bool side_recognise(Side *side, const Side *other) {
         }
         empty &= !files_list(*files).count;
         sqlmesh = sqlmesh || sqlmesh_recognise(*files);
+    }
+    for (uint32_t i = 0; i < side->roots.count; i++) {
+        const Files *first =
+            other && i < other->roots.count && !other->document ? other->roots.items[i] : NULL;
+        if (!check_absent(side, side->roots.items[i], first, !sqlmesh) ||
+            (first && !check_absent(other, first, side->roots.items[i], false))) {
+            return false;
+        }
     }
     if (sqlmesh) {
         side->content = CONTENT_SQLMESH;

@@ -96,6 +96,13 @@ typedef struct {
     bool certain; // declared, as by depends_on or ref(); else only guessed from its code
 } Dependency;
 
+// A model that this one depends on, all of it, by other means than reading its table.
+typedef struct {
+    TableName table;
+    const char *through; // such as "the file orders.parquet"
+    bool upstream;       // it counts only if it is not below this one
+} SideInput;
+
 // Something outside the DAG that reads a model: a dbt test or exposure.
 typedef struct {
     const char *kind; // "test" or "exposure"
@@ -124,6 +131,7 @@ typedef struct Model {
     ColumnsRule columns_rule;
     DeclaredColumns added_columns; // that the kind appends: valid_from, dbt_scd_id
     VECTOR(Dependency) dependencies;
+    VECTOR(SideInput) side_inputs;
     VECTOR(Consumer) consumers;
 
     // Why the statements cannot be analysed, or NULL. The model is then opaque: all that it may
@@ -132,6 +140,8 @@ typedef struct Model {
     const Diagnostic *opaque;
     bool reads_anything; // it computes table names, so it may read any model that is not below it
     bool unknowable;     // its definition could not be read, so it never counts as unchanged
+
+    bool self_contained; // its queries have no word of a file, a sequence or the like: effects.h
 
     // Set by project_finish.
     uint32_t index;

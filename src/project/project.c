@@ -174,9 +174,7 @@ static Hash fold_columns(Hash hash, const DeclaredColumns *columns) {
     return hash_pair(hash, hash_number(columns->count));
 }
 
-static void hash_model(Worker *worker, void *context, size_t index) {
-    (void)worker;
-    Model *model = ((Project *)context)->models.items[index];
+void project_rehash(Model *model) {
     const Hash traits[] = {
         hash_number(model->language),       hash_number(model->storage),
         hash_number(model->dialect->id),    hash_number(model->columns_rule),
@@ -203,11 +201,19 @@ static void hash_model(Worker *worker, void *context, size_t index) {
         Hash *into = statement->role == STATEMENT_AUDIT ? &metadata : &definition;
         *into = hash_pair(hash_pair(*into, hash_number(statement->role)), statement->digest);
     }
+    EACH (const SideInput, input, model->side_inputs) {
+        model->setting = fold_name(model->setting, input->table.name);
+    }
     EACH (const Dependency, dependency, model->dependencies) {
         model->setting = fold_name(model->setting, dependency->table.name);
     }
     model->definition = definition;
     model->metadata = hash_pair(metadata, hash_text(span_text(model->at)));
+}
+
+static void hash_model(Worker *worker, void *context, size_t index) {
+    (void)worker;
+    project_rehash(((Project *)context)->models.items[index]);
 }
 
 static int compare_models(const void *left, const void *right) {
@@ -235,6 +241,9 @@ static void absorb_duplicate(Arena *arena, Project *project, Model *kept, const 
     }
     EACH (const Dependency, dependency, other->dependencies) {
         PUSH(arena, kept->dependencies, *dependency);
+    }
+    EACH (const SideInput, input, other->side_inputs) {
+        PUSH(arena, kept->side_inputs, *input);
     }
     Hash columns = fold_columns(hash_number(other->storage), &other->columns);
     const char *digest = text_format(arena, "%016llx", (unsigned long long)columns.low);

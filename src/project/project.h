@@ -17,6 +17,14 @@ typedef struct {
     unsigned traits;  // FunctionTrait if declared, else 0
 } ProjectFunction;
 
+// A statement that the project runs, and that is not among a model's own.
+typedef struct {
+    Span text;
+    const Model *owner;  // whose table it makes or loads, or NULL
+    const Name *defines; // the type or the temporary table that it makes or fills, or NULL
+    bool global;         // a change to it already counts for every model
+} LooseStatement;
+
 typedef struct {
     ProjectKind kind; // a snapshot has the kind of the project that it was made from
     const char *root; // for display, before each Source's path
@@ -26,6 +34,8 @@ typedef struct {
     VECTOR(ProjectFunction) functions;
     VECTOR(Span) access; // every GRANT and REVOKE of plain SQL or of a config, in order
     Diagnostics diagnostics;
+    VECTOR(LooseStatement) loose; // for effects_apply; a snapshot keeps only what follows from them
+    bool effects_applied;
 
     // Set by project_finish.
     Map by_id, by_table;
@@ -34,6 +44,9 @@ typedef struct {
 // Sorts the models by name, indexes them and computes their hashes. Two models with one name are
 // an error, and become one opaque model that covers both.
 void project_finish(Worker *worker, Project *project);
+
+// For a model that has gained a property since.
+void project_rehash(Model *model);
 
 const Model *project_find_id(const Project *project, const Name *id);
 

@@ -173,6 +173,14 @@ static void add_dependency(Writer *writer, const Dependency *dependency) {
     end(writer, '}');
 }
 
+static void add_side_input(Writer *writer, const SideInput *input) {
+    begin(writer, NULL, '{');
+    add_table(writer, "table", input->table);
+    add_string(writer, "through", input->through);
+    add_flag(writer, "upstream", input->upstream);
+    end(writer, '}');
+}
+
 // Adds the array `key`, unless it is empty. `add` writes `*item`.
 #define ADD_LIST(writer, key, vector, type, add)                                                   \
     if ((vector).count) {                                                                          \
@@ -214,6 +222,8 @@ static void add_model(Writer *writer, const Project *project, const Model *model
              add_column(writer, item))
     ADD_LIST(writer, "dependencies", model->dependencies, const Dependency,
              add_dependency(writer, item))
+    ADD_LIST(writer, "side_inputs", model->side_inputs, const SideInput,
+             add_side_input(writer, item))
     ADD_LIST(writer, "consumers", model->consumers, const Consumer, add_consumer(writer, item))
     if (model->opaque) {
         add_diagnostic(writer, "opaque", model->opaque);
@@ -270,6 +280,7 @@ void snapshot_format(const Project *project, Buffer *out) {
     add_string(writer, "dialect", project->dialect->name);
     add_name(writer, "default_catalog", project->default_catalog);
     add_name(writer, "default_schema", project->default_schema);
+    add_flag(writer, "effects_applied", project->effects_applied);
     begin(writer, "models", '[');
     EACH (Model *, model, project->models) {
         add_model(writer, project, *model);

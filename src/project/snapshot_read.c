@@ -285,6 +285,12 @@ static void read_tables(Reader *reader, Model *model, const Json *object) {
                                  !read_flag(reader, item, "guessed")};
         PUSH(reader->arena, model->dependencies, dependency);
     }
+    EACH_JSON (item, objects(reader, object, "side_inputs")) {
+        const char *through = read_string(reader, item, "through");
+        SideInput input = {need_table(reader, dialect, json_get(item, "table"), "table"),
+                           through ? through : "other means", read_flag(reader, item, "upstream")};
+        PUSH(reader->arena, model->side_inputs, input);
+    }
 }
 
 static Model *read_model(Reader *reader, const Json *object) {
@@ -350,6 +356,7 @@ static void read_project(Reader *reader, const Json *document) {
     EACH_JSON (item, objects(reader, document, "functions")) {
         read_function(reader, item);
     }
+    project->effects_applied = read_flag(reader, document, "effects_applied");
     EACH_JSON (item, objects(reader, document, "access")) {
         Span statement = read_span(reader, item, "text");
         if (statement.source) {

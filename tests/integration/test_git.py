@@ -157,6 +157,71 @@ def test_a_submodule_is_read_at_its_own_commit(make_repository, rebuilt):
     assert rebuilt(folder) == {"users", "mail", "report"}
 
 
+@pytest.fixture
+def with_submodule(make_repository):
+    folder = make_repository({"report.sql": "SELECT email FROM mail"})
+    git(folder, "submodule", "add", make_repository(PROJECT, "library"), "library")
+    commit(folder)
+    git(folder, "checkout", "-b", "change")
+    (folder / "library/sql/users.sql").write_text(EDITED)
+    commit(folder / "library")
+    commit(folder)
+    return folder
+
+
+def test_a_submodule_that_is_not_checked_out_is_read_from_git(with_submodule, rebuilt):
+    git(with_submodule, "submodule", "deinit", "library")
+    assert rebuilt(with_submodule) == {"users", "mail", "report"}
+
+
+def test_a_submodule_that_was_never_fetched_is_refused(with_submodule, lineage, tmp_path):
+    git(tmp_path, "clone", with_submodule, "clone")
+    clone = tmp_path / "clone"
+    for command in (["diff", "--base", "main"], ["snapshot", ".", "-o", "-"]):
+        error = lineage(*command, cwd=clone, status=2).stderr
+        assert "library is not checked out" in error
+        assert "git submodule update" in error
+    (clone / "lineage.yaml").write_text("ignore: [library/]")
+    assert lineage.models("diff", "--base", "main", cwd=clone) == {}
+
+
+def test_a_submodule_that_lags_behind_its_branch_is_refused(with_submodule, lineage):
+    git(with_submodule / "library", "checkout", "HEAD~")
+    assert "library is not checked out at" in lineage("diff", cwd=with_submodule, status=2).stderr
+
+
+def test_a_submodule_beside_the_models_counts_only_if_it_moves(make_repository, lineage, tmp_path):
+    files = {"config.yaml": "model_defaults: {}", "models/a.sql": "MODEL (name s.a); SELECT 1 AS n"}
+    folder = make_repository(files)
+    git(folder, "submodule", "add", make_repository({"theme.css": ""}, "theme"), "theme")
+    commit(folder)
+    git(tmp_path, "clone", folder, "clone")
+    assert lineage.models("diff", cwd=tmp_path / "clone") == {}
+    git(tmp_path / "clone", "update-index", "--cacheinfo", f"160000,{'1' * 40},theme")
+    assert "theme is not checked out" in lineage("diff", cwd=tmp_path / "clone", status=2).stderr
+
+
+@pytest.mark.parametrize("rules", [["w/sql"], ["--no-cone", "users.sql"]])
+def test_files_outside_a_sparse_checkout_are_read_from_git(
+    make_repository, lineage, rebuilt, rules
+):
+    files = {f"w/{path}": text for path, text in PROJECT.items()}
+    files |= {"w/marts/report.sql": "SELECT email FROM mail", "w/lineage.yaml": "dialect: postgres"}
+    folder = make_repository(files)
+    git(folder, "sparse-checkout", "set", *rules)
+    assert rebuilt(folder / "w") == set()
+    (folder / "w/sql/users.sql").write_text(EDITED)
+    assert rebuilt(folder / "w") == {"users", "mail", "report"}
+    assert "report" in lineage.models("check", folder / "w")
+
+
+def test_a_file_that_is_gone_behind_the_back_of_git_is_refused(make_repository, lineage):
+    folder = make_repository(PROJECT)
+    git(folder, "update-index", "--skip-worktree", "sql/users.sql")
+    (folder / "sql/users.sql").unlink()
+    assert "users.sql is not on disk" in lineage("diff", cwd=folder, status=2).stderr
+
+
 def test_more_changed_files_than_a_pipe_holds(make_repository, write_project, rebuilt):
     def files(sql):
         return {f"m{i}.sql": f"{sql} {i} AS a -- {'x' * 100}" for i in range(6000)}

@@ -129,6 +129,12 @@ def test_a_chain_of_50000_models(analyse, items, rebuilt):
     assert (len(verdicts), sum(verdicts.values())) == (50_000, rebuilt)
 
 
+def test_20000_models_that_may_read_any_other(bounded, write_project):
+    readers = listed("CREATE TABLE m{i} AS FROM query_table(getvariable('t'))", 20_000, ";\n")
+    old, new = (write_project({"m.sql": readers, "a.sql": f"SELECT {n} AS a"}, n) for n in "12")
+    assert sum(model["rebuild"] for model in bounded("diff", old, new)["models"]) == 20_001
+
+
 def test_the_first_of_many_joins_still_decides_rows(analyse):
     joins = listed(" JOIN t{i} ON t{i}.k = t{before}.k", 200, "", start=2)
     sql = f"""
