@@ -264,6 +264,12 @@ Lexeme lexer_match(Lexer *lexer) {
                 if (!has(lexer, SPELL_SLASH_COMMENTS)) {
                     return sign(lexer, start, cursor);
                 }
+                if (start - lexer->text >= 5 && text_is((Text){(const char *)start - 5, 5}, "file:")) {
+                    while (peek(lexer, cursor) > ' ' && *cursor != ';') { // PUT file://data/a.csv
+                        cursor++;
+                    }
+                    return emit(lexer, LEXEME_WORD, start, cursor);
+                }
                 goto line_comment;
             }
             "#" {

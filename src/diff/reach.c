@@ -168,6 +168,7 @@ static void fire_changed_functions(Reach *reach, const Side *side) {
         const Routine *own = side_routine(side, function->name);
         const Routine *other = side_routine(side->other, function->name);
         bool changed = own && (!other || !hash_equal(own->body, other->body));
+        changed |= own && own->traits & FUNCTION_NAMES_TABLES && reach->pending.count;
         name_topic(reach, function->name, changed ? REACHED : REACHED_NOT);
     }
 }

@@ -110,6 +110,23 @@ static void explain_broken(Verdict *verdict) {
     }
 }
 
+// An edit to the model itself is told first.
+static void explain_rebuild(Verdict *verdict) {
+    const ModelChange *change = verdict->change;
+    bool edited = change->change != CHANGE_INDIRECT;
+    if (!edited && explain_side_inputs(verdict)) {
+        return;
+    }
+    if (change->after->status != STATUS_RESOLVED || change->before->status != STATUS_RESOLVED) {
+        explain_opaque(verdict);
+    } else {
+        explain_difference(verdict);
+    }
+    if (edited) {
+        explain_side_inputs(verdict);
+    }
+}
+
 void give_reasons(Verdict *verdict) {
     const ModelChange *change = verdict->change;
     if (!change->after) {
@@ -125,12 +142,7 @@ void give_reasons(Verdict *verdict) {
     } else if (change->category == CATEGORY_METADATA ||
                change->category == CATEGORY_INDIRECT_NON_BREAKING) {
         explain_skip(verdict);
-    } else if (explain_side_inputs(verdict)) {
-        return;
-    } else if (change->after->status != STATUS_RESOLVED ||
-               change->before->status != STATUS_RESOLVED) {
-        explain_opaque(verdict);
     } else {
-        explain_difference(verdict);
+        explain_rebuild(verdict);
     }
 }

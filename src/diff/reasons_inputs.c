@@ -124,5 +124,5 @@ bool explain_side_inputs(Verdict *verdict) {
         add_reason(verdict, NULL, model->at, "through %s it depends on models that changed",
                    model->side_inputs.items[0].through);
     }
-    return told && change->change == CHANGE_INDIRECT && parents_told >= changed.count;
+    return told && parents_told >= changed.count;
 }

@@ -2,6 +2,7 @@
 
 #include "project/dbt/dbt.h"
 #include "project/decode.h"
+#include "project/effects/effects.h"
 #include "project/load_side.h"
 #include "project/plain/plain.h"
 #include "project/snapshot.h"
@@ -11,6 +12,7 @@
 typedef struct {
     const LoadOptions *options;
     const Dialect *usual_dialect; // for plain SQL that names none
+    const Project *first;         // the side that is loaded, if one is
 } Loading;
 
 static Project *project_new(Worker *worker, ProjectKind kind, const Dialect *dialect) {
@@ -132,13 +134,25 @@ static const char *shown_root(const Side *side) {
     return in_target ? path_folder(arena, side->root) : path_join(arena, side->root, "..");
 }
 
-static void complete(const Side *side, Project *project) {
+// A snapshot, and a manifest by itself, have no files around them.
+static DataRoots data_roots(const Side *side) {
+    DataRoots roots = {0};
+    for (uint32_t i = 0; (!side->document || side->dbt_folder) && i < side->roots.count; i++) {
+        PUSH(pool_worker(side->pool)->arena, roots,
+             (DataRoot){side->roots.items[i], side->dbt_folder ? side->dbt_folder : ""});
+    }
+    return roots;
+}
+
+static void complete(Loading *loading, const Side *side, Project *project) {
     if (side->document) {
         declare_functions(side, project);
     }
     if (side->content != CONTENT_SNAPSHOT || !project->root) {
         project->root = shown_root(side);
     }
+    effects_apply(side->pool, project, data_roots(side), loading->first);
+    loading->first = project;
 }
 
 static Project *load_side(Loading *loading, Side *side) {
@@ -146,19 +160,19 @@ static Project *load_side(Loading *loading, Side *side) {
                        : side->content == CONTENT_SQLMESH ? load_sqlmesh(loading, side)
                                                           : load_plain(loading, side);
     if (project) {
-        complete(side, project);
+        complete(loading, side, project);
     }
     return project;
 }
 
-static void load_manifests(const Loading *loading, Side *sides, Project **projects) {
+static void load_manifests(Loading *loading, Side *sides, Project **projects) {
     DbtInput inputs[2];
     if (open_manifest(loading, &sides[0], &inputs[0]) &&
         open_manifest(loading, &sides[1], &inputs[1])) {
         dbt_load_pair(sides->pool, inputs, projects, sides->diagnostics);
     }
     for (size_t i = 0; i < COUNT_OF(inputs) && projects[i]; i++) {
-        complete(&sides[i], projects[i]);
+        complete(loading, &sides[i], projects[i]);
     }
 }
 
@@ -195,7 +209,7 @@ static void report_nothing(const Side *side, Severity severity) {
 
 static Loading start_loading(const LoadOptions *options) {
     static const LoadOptions none = {0};
-    return (Loading){options ? options : &none, dialect_get(DIALECT_DUCKDB)};
+    return (Loading){options ? options : &none, dialect_get(DIALECT_DUCKDB), NULL};
 }
 
 Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options,
@@ -277,5 +291,6 @@ Project *project_from_sql(Pool *pool, const char *path, Text sql, const Dialect 
         project_new(worker, PROJECT_PLAIN, dialect ? dialect : dialect_get(DIALECT_DUCKDB));
     plain_load(pool, project, (FileList){&file, 1, 0});
     project_finish(worker, project);
+    effects_apply(pool, project, (DataRoots){0}, NULL);
     return project;
 }

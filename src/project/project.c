@@ -193,6 +193,9 @@ void project_rehash(Model *model) {
         *into = hash_list(parts, COUNT_OF(parts));
     }
     definition = fold_columns(fold_columns(definition, &model->columns), &model->added_columns);
+    EACH (const SideInput, input, model->side_inputs) {
+        definition = fold_name(fold_name(definition, input->table.schema), input->table.name);
+    }
     model->setting = hash_pair(definition, metadata);
     EACH (Statement, statement, model->statements) {
         if (hash_is_zero(statement->digest)) {
@@ -200,9 +203,6 @@ void project_rehash(Model *model) {
         }
         Hash *into = statement->role == STATEMENT_AUDIT ? &metadata : &definition;
         *into = hash_pair(hash_pair(*into, hash_number(statement->role)), statement->digest);
-    }
-    EACH (const SideInput, input, model->side_inputs) {
-        model->setting = fold_name(model->setting, input->table.name);
     }
     EACH (const Dependency, dependency, model->dependencies) {
         model->setting = fold_name(model->setting, dependency->table.name);
@@ -302,6 +302,7 @@ void project_finish(Worker *worker, Project *project) {
         // The lists may be shared with the other side's copy of the model: never grow them in
         // place.
         model->statements.capacity = model->properties.capacity = model->dependencies.capacity = 0;
+        model->side_inputs.capacity = 0;
         models->items[kept++] = model;
     }
     models->count = kept;

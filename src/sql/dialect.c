@@ -7,7 +7,7 @@
     .unnest = UNNEST_NAMED_BY_ALIAS, .implicit_recursion = true, .values_prefix = "_col",          \
     .unpivot_label_last = true, .typed_methods = true,                                             \
     .pseudo_columns = "$action $identity $rowguid", .keywords_win = true,                          \
-    .folds_any_letter = true, .json_is_text = true
+    .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true, .local_variables = true
 
 // One for each id, in order, and then the variants.
 static const Dialect dialects[] = {
@@ -91,6 +91,10 @@ static const Dialect dialects[] = {
         .stateful_tables = true,
         .structs_are_json = true,
         .sequence_fields = true,
+        .stages = true,
+        .uses_catalogs = true,
+        .creation_uses = true,
+        .sets_variables = true,
         .keywords_win = true,
     },
     {
@@ -114,6 +118,8 @@ static const Dialect dialects[] = {
         .unpivot_label_last = true,
         .pseudo_columns = "_partitiontime _partitiondate _table_suffix _file_name",
         .storage_empties = true,
+        .sets_variables = true,
+        .local_variables = true,
         .folds_any_letter = true,
     },
     {

@@ -142,6 +142,11 @@ typedef struct {
     bool casts_keep_names;      // CAST(a AS INT) is called a, raw:a too, and 'a' as well
     bool pads_columns;          // a CHAR column is padded to be compared, and a field is not
     bool all_ignores_collation; // GROUP BY ALL does, in some releases
+    bool stages;                // @name is a place for files
+    bool uses_catalogs;         // USE names a database, and not a schema
+    bool creation_uses;         // CREATE SCHEMA and CREATE DATABASE also USE what they make
+    bool sets_variables;        // SET x = 1 sets a variable, and not a setting
+    bool local_variables;       // a variable ends with its script or batch
     bool unequal_types;         // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
     bool irregular_logic;

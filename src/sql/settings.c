@@ -24,18 +24,51 @@ static const char *const reading_settings[DIALECT_COUNT] = {
         "empty_result_for_aggregation_by_empty_set",
 };
 
-// Dumps of databases set these to what they are anyway.
+bool setting_is_default(Text name, Text value) {
+    return text_is(value, "on") &&
+           word_is_among(name,
+                         "standard_conforming_strings ansi_nulls quoted_identifier ansi_padding "
+                         "ansi_warnings arithabort concat_null_yields_null");
+}
+
 static bool is_default(Text name, Text rest) {
     Text value = word_take(&rest);
-    value = text_is(value, "to") ? word_take(&rest) : value;
-    return text_is(value, "on") &&
-           word_is_among(name, "standard_conforming_strings ansi_nulls quoted_identifier");
+    return setting_is_default(name, text_is(value, "to") ? word_take(&rest) : value);
+}
+
+bool setting_changes_no_result(Text name) {
+    static const char *const parts[] = {
+        "timeout",       "memory",      "_mem",         "thread",     "parallel",   "worker",
+        "progress",      "profil",      "buffer",       "cache",      "_cost",      "log_",
+        "logging",       "messages",    "statistics",   "temp_dir",   "tablespace", "checkpoint",
+        "retries",       "keep_alive",  "secret",       "access_key", "token",      "password",
+        "credential",    "account.key", "extension",    "shuffle",    "adaptive",   "broadcast",
+        "optimizewrite", "autocompact", "autooptimize", "retention",  "showplan",   "deadlock"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (memmem(name.data, name.length, parts[i], strlen(parts[i]))) {
+            return true;
+        }
+    }
+    return word_is_among(
+        name, "nocount xact_abort identity_insert noexec application_name query_tag query_group "
+              "query_label synchronous_commit check_function_bodies jit autocommit comment tag "
+              "foreign_key_checks unique_checks sql_notes sql_safe_updates s3_region s3_url_style "
+              "s3_use_ssl "
+              "enable_seqscan enable_nestloop enable_hashjoin enable_mergejoin enable_indexscan "
+              "default_table_access_method wlm_query_slot_count recovery single_user multi_user "
+              "query_store");
 }
 
 bool settings_change_reading(const Dialect *dialect, Text text) {
     const char *names = reading_settings[dialect->id];
     const char *start = text.data;
     for (Text word; names && (word = word_take(&text)).length;) {
+        if (dialect->id == DIALECT_TSQL && word.length > 3 &&
+            (memmem(word.data, word.length, "_CS_", 4) ||
+             memmem(word.data, word.length, "_BIN", 4)) &&
+            text_has_word((Text){start, (size_t)(word.data - start)}, "database")) {
+            return true; // the collation of a database is that of its names too
+        }
         bool is_read = word.data > start && word.data[-1] == '@'; // @@ROWCOUNT
         if (!is_read && word_is_among(word, names) && !is_default(word, text)) {
             return true;

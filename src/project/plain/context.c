@@ -195,19 +195,51 @@ static Map find_repeated(Catalog *catalog) {
     return repeated;
 }
 
+// Hands on the statements that no model holds in full, for what else they may do.
+static void list_loose(const Context *context, const Command *command) {
+    Catalog *catalog = context->catalog;
+    Arena *arena = catalog->worker->arena;
+    LooseStatement loose = {.text = command->text};
+    EACH (const Write, write, command->writes) {
+        const Table *table = catalog_table_of(catalog, write);
+        if (!write_changes_data(write)) {
+            return;
+        }
+        loose.owner = table ? table->model : NULL;
+        loose.defines = table ? NULL : write->target.table.name->lower;
+        if (!table || (write->action == ACTION_CREATE ? !command->creation->has_query
+                                                      : write->action == ACTION_RESET)) {
+            PUSH(arena, catalog->project->loose, loose);
+        }
+    }
+    if (!command->writes.count && command->kind != COMMAND_ROUTINE) {
+        loose.defines = command->kind == COMMAND_DEFINITION ? command->name : NULL;
+        loose.global = !context->members.count && command->kind != COMMAND_DEFINITION &&
+                       is_loose(context, command);
+        PUSH(arena, catalog->project->loose, loose);
+    }
+}
+
 void context_apply(Catalog *catalog) {
     Map repeated = find_repeated(catalog);
     Group everywhere = {0};
     EACH (const Script *, script, catalog->scripts) {
         const Command *first = (*script)->commands.items;
-        if ((*script)->defines_templates || ((*script)->commands.count == 1 && first->creation)) {
+        Context context = {.catalog = catalog, .repeated = repeated};
+        if ((*script)->defines_templates) {
             continue;
         }
-        Context context = {.catalog = catalog, .repeated = repeated};
+        if ((*script)->commands.count == 1 && first->creation) {
+            list_loose(&context, first);
+            continue;
+        }
         EACH (const Command, command, (*script)->commands) {
             sort_command(&context, command);
         }
         apply_to_members(&context);
+        EACH (const Command, command, (*script)->commands) {
+            list_loose(&context, command);
+        }
         EACH (const Command *, command, context.loose.commands) {
             if (!context.members.count && (*command)->kind != COMMAND_ROUTINE &&
                 (*command)->kind != COMMAND_DEFINITION) {

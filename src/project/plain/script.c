@@ -245,11 +245,9 @@ static const Name *take_schema(Cursor cursor) {
 }
 
 static void follow_path(Reader *reader, Cursor cursor, Command *command) {
-    DialectId id = cursor.dialect->id;
     const Name *before = reader->schema;
     if (cursor_take(&cursor, "use")) {
-        bool databases_hold_schemas = id == DIALECT_SNOWFLAKE || id == DIALECT_TSQL;
-        bool schema = cursor_take(&cursor, "schema") || !databases_hold_schemas ||
+        bool schema = cursor_take(&cursor, "schema") || !cursor.dialect->uses_catalogs ||
                       cursor_has_word(cursor, ".");
         if (!cursor_at(&cursor, "role warehouse secondary")) {
             schema = schema && !cursor_take(&cursor, "catalog");

@@ -22,7 +22,7 @@ static bool define_function(Links *links, const Model *owner, Span text, Pieces 
     uint32_t at =
         skip_words(pieces, 1, "or replace alter temp temporary secure aggregate table external");
     if (!pieces_among(pieces, 0, "create alter drop") ||
-        !pieces_among(pieces, at, "function macro")) {
+        !pieces_among(pieces, at, "function macro procedure proc")) {
         return false;
     }
     at = skip_words(pieces, at + 1, "table if not exists");
@@ -155,7 +155,10 @@ static void spread_config(Links *links, const Root *root, const Yaml *list, Writ
         }
     }
     EACH (const Statement, statement, draft.model->statements) {
-        if (spread_statement(links, draft.model, *statement, outside)) {
+        bool placed = spread_statement(links, draft.model, *statement, outside);
+        PUSH(worker->arena, links->project->loose,
+             (LooseStatement){.text = statement->text, .global = !placed});
+        if (placed) {
             continue;
         }
         EACH (Model *, model, links->project->models) {

@@ -1,0 +1,210 @@
+// information_schema and its like show the project's own tables, so a change to those is a change
+// to them.
+#include "project/effects/state.h"
+
+enum {
+    LONGEST_CONDITION = 400, // in lexemes
+    FARTHEST_GUARD = 200,    // in bytes
+};
+
+static bool has_catalog_prefix(Text word) {
+    const char *bar = memchr(word.data, '_', word.length);
+    return bar && word_is_among((Text){word.data, (size_t)(bar + 1 - word.data)}, CATALOG_PREFIXES);
+}
+
+// Logs of what was run are source data, as the clock is.
+static bool shows_tables(const Name *schema, const Name *table) {
+    Text name = name_text(table);
+    if (text_starts_with(name, "jobs") || text_starts_with(name, "dm_") ||
+        text_starts_with(name, "sp_") || strstr(table->text, "history")) {
+        return false;
+    }
+    return name_among(schema, "information_schema sys") ||
+           name_among(table, "tables columns views parts parts_columns databases schemata "
+                             "table_storage_metrics object_dependencies");
+}
+
+// IF NOT EXISTS (SELECT * FROM sys.tables WHERE name = 't') only makes a script safe to run twice.
+static bool is_guard(const Place *place) {
+    const char *at = cursor_text(&place->cursor).data;
+    size_t length =
+        place->cursor.current.start < FARTHEST_GUARD ? place->cursor.current.start : FARTHEST_GUARD;
+    Text rest = {at - length, length};
+    bool guard = false;
+    for (Text word, previous = {0}; (word = word_take(&rest)).length;
+         previous = text_is(word, "not") ? previous : word) {
+        guard = (guard && !word_is_among(word, "then begin create insert update set")) ||
+                (text_is(word, "exists") && word_is_among(previous, "if elsif elseif") &&
+                 text_starts_with(text_trim(rest), "("));
+    }
+    return guard;
+}
+
+// `= 'a'` or `IN ('a', 'b')`, as a whole condition.
+static NameList take_literals(Cursor *cursor) {
+    NameList names = {0};
+    bool listed = cursor_take_phrase(cursor, "in (");
+    if (!listed && !cursor_take(cursor, "=")) {
+        return names;
+    }
+    for (bool more = true; more; more = listed && cursor_take(cursor, ",")) {
+        if (cursor->current.kind != LEXEME_STRING) {
+            return (NameList){0};
+        }
+        Span value = lexeme_value(cursor->worker->arena, cursor->dialect, cursor->rest.source,
+                                  cursor->current);
+        PUSH(cursor->worker->arena, names, intern(cursor->worker, span_text(value))->lower);
+        if (memchr(span_text(value).data, '{', span_text(value).length)) {
+            return (NameList){0};
+        }
+        cursor_next(cursor);
+    }
+    bool closed = !listed || cursor_take(cursor, ")");
+    return closed && (cursor_done(cursor) || cursor_at(cursor, "and ) ; group order limit union"))
+               ? names
+               : (NameList){0};
+}
+
+// The cursor is after the catalog's table. If that is the only one of its query, a condition on a
+// name says all that it is asked about.
+static void narrow(Cursor cursor, Use *use, bool by_name) {
+    for (int i = 0; i < 3 && (cursor_at(&cursor, "(") || cursor_at_name(&cursor)) &&
+                    !cursor_at(&cursor, "where join");
+         i++) {
+        cursor_skip(&cursor);
+    }
+    if (!cursor_take(&cursor, "where")) {
+        return;
+    }
+    Use found = *use;
+    for (int i = 0; !cursor_done(&cursor) && !cursor_at(&cursor, ") ; group order limit union");
+         i++) {
+        if (cursor_at(&cursor, "or case between xor ||") || i == LONGEST_CONDITION) {
+            return;
+        }
+        Cursor ahead = cursor;
+        Target column;
+        if (cursor_follows(&cursor, "where and") && cursor_take_target(&ahead, &column)) {
+            const Name *name = column.table.name;
+            NameList names = take_literals(&ahead);
+            if (names.count &&
+                (name_among(
+                     name,
+                     "table_name tablename relname table tbl_name view_name viewname table_id") ||
+                 (by_name && name_is(name, "name")))) {
+                found.tables = names;
+            } else if (names.count && name_among(name, "table_schema schemaname schema_name")) {
+                found.schemas = names;
+            }
+        }
+        cursor_skip(&cursor);
+    }
+    *use = found;
+}
+
+static void note_string(const Cursor *cursor, void *context) {
+    Use *use = context;
+    PUSH(cursor->worker->arena, use->tables, cursor_word(cursor));
+}
+
+// get_ddl('view', 'v') is about the tables in its strings.
+static void find_function(const Place *place, Cursor arguments) {
+    Use *use = use_add(place, USE_CATALOG, cursor_word(&place->cursor));
+    bool literal = arguments.current.kind == LEXEME_STRING;
+    for (; literal && !cursor_done(&arguments) && !cursor_at(&arguments, ")");
+         cursor_next(&arguments)) {
+        literal = !cursor_at(&arguments, "|| + (");
+        if (arguments.current.kind == LEXEME_STRING) {
+            cursor_walk(cursor_inside(&arguments), false, note_string, use);
+        }
+    }
+    use->tables.count = literal ? use->tables.count : 0;
+}
+
+void catalog_find(const Place *place) {
+    const Cursor *cursor = &place->cursor;
+    Cursor next = cursor_after(*cursor);
+    Text word = cursor_text(cursor);
+    bool called = cursor_at(&next, "(");
+    if (cursor_at(cursor, "show") && cursor_follows(cursor, "(") &&
+        cursor_at(&next, "tables all")) {
+        use_add(place, USE_CATALOG, intern_string(cursor->worker, "show tables"));
+    }
+    if (called && (cursor_at(cursor, CATALOG_FUNCTIONS) ||
+                   (word.length > 7 && text_is((Text){word.data, 7}, "pragma_")))) {
+        find_function(place, cursor_after(next));
+        return;
+    }
+    Target target;
+    next = *cursor;
+    if (!cursor_follows(cursor, "from join , (") || !cursor_take_target(&next, &target)) {
+        return;
+    }
+    // A quoted name may hold the dots itself, and BigQuery's may have four parts.
+    Text rest = name_text(target.shown->lower);
+    const Name *table = target.table.name->lower;
+    bool found = name_among(table, CATALOG_TABLES) ||
+                 (has_catalog_prefix(name_text(table)) && cursor_follows(cursor, "from join"));
+    for (Text part; !found && (part = word_take(&rest)).length && rest.length;) {
+        found = word_is_among(part, CATALOG_SCHEMAS) && *rest.data == '.' &&
+                shows_tables(intern(cursor->worker, part), table) &&
+                (text_is(part, "information_schema") || cursor_follows(cursor, "from join"));
+    }
+    if (found && !is_guard(place)) {
+        Use *use = use_add(place, USE_CATALOG, target.shown->lower);
+        if (cursor_follows(cursor, "from")) {
+            narrow(next, use,
+                   name_among(table, "tables views objects sqlite_master sqlite_schema"));
+        }
+    }
+}
+
+static bool is_asked_about(const Use *use, const Model *model) {
+    EACH (const Name *const, schema, use->schemas) {
+        if (!model->table.schema || model->table.schema->lower == *schema) {
+            return true;
+        }
+    }
+    return !use->schemas.count;
+}
+
+// The catalog shows how a table is defined, stored and described, and not only what it holds.
+static Inputs inputs_of(Effects *effects, const Use *use) {
+    Inputs inputs = {.anything = !use->tables.count && !use->schemas.count};
+    for (uint32_t i = 0; !inputs.anything && i < (use->tables.count ? use->tables.count : 1); i++) {
+        Models models = use->tables.count ? effects_models_named(effects, use->tables.items[i])
+                                          : effects->project->models;
+        inputs.anything = !effects_may_spend(effects, models.count);
+        EACH (Model *, model, models) {
+            if (is_asked_about(use, *model)) {
+                const Hash parts[] = {inputs.digest, (*model)->id->hash, (*model)->definition,
+                                      (*model)->metadata};
+                inputs.digest = hash_list(parts, COUNT_OF(parts));
+                PUSH(&effects->arena, inputs.parents, *model);
+            }
+        }
+    }
+    return inputs;
+}
+
+void catalog_apply(Effects *effects) {
+    EACH (Activity *, activity, effects->activities) {
+        EACH (const Use, use, (*activity)->uses) {
+            if (use->kind != USE_CATALOG) {
+                continue;
+            }
+            const char *what =
+                text_format(effects->worker->arena, "what %s shows", use->name->text);
+            Inputs inputs = inputs_of(effects, use);
+            Models readers = effects_affected(effects, *activity, false);
+            EACH (Model *, reader, readers) {
+                if (inputs.anything) {
+                    PUSH(&effects->arena, effects->pending,
+                         (Pending){*reader, what, {0}, use->at, true});
+                } else {
+                    effects_give(effects, *reader, what, &inputs, use->at);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,301 @@
+// Gathers the project's statements, and finds what each uses.
+#include "base/sieve.h"
+#include "project/effects/state.h"
+#include "sql/functions.h"
+
+enum {
+    DEEPEST_STRING = 3,
+    TELLING_LETTERS = 4,
+};
+
+Use *use_add(const Place *place, UseKind kind, const Name *name) {
+    const Cursor *cursor = &place->cursor;
+    Use use = {.kind = kind,
+               .name = name,
+               .at = {cursor->rest.source, cursor->current.start, cursor->current.end}};
+    PUSH(cursor->worker->arena, place->activity->uses, use);
+    return &place->activity->uses.items[place->activity->uses.count - 1];
+}
+
+bool activity_has_use(const Activity *activity, UseKind kind) {
+    EACH (const Use, use, activity->uses) {
+        if (use->kind == kind) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int compare_spans(Span a, Span b) {
+    a = span_origin(a);
+    b = span_origin(b);
+    int order = strcmp(a.source && a.source->path ? a.source->path : "",
+                       b.source && b.source->path ? b.source->path : "");
+    return order ? order : (a.start > b.start) - (a.start < b.start);
+}
+
+static void take_last_word(const Cursor *cursor, void *name) {
+    *(const Name **)name = cursor_word(cursor);
+}
+
+const Name *cursor_name_in_string(const Cursor *cursor) {
+    const Name *name = NULL;
+    if (cursor->current.kind == LEXEME_STRING) {
+        cursor_walk(cursor_inside(cursor), false, take_last_word, &name);
+    }
+    return name;
+}
+
+// ---- Most queries use nothing, which a glance at their words shows.
+
+// What must stand beside a word for it to tell of a use.
+typedef enum {
+    SIGN_NONE = 1 << 0,
+    SIGN_CALLED = 1 << 1,    // f(
+    SIGN_EXTENSION = 1 << 2, // .csv
+    SIGN_QUALIFIES = 1 << 3, // sys.
+    SIGN_FORMAT = 1 << 4,    // csv.`
+} Sign;
+
+typedef struct {
+    Effects *effects;
+    const Project *other;
+    Sieve sieve;
+    Map signs; // a word to its Signs
+} Glancing;
+
+typedef struct {
+    Worker *worker;
+    const Glancing *glancing;
+    const char *start;
+} Glance;
+
+static void add_telling(Glancing *glancing, Text words, Sign sign) {
+    Effects *effects = glancing->effects;
+    for (Text word; (word = word_take(&words)).length;) {
+        sieve_add(&glancing->sieve, word);
+        void **slot =
+            map_slot(&effects->arena, &glancing->signs, map_key(intern(effects->worker, word)));
+        *slot = *slot ? *slot : NEW(&effects->arena, unsigned);
+        *(unsigned *)*slot |= sign;
+    }
+}
+
+static void glancing_start(Glancing *glancing) {
+    Effects *effects = glancing->effects;
+    glancing->sieve = sieve_new(&effects->arena, 0, TELLING_LETTERS);
+    add_telling(glancing,
+                text_of(SEQUENCE_WORDS " " CATALOG_TABLES " " PATH_WORDS " " CATALOG_PREFIXES
+                                       " read_ set_config next previous show"),
+                SIGN_NONE);
+    add_telling(glancing, text_of(FILE_FUNCTIONS " " CATALOG_FUNCTIONS), SIGN_CALLED);
+    add_telling(glancing, text_of(DATA_EXTENSIONS), SIGN_EXTENSION);
+    add_telling(glancing, text_of(CATALOG_SCHEMAS), SIGN_QUALIFIES);
+    add_telling(glancing, text_of(PATH_FORMATS), SIGN_FORMAT);
+    Buffer calls = {0};
+    function_list(effects->project->dialect, FUNCTION_NAMES_TABLES, &calls);
+    add_telling(glancing, buffer_text(&calls), SIGN_CALLED);
+    buffer_free(&calls);
+}
+
+static bool tells_nothing(Text rest, void *context) {
+    const Glance *glance = context;
+    Text word = word_take(&rest);
+    const Name *name = intern(glance->worker, word)->lower;
+    const char *bar = memchr(word.data, '_', word.length);
+    const unsigned *signs = map_get(&glance->glancing->signs, map_key(name));
+    if (!signs) {
+        return !bar || !word_is_among((Text){word.data, (size_t)(bar + 1 - word.data)},
+                                      CATALOG_PREFIXES " read_");
+    }
+    while (rest.length && (ascii_is_space(*rest.data) || strchr("\"`]", *rest.data))) {
+        rest = (Text){rest.data + 1, rest.length - 1};
+    }
+    unsigned found = SIGN_NONE | (text_starts_with(rest, "(") ? SIGN_CALLED : 0) |
+                     (word.data > glance->start && word.data[-1] == '.' ? SIGN_EXTENSION : 0) |
+                     (text_starts_with(rest, ".") ? SIGN_QUALIFIES : 0) |
+                     (text_starts_with(rest, ".`") ? SIGN_FORMAT : 0);
+    return !(*signs & found);
+}
+
+static bool is_self_contained(Worker *worker, const Glancing *glancing, const Model *model) {
+    const Model *twin = glancing->other ? project_find_id(glancing->other, model->id) : NULL;
+    if (twin && twin->self_contained && hash_equal(twin->definition, model->definition)) {
+        return true;
+    }
+    EACH (const Statement, statement, model->statements) {
+        Text text = span_text(statement->text);
+        if (statement->role <= STATEMENT_BRANCH &&
+            ((model->dialect->stages && memchr(text.data, '@', text.length)) ||
+             !sieve_scan(&glancing->sieve, text, tells_nothing,
+                         &(Glance){worker, glancing, text.data}))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void glance_task(Worker *worker, void *context, size_t index) {
+    const Glancing *glancing = context;
+    Model *model = glancing->effects->project->models.items[index];
+    model->self_contained = is_self_contained(worker, glancing, model);
+}
+
+// ---- The others, and all that are no query, are read lexeme by lexeme.
+
+static bool has_body(Cursor cursor) {
+    if (cursor_at(&cursor, "do begin declare if while for exec execute else")) {
+        return true;
+    }
+    bool defines = cursor_take(&cursor, "create alter");
+    for (int i = 0; defines && i < 8 && !cursor_at(&cursor, "table view as ("); i++) {
+        if (cursor_take(&cursor, "function procedure proc trigger task event")) {
+            return true;
+        }
+        cursor_next(&cursor);
+    }
+    return false;
+}
+
+static void find_uses(Place place, unsigned strings) {
+    bool body = place.activity->has_body;
+    Cursor *cursor = &place.cursor;
+    for (bool first = true; !cursor_done(cursor); cursor_next(cursor), first = false) {
+        place.starts = first || cursor_follows(cursor, "; \\") ||
+                       (body && cursor_follows(cursor, "begin then else loop do"));
+        place.verb = place.starts ? cursor_text(cursor) : place.verb;
+        place.in_body |= body && !first;
+        if (cursor->current.kind == LEXEME_NUMBER ||
+            (cursor->current.kind == LEXEME_SYMBOL && !cursor_at(cursor, "@"))) {
+            continue;
+        }
+        paths_find(&place);
+        if (cursor_at_name(cursor)) {
+            sequences_find(&place);
+            catalog_find(&place);
+            sessions_find(&place);
+            objects_find(&place);
+            unseen_find(&place);
+        } else if (cursor->current.kind == LEXEME_STRING && strings &&
+                   memchr(cursor_text(cursor).data, ' ', cursor_text(cursor).length)) {
+            Place inside = place;
+            inside.cursor = cursor_inside(cursor);
+            // 'UPDATE ' || name || ' SET v = 1' makes no setting.
+            inside.runs &=
+                body && !(cursor_follows(cursor, "|| + ,") && cursor_at(&inside.cursor, "set"));
+            find_uses(inside, strings - 1);
+        }
+    }
+}
+
+static void find_task(Worker *worker, void *context, size_t index) {
+    const Effects *effects = context;
+    Activity *activity = effects->activities.items[index];
+    Place place = {.project = effects->project,
+                   .activity = activity,
+                   .cursor = cursor_over(worker, activity->dialect, activity->text),
+                   .runs = !activity->is_query && !activity->is_python};
+    activity->has_body = place.runs && has_body(place.cursor);
+    find_uses(place, DEEPEST_STRING);
+}
+
+// ---- Gathering
+
+static Activity *activity_of(Effects *effects, Map *known, Span text, const Dialect *dialect,
+                             Model *owner) {
+    void **slot = map_slot(&effects->arena, known, map_key(span_text(text).data));
+    if (!*slot) {
+        *slot = arena_copy(&effects->arena, &(Activity){.text = text, .dialect = dialect},
+                           sizeof(Activity));
+        PUSH(&effects->arena, effects->activities, *slot);
+    }
+    Activity *activity = *slot;
+    Models *owners = &activity->owners;
+    if (owner && !(owners->count && owners->items[owners->count - 1] == owner)) {
+        PUSH(&effects->arena, *owners, owner);
+    }
+    return activity;
+}
+
+static void gather_model(Effects *effects, Map *known, Model *model) {
+    EACH (const Statement, statement, model->statements) {
+        bool query = statement->role <= STATEMENT_BRANCH;
+        if (statement->text.source && statement->role != STATEMENT_AUDIT &&
+            !(query && model->self_contained)) {
+            Activity *activity =
+                activity_of(effects, known, statement->text, model->dialect, model);
+            const char *path = statement->text.source->path;
+            activity->is_query |= query;
+            activity->is_python = (query && model->language == LANGUAGE_PYTHON) ||
+                                  (path && path_has_extension(path, ".py"));
+        }
+    }
+    // A table that is kept in files of its own says where.
+    EACH (const Property, property, model->properties) {
+        if (effects->project->kind != PROJECT_PLAIN && property->effect != EFFECT_METADATA &&
+            (!strcmp(property->key, "location") ||
+             (!strcmp(property->key, "physical_properties") &&
+              text_has_word(span_text(property->value), "path " PATH_WORDS)))) {
+            Text value = span_text(property->value);
+            const char *form = *property->key != 'l'        ? "create table (%.*s)"
+                               : strchr("'\"", *value.data) ? "create table location %.*s"
+                                                            : "create table location '%.*s'";
+            Source *source =
+                source_new(effects->worker->arena, model->at.source ? model->at.source->path : NULL,
+                           text_of(text_format(effects->worker->arena, form, TEXT_ARGS(value))));
+            activity_of(effects, known, span_of(source), model->dialect, model)->is_query = true;
+        }
+    }
+}
+
+static void gather(Effects *effects) {
+    Project *project = effects->project;
+    Map known = {0};
+    EACH (Model *, model, project->models) {
+        gather_model(effects, &known, *model);
+    }
+    EACH (const ProjectFunction, function, project->functions) {
+        if (function->definition.source) {
+            Activity *activity =
+                activity_of(effects, &known, function->definition, project->dialect, NULL);
+            activity->is_routine = true;
+            PUSH(effects->worker->arena, activity->names, function->name);
+        }
+    }
+    EACH (const LooseStatement, loose, project->loose) {
+        const Model *kept = loose->owner ? project_find_id(project, loose->owner->id) : NULL;
+        Activity *activity = activity_of(effects, &known, loose->text, project->dialect,
+                                         kept ? project->models.items[kept->index] : NULL);
+        activity->is_loose = !kept;
+        activity->global = loose->global;
+        if (loose->defines) {
+            PUSH(effects->worker->arena, activity->names, loose->defines);
+        }
+    }
+}
+
+void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project *other) {
+    if (project->effects_applied) {
+        return;
+    }
+    project->effects_applied = true;
+    Effects effects = {.worker = pool_worker(pool), .project = project, .roots = roots};
+    Glancing glancing = {.effects = &effects, .other = other};
+    glancing_start(&glancing);
+    pool_run(pool, project->models.count, glance_task, &glancing);
+    gather(&effects);
+    pool_run(pool, effects.activities.count, find_task, &effects);
+    EACH (Activity *, activity, effects.activities) {
+        EACH (const Name *, name, (*activity)->names) {
+            list_add(&effects.arena, &effects.definitions, map_key(*name), *activity);
+        }
+    }
+    files_apply(&effects);
+    sequences_apply(&effects);
+    sessions_apply(&effects);
+    objects_apply(&effects);
+    unseen_apply(&effects);
+    catalog_apply(&effects);
+    effects_finish(&effects);
+    arena_free(&effects.arena);
+}

@@ -1,0 +1,25 @@
+// What passes between models outside their queries: files, sequences, settings, the catalog, and
+// SQL that is put together at run time. See "Outside a query" in docs/promise.md.
+//
+// This works on any finished project, from the words of its statements. It leaves properties and
+// side inputs on the models, so nothing after loading knows of it.
+#pragma once
+
+#include "project/files.h"
+#include "project/project.h"
+
+// Where relative paths start.
+typedef struct {
+    Files *files;
+    const char *folder; // within them, or ""
+} DataRoot;
+
+typedef VECTOR(DataRoot) DataRoots;
+
+// Without `roots`, data files are not compared. `other` is NULL, or the other side of a diff if
+// that has been through this.
+void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project *other);
+
+// Whether the statement has a name that a search path or USE would complete. `catalogs` says that a
+// name needs a catalog too.
+bool statement_leans_on_path(Worker *worker, const Dialect *dialect, Span text, bool catalogs);

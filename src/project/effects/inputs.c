@@ -1,0 +1,271 @@
+// What a statement depends on, and making that part of a model.
+#include "project/effects/state.h"
+
+enum {
+    MOST_BYTES_FOLLOWED = 128 << 20,
+    BYTES_FOR_A_STEP = 32,
+    MOST_SIDE_INPUTS = 1 << 18,
+};
+
+bool effects_may_spend(Effects *effects, size_t bytes) {
+    effects->work += BYTES_FOR_A_STEP + bytes;
+    return effects->work <= MOST_BYTES_FOLLOWED;
+}
+
+typedef struct {
+    Effects *effects;
+    Map seen;
+    Activities all;
+    const Activity *current;
+    bool reads_tables; // the current one may
+    Inputs inputs;
+} Closure;
+
+static void add_activities(Closure *closure, Activities activities) {
+    EACH (Activity *, activity, activities) {
+        if (set_add(&closure->effects->arena, &closure->seen, map_key(*activity))) {
+            PUSH(&closure->effects->arena, closure->all, *activity);
+        }
+    }
+}
+
+static void add_parents(Closure *closure, Models parents) {
+    EACH (Model *, parent, parents) {
+        if (set_add(&closure->effects->arena, &closure->seen, map_key(*parent))) {
+            PUSH(&closure->effects->arena, closure->inputs.parents, *parent);
+        }
+    }
+}
+
+// A script that sets a variable itself does not get it from another.
+static Activities nearest_definitions(Closure *closure, const Activities *all) {
+    Activities own = {0};
+    EACH (Activity *const, definition, *all) {
+        if (!(*definition)->is_routine &&
+            (*definition)->text.source == closure->current->text.source &&
+            (*definition)->text.start < closure->current->text.start) {
+            PUSH(&closure->effects->arena, own, *definition);
+        }
+    }
+    return own.count ? own : *all;
+}
+
+static void follow_word(const Cursor *cursor, void *context) {
+    Closure *closure = context;
+    Effects *effects = closure->effects;
+    const Name *word = cursor_word(cursor);
+    const Activities *definitions = map_get(&effects->definitions, map_key(word));
+    if (definitions && effects_may_spend(effects, definitions->count)) {
+        add_activities(closure, nearest_definitions(closure, definitions));
+    }
+    if (closure->reads_tables) {
+        add_parents(closure, name_among(word, "this this_model")
+                                 ? closure->current->owners
+                                 : effects_models_named(effects, word));
+    }
+}
+
+// Returns false past the limit.
+static bool follow(Closure *closure, const Activity *activity) {
+    Effects *effects = closure->effects;
+    Text text = span_text(activity->text);
+    if (!effects_may_spend(effects, text.length)) {
+        return false;
+    }
+    if (activity->is_query) { // its owners stand for all that it reads
+        add_parents(closure, activity->owners);
+        return true;
+    }
+    Cursor cursor = cursor_over(effects->worker, activity->dialect, activity->text);
+    closure->current = activity;
+    closure->reads_tables =
+        activity->is_routine || text_has_word(text, "select from") ||
+        !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get");
+    cursor_walk(cursor, true, follow_word, closure);
+    return effects_may_spend(effects, 0);
+}
+
+Activities effects_closure(Effects *effects, Activities activities) {
+    Closure closure = {.effects = effects};
+    add_activities(&closure, activities);
+    for (uint32_t i = 0; i < closure.all.count && follow(&closure, closure.all.items[i]); i++) {
+    }
+    return closure.all;
+}
+
+// What is not rendered depends on the macros and variables that its model is tied to.
+static Hash digest_of(const Activity *activity) {
+    Hash digest = sql_scan_hash(activity->dialect, activity->text);
+    Text text = span_text(activity->text);
+    if (activity->is_query || activity->is_loose || !activity->owners.count ||
+        !(memchr(text.data, '{', text.length) || memchr(text.data, '@', text.length))) {
+        return digest;
+    }
+    EACH (const Property, property, activity->owners.items[0]->properties) {
+        if (property->effect == EFFECT_ROWS) {
+            digest = hash_pair(digest, hash_text(span_text(property->value)));
+        }
+    }
+    return digest;
+}
+
+void inputs_add_tables(Effects *effects, Inputs *inputs, const Use *use) {
+    const Models *models = &effects->project->models;
+    inputs->anything |= !use->name->length || !effects_may_spend(effects, models->count);
+    for (uint32_t i = 0; !inputs->anything && i < models->count; i++) {
+        const Name *name = models->items[i]->table.name;
+        if (name && text_starts_with(name_text(name->lower), use->name->text)) {
+            PUSH(&effects->arena, inputs->parents, models->items[i]);
+        }
+    }
+}
+
+// A database that is attached for writing holds the models that are built in it.
+static void add_attached(Closure *closure, const Activity *activity) {
+    Effects *effects = closure->effects;
+    EACH (const Use, use, activity->uses) {
+        if (use->kind == USE_FILE && use->writes && activity->names.count) {
+            Models users = effects_users(effects, activity->names, false);
+            EACH (Model *, user, users) {
+                if (model_is_in(*user, activity->names.items[0])) {
+                    add_parents(closure, (Models){user, 1, 0});
+                }
+            }
+        }
+    }
+}
+
+Inputs effects_inputs(Effects *effects, Activities activities, bool catalog) {
+    Closure closure = {.effects = effects};
+    Inputs *inputs = &closure.inputs;
+    add_activities(&closure, activities);
+    for (uint32_t i = 0; i < closure.all.count && !inputs->anything; i++) {
+        const Activity *activity = closure.all.items[i];
+        inputs->anything = !follow(&closure, activity);
+        inputs->digest = hash_pair(inputs->digest, digest_of(activity));
+        for (uint32_t at = 0; !activity->is_query && at < activity->uses.count; at++) {
+            const Use *use = &activity->uses.items[at];
+            inputs->anything |= catalog && use->kind == USE_CATALOG;
+            if (use->kind == USE_TABLES) {
+                inputs_add_tables(effects, inputs, use);
+            } else if (use->kind == USE_FILE && !use->writes) {
+                files_add_content(effects, activity, use, inputs);
+                add_activities(&closure, files_writers(effects, activity, use));
+            }
+        }
+        if (i < activities.count && catalog) {
+            add_attached(&closure, activity);
+        }
+    }
+    // The digest of the whole project lacks what is in no model.
+    for (uint32_t i = 0; inputs->anything && i < closure.all.count; i++) {
+        inputs->digest =
+            hash_pair(inputs->digest, hash_text(span_text(closure.all.items[i]->text)));
+    }
+    return *inputs;
+}
+
+void effects_touch(Effects *effects, Model *model) {
+    if (set_add(&effects->arena, &effects->given, map_key(model))) {
+        PUSH(&effects->arena, effects->touched, model);
+    }
+}
+
+void effects_add_property(Effects *effects, Model *model, const char *key, Hash digest, Span at) {
+    const Hash parts[] = {model->id->hash, hash_text(text_of(key)), digest};
+    if (set_add(&effects->arena, &effects->given, hash_list(parts, COUNT_OF(parts)).low | 1)) {
+        const char *value =
+            text_format(&effects->arena, "%016llx%016llx", (unsigned long long)digest.high,
+                        (unsigned long long)digest.low);
+        model_add_property(effects->worker->arena, model, key, text_of(value), EFFECT_ROWS,
+                           span_origin(at));
+        effects_touch(effects, model);
+    }
+}
+
+void effects_add_side_input(Effects *effects, Model *model, const Model *parent, const char *what,
+                            bool upstream) {
+    const Hash parts[] = {model->id->hash, parent->id->hash, hash_number(upstream)};
+    if (parent != model && parent->table.name &&
+        set_add(&effects->arena, &effects->given, hash_list(parts, COUNT_OF(parts)).low | 1)) {
+        PUSH(effects->worker->arena, model->side_inputs,
+             (SideInput){parent->table, what, upstream});
+        effects->edges++;
+        effects_touch(effects, model);
+    }
+}
+
+void effects_give(Effects *effects, Model *model, const char *what, const Inputs *inputs, Span at) {
+    if (inputs->anything || effects->edges + inputs->parents.count > MOST_SIDE_INPUTS) {
+        PUSH(&effects->arena, effects->pending, (Pending){model, what, inputs->digest, at, false});
+    } else {
+        effects_add_property(effects, model, what, inputs->digest, at);
+        const char *through = inputs->parents.count && text_starts_with(text_of(what), "statement ")
+                                  ? text_format(effects->worker->arena, "the %s", what)
+                                  : what;
+        EACH (Model *const, parent, inputs->parents) {
+            effects_add_side_input(effects, model, *parent, through, false);
+        }
+    }
+    model->unknowable |= inputs->unknowable;
+}
+
+static Hash digest_by_tokens(const Model *model) {
+    Hash digest = model->setting;
+    EACH (const Statement, statement, model->statements) {
+        digest =
+            hash_pair(digest, statement->role <= STATEMENT_BRANCH && model->language == LANGUAGE_SQL
+                                  ? sql_scan_hash(model->dialect, statement->text)
+                                  : statement->digest);
+    }
+    return digest;
+}
+
+// Of all that the project says. Whatever is built from it is the same if this is.
+static Hash project_digest(const Effects *effects, bool as_written, bool *unknowable) {
+    Hash digest = {0};
+    EACH (Model *const, entry, effects->project->models) {
+        const Model *model = *entry;
+        const Hash parts[] = {digest, model->id->hash,
+                              as_written ? hash_pair(model->definition, model->metadata)
+                                         : digest_by_tokens(model)};
+        digest = hash_list(parts, COUNT_OF(parts));
+        *unknowable |= model->unknowable;
+    }
+    EACH (Activity *const, activity, effects->activities) {
+        if (!(*activity)->owners.count) {
+            digest = hash_pair(digest, sql_scan_hash((*activity)->dialect, (*activity)->text));
+        }
+    }
+    return digest;
+}
+
+static void rehash_touched(const Effects *effects) {
+    EACH (Model *const, model, effects->touched) {
+        project_rehash(*model);
+    }
+}
+
+void effects_finish(Effects *effects) {
+    rehash_touched(effects);
+    Hash digests[2] = {0};
+    bool unknowable = false;
+    EACH (const Pending, pending, effects->pending) {
+        if (hash_is_zero(digests[pending->as_written])) {
+            digests[pending->as_written] =
+                project_digest(effects, pending->as_written, &unknowable);
+        }
+    }
+    EACH (const Pending, pending, effects->pending) {
+        const char *key =
+            pending->as_written
+                ? pending->key
+                : text_format(effects->worker->arena, "%s, or what is behind it,", pending->key);
+        effects_add_property(effects, pending->model, key,
+                             hash_pair(pending->digest, digests[pending->as_written]), pending->at);
+        pending->model->unknowable |= unknowable;
+    }
+    if (effects->pending.count) {
+        rehash_touched(effects);
+    }
+}

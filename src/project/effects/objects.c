@@ -1,0 +1,209 @@
+// A statement that is not modelled may make or change something that others use by its name: a
+// variable, an attached database, a stage, a file format, a whole schema.
+#include "project/effects/state.h"
+
+enum {
+    LONGEST_HEAD = 12, // in lexemes
+    LONGEST_ALIASING = 40,
+};
+
+// The loaders follow these, or they change no data.
+#define KNOWN_KINDS                                                                                \
+    "table view function macro procedure proc aggregate trigger index statistics rule role user "  \
+    "group login session system account default publication subscription warehouse task event "    \
+    "secret"
+#define KIND_WORDS                                                                                 \
+    "or replace alter if not exists temp temporary transient secure external foreign public "      \
+    "stage file format server data source wrapper text search configuration dictionary masking "   \
+    "row access policy aggregation projection tag type domain sequence collation schema database " \
+    "catalog extension partition scheme connection volume location named collection pipe storage " \
+    "integration scoped credential master key"
+
+static void add_object(const Place *place, const Name *name) {
+    PUSH(place->cursor.worker->arena, place->activity->names, name);
+    use_add(place, USE_OBJECT, name);
+}
+
+// ATTACH 'data/ref.duckdb' is called ref, unless it has an alias.
+static void find_attached(const Place *place, Cursor cursor) {
+    Cursor path = cursor;
+    while (!cursor_done(&path) && path.current.kind != LEXEME_STRING) {
+        cursor_next(&path);
+    }
+    if (cursor_seek(&cursor, "as") && cursor_take(&cursor, "as") && cursor_at_name(&cursor)) {
+        add_object(place, cursor_word(&cursor));
+    } else if (!cursor_done(&path)) {
+        Text value = span_text(
+            lexeme_value(path.worker->arena, path.dialect, path.rest.source, path.current));
+        const char *name = path_name(text_copy(path.worker->scratch, value));
+        add_object(place, intern(path.worker, (Text){name, strcspn(name, ".")})->lower);
+    }
+}
+
+// ALTER SCHEMA a RENAME TO b, SWAP WITH, CREATE DATABASE b CLONE a, COPY FROM DATABASE a TO b
+static bool find_aliases(const Place *place, Cursor cursor) {
+    Cursor ahead = cursor;
+    bool of_container = false;
+    bool aliases = cursor_at(&place->cursor, "rename exchange copy import");
+    for (int i = 0;
+         i < LONGEST_ALIASING && !cursor_done(&ahead) && !cursor_at(&ahead, "; ( table view");
+         i++) {
+        of_container |= i < 4 && cursor_at(&ahead, "schema database catalog") &&
+                        ahead.current.kind == LEXEME_WORD;
+        aliases |= cursor_at(&ahead, "rename swap clone template modify copy");
+        cursor_next(&ahead);
+    }
+    for (; of_container && aliases && cursor.current.start < ahead.current.start;
+         cursor_next(&cursor)) {
+        Cursor next = cursor_after(cursor);
+        if (cursor_at_name(&cursor) && !cursor_at(&next, ".") &&
+            cursor_follows(
+                &cursor, "schema database catalog exists to with clone template = of into and .") &&
+            !cursor_at(&cursor, "if template")) {
+            add_object(place, cursor_word(&cursor));
+            use_add(place, USE_ALIAS, cursor_word(&cursor));
+        }
+    }
+    return of_container && aliases;
+}
+
+static void find_named(const Place *place, Cursor cursor) {
+    bool plain_container = false;
+    for (int i = 0; i < LONGEST_HEAD && cursor_at(&cursor, KIND_WORDS); i++) {
+        Cursor next = cursor_after(cursor);
+        if (cursor_at(&next, ". ; ( =") || cursor_done(&next)) {
+            break; // it is the name
+        }
+        plain_container |=
+            cursor_at(&cursor, "schema database") && cursor_follows(&cursor, "create");
+        cursor = next;
+    }
+    Target target;
+    if (!cursor_at(&cursor, KNOWN_KINDS " materialized unique clustered nonclustered unlogged") &&
+        cursor_take_target(&cursor, &target) &&
+        !(plain_container && (cursor_done(&cursor) || cursor_at(&cursor, "; authorization"))) &&
+        !cursor_at(&cursor, KNOWN_KINDS " owner")) {
+        add_object(place, target.table.name->lower);
+    }
+}
+
+void objects_find(const Place *place) {
+    Cursor cursor = place->cursor;
+    const Activity *activity = place->activity;
+    bool is_own = !activity->is_loose && activity->owners.count &&
+                  place->project->kind == PROJECT_PLAIN; // of a table
+    if (!place->runs || !place->starts || is_own || (activity->names.count && !place->in_body) ||
+        activity->is_routine) {
+        return;
+    }
+    if (cursor_take(&cursor, "attach")) {
+        find_attached(place, cursor);
+    } else if (cursor_take(&cursor, "create alter drop rename exchange copy import") &&
+               !find_aliases(place, cursor) && cursor_at(&place->cursor, "create alter drop")) {
+        find_named(place, cursor);
+    }
+}
+
+typedef struct {
+    Effects *effects;
+    Model *reader;
+    NameList containers;
+    const char *what;
+} Aliasing;
+
+static bool has_container(const Aliasing *aliasing, TableName name) {
+    EACH (const Name *const, container, aliasing->containers) {
+        if (model_is_in(&(Model){.table = name}, *container)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_reference(const Cursor *cursor, void *context) {
+    const Aliasing *aliasing = context;
+    Cursor rest = *cursor;
+    Target target;
+    if (cursor_follows(cursor, ".") || !cursor_take_target(&rest, &target) ||
+        !has_container(aliasing, target.table)) {
+        return;
+    }
+    Effects *effects = aliasing->effects;
+    const Model *meant =
+        project_find_table(effects->worker, &effects->arena, effects->project, target.table).model;
+    Models namesakes = effects_models_named(effects, target.table.name);
+    EACH (Model *, other, namesakes) {
+        if (*other == meant || *other == aliasing->reader ||
+            !(has_container(aliasing, (*other)->table) || !(*other)->table.schema)) {
+            continue;
+        }
+        effects_add_side_input(effects, aliasing->reader, *other, aliasing->what, true);
+        if (meant && meant != aliasing->reader) { // so which columns it has is not known either
+            model_make_opaque(
+                effects->worker->arena, aliasing->reader, SEVERITY_NOTE, "search-path",
+                span_origin(target.at),
+                "it reads a table whose schema or database is renamed, swapped or cloned", NULL);
+        }
+    }
+}
+
+static void apply_aliases(Effects *effects, const Activity *activity, Models users) {
+    Aliasing aliasing = {.effects = effects};
+    EACH (const Use, use, activity->uses) {
+        if (use->kind == USE_ALIAS) {
+            PUSH(&effects->arena, aliasing.containers, use->name);
+            aliasing.what = text_format(effects->worker->arena, "the renaming or copying of %s",
+                                        aliasing.containers.items[0]->text);
+        }
+    }
+    for (uint32_t i = 0; aliasing.what && i < users.count; i++) {
+        aliasing.reader = users.items[i];
+        EACH (const Statement, statement, aliasing.reader->statements) {
+            if (statement->role != STATEMENT_AUDIT) {
+                cursor_walk(cursor_over(effects->worker, aliasing.reader->dialect, statement->text),
+                            false, note_reference, &aliasing);
+            }
+        }
+    }
+}
+
+// A script that sets the variable before it uses it, or that holds the statement, has it already.
+static bool has_its_own(const Effects *effects, const Activity *activity, const Name *name,
+                        const Model *model) {
+    const Activities *definitions = map_get(&effects->definitions, map_key(name));
+    for (uint32_t i = 0; i < definitions->count && i < LONGEST_ALIASING; i++) {
+        const Activity *other = i ? definitions->items[i] : activity;
+        if (other->is_loose && model->statements.count == 1 &&
+            other->text.source == model->at.source &&
+            (other == activity || other->text.start < model->at.start)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void objects_apply(Effects *effects) {
+    EACH (Activity *, activity, effects->activities) {
+        if (!activity_has_use(*activity, USE_OBJECT)) {
+            continue;
+        }
+        Inputs inputs = effects_inputs(effects, (Activities){activity, 1, 0}, false);
+        EACH (const Use, use, (*activity)->uses) {
+            Models users =
+                use->kind == USE_OBJECT
+                    ? effects_users(effects, (NameList){(const Name **)&use->name, 1, 0}, false)
+                    : (Models){0};
+            const char *what = users.count
+                                   ? text_format(effects->worker->arena,
+                                                 "statement that defines %s", use->name->text)
+                                   : NULL;
+            EACH (Model *, user, users) {
+                if (((*activity)->global ? inputs.parents.count || inputs.anything : true) &&
+                    !has_its_own(effects, *activity, use->name, *user)) {
+                    effects_give(effects, *user, what, &inputs, use->at);
+                }
+            }
+            apply_aliases(effects, *activity, users);
+        }
+    }
+}

@@ -1,0 +1,437 @@
+// Statements whose tables cannot be read off their text: SQL that is put together at run time, and
+// calls of procedures that the project does not define. Each depends on every table that it may
+// name, and changes every table that it may write.
+#include "project/effects/state.h"
+#include "sql/functions.h"
+
+#define SQL_VERBS                                                                                  \
+    "select insert update delete merge truncate create alter drop copy grant revoke comment "      \
+    "analyze vacuum refresh reindex set reset use call exec dbcc backup show"
+#define HARMLESS_PROCEDURES                                                                        \
+    "sp_addextendedproperty sp_updateextendedproperty sp_dropextendedproperty sp_addrolemember "   \
+    "sp_droprolemember sp_updatestats sp_recompile sp_configure sp_who sp_spaceused "              \
+    "sp_getapplock "                                                                               \
+    "sp_releaseapplock xp_logevent sp_help sp_helptext checkpoint force_checkpoint start_ui "      \
+    "enable_logging load_aws_credentials system$wait system$send_email system$log"
+
+// ---- Names in text that is not yet SQL
+
+// A table as such a text names it.
+typedef struct {
+    const Name *start; // of its last part, in lower case
+    bool whole;        // or else something is put after that
+    bool qualifier_unknown;
+} Pattern;
+
+static bool is_quote(char c) {
+    return c == '"' || c == '`' || c == '[' || c == ']';
+}
+
+// `rest` follows the word that leads to it.
+static Pattern read_pattern(Worker *worker, Text rest) {
+    Text after = rest;
+    for (Text word; (word = word_take(&after)).length &&
+                    word_is_among(word, "table into from only if not exists overwrite") &&
+                    text_trim((Text){rest.data, (size_t)(word.data - rest.data)}).length == 0;) {
+        rest = after;
+    }
+    rest = text_trim(rest);
+    size_t start = 0;
+    size_t at = 0;
+    size_t hole = SIZE_MAX;
+    unsigned quotes = 0;
+    bool earlier_hole = false;
+    for (; at < rest.length && !ascii_is_space(rest.data[at]) && !strchr(",;)", rest.data[at]);
+         at++) {
+        char c = rest.data[at];
+        if (c == '(' && !(at && rest.data[at - 1] == '$')) { // IDENTIFIER(name)
+            hole = text_is((Text){rest.data, at}, "identifier") ? start = 0 : hole;
+            break;
+        }
+        quotes += c == '"' || c == '`';
+        if (c == '.') {
+            earlier_hole |= hole != SIZE_MAX;
+            start = at + 1;
+            hole = SIZE_MAX;
+        } else if (hole == SIZE_MAX &&
+                   (strchr("'%{\\", c) ||
+                    (strchr("$:&", c) && (at == start || strchr("{(", rest.data[at + 1]))))) {
+            hole = at;
+        }
+        if (c == '\'') {
+            break;
+        }
+    }
+    Text name = {rest.data + start, (hole < at ? hole : at) - start};
+    while (name.length && is_quote(*name.data)) {
+        name = (Text){name.data + 1, name.length - 1};
+    }
+    while (name.length && is_quote(name.data[name.length - 1])) {
+        name.length--;
+    }
+    return (Pattern){intern(worker, name)->lower, hole == SIZE_MAX && quotes % 2 == 0,
+                     earlier_hole};
+}
+
+static void find_reads(const Place *place) {
+    Text rest = span_text(place->activity->text);
+    for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
+        if (word_is_among(word, "from join") &&
+            !word_is_among(previous, "delete distinct revoke") && rest.length &&
+            !ascii_is_word(*rest.data)) {
+            Pattern pattern = read_pattern(place->cursor.worker, rest);
+            if (!pattern.whole) {
+                use_add(place, USE_TABLES, pattern.start);
+            }
+        }
+    }
+}
+
+// ---- Finding
+
+static bool takes_literal(Cursor argument) {
+    Target name;
+    if (argument.current.kind == LEXEME_STRING) {
+        cursor_next(&argument);
+    } else if (!cursor_at(&argument, "[ table") && !cursor_take_target(&argument, &name)) {
+        return cursor_at(&argument, ")");
+    }
+    return cursor_at(&argument, ") , [ table => :=");
+}
+
+static void add_execute(const Place *place) {
+    if (!activity_has_use(place->activity, USE_EXECUTE)) {
+        use_add(place, USE_EXECUTE, NULL);
+        find_reads(place);
+    }
+}
+
+static void find_call(const Place *place, Cursor cursor) {
+    Cursor ahead = cursor_after(cursor);
+    cursor = cursor.current.kind == LEXEME_PARAMETER && cursor_take(&ahead, "=") ? ahead : cursor;
+    Target procedure;
+    bool named = cursor_take_target(&cursor, &procedure);
+    bool runs_names = cursor_at(&place->cursor, "call") || cursor.dialect->id == DIALECT_TSQL;
+    if (named && runs_names &&
+        !name_among(procedure.table.name, "sp_executesql sp_msforeachtable")) {
+        use_add(place, USE_CALL, procedure.table.name->lower);
+    } else if (!cursor_at(&place->cursor, "call")) {
+        add_execute(place);
+    }
+}
+
+// UPDATE ${name}, CREATE TABLE sales_{year}
+static bool has_open_target(Cursor cursor) {
+    if (cursor_take(&cursor, "create")) {
+        while (cursor_take(&cursor, "or replace temp temporary transient materialized unlogged")) {
+        }
+        if (!cursor_at(&cursor, "table view")) {
+            return false;
+        }
+    } else if (!cursor_at(&cursor, "insert update delete merge truncate")) {
+        return false;
+    }
+    Text rest = span_text((Span){cursor.rest.source, cursor.current.end, cursor.rest.end});
+    return !read_pattern(cursor.worker, rest).whole;
+}
+
+void unseen_find(const Place *place) {
+    const Cursor *cursor = &place->cursor;
+    Cursor next = cursor_after(*cursor);
+    bool called = cursor_at(&next, "(");
+    unsigned traits = called && !place->activity->is_python
+                          ? function_find(cursor->dialect, cursor_word(cursor)).traits
+                          : 0;
+    if (traits & FUNCTION_NAMES_TABLES &&
+        (traits & FUNCTION_ROWS || cursor_at(cursor, "identifier query_to_xml table_to_xml")) &&
+        !takes_literal(cursor_after(next))) {
+        if (cursor_follows(cursor, "into update table view exists overwrite") ||
+            text_is(place->verb, "delete")) {
+            add_execute(place);
+        } else {
+            use_add(place, USE_TABLES, intern_string(cursor->worker, ""));
+        }
+    }
+    if (called && cursor_at(cursor, "dblink_exec")) {
+        add_execute(place);
+    }
+    if (!place->runs || word_is_among(place->verb, "grant revoke deny")) {
+        return;
+    }
+    if (cursor_follows(cursor, ".")) { // snowflake.execute(...), session.sql(...)
+        if (called && place->in_body && cursor_at(cursor, "execute sql createstatement")) {
+            add_execute(place);
+        }
+    } else if (cursor_at(cursor, "exec execute")
+                   ? !cursor_at(&next, "as function procedure task on = , )")
+                   : cursor_at(cursor, "call") && place->starts) {
+        find_call(place, next);
+    } else if (place->starts && cursor_at(cursor, "prepare") &&
+               (cursor_next(&next), cursor_at(&next, "from"))) {
+        add_execute(place);
+    } else if (place->starts && place->activity->is_loose && !place->in_body &&
+               has_open_target(*cursor)) {
+        add_execute(place);
+    }
+}
+
+// ---- Applying
+
+typedef struct {
+    Effects *effects;
+    const Activity *activity;
+    Map seen;
+    Models targets; // that it may write
+    Models readers; // of a table outside the project that it may write
+    bool computes;  // it does more than drop or empty them
+} Writing;
+
+static void add_all(Writing *writing, Models *list, Models models) {
+    EACH (Model *, model, models) {
+        if (set_add(&writing->effects->arena, &writing->seen,
+                    map_key(*model) + (list == &writing->readers))) {
+            PUSH(&writing->effects->arena, *list, *model);
+        }
+    }
+}
+
+// Whether a word after FROM, JOIN, a dot or a comma starts so.
+static bool may_read(const Model *model, const Name *start) {
+    EACH (const Statement, statement, model->statements) {
+        Text rest = span_text(statement->text);
+        for (Text word, previous = {rest.data, 0}; (word = word_take(&rest)).length;
+             previous = word) {
+            const char *gap = previous.data + previous.length;
+            if (word.length >= start->length &&
+                text_is((Text){word.data, start->length}, start->text) &&
+                (word_is_among(previous, "from join using table") ||
+                 memchr(gap, '.', (size_t)(word.data - gap)) ||
+                 memchr(gap, ',', (size_t)(word.data - gap)))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void add_pattern(Writing *writing, Pattern pattern) {
+    Effects *effects = writing->effects;
+    if (!set_add(&effects->arena, &writing->seen, map_key(pattern.start) + pattern.whole)) {
+        return;
+    }
+    if (pattern.whole) {
+        Models named = effects_models_named(effects, pattern.start);
+        add_all(writing, &writing->targets, named);
+        Models users = named.count || !pattern.start->length
+                           ? (Models){0}
+                           : effects_users(effects, (NameList){&pattern.start, 1, 0}, false);
+        EACH (Model *, user, users) {
+            add_all(writing, &writing->readers,
+                    may_read(*user, pattern.start) ? (Models){user, 1, 0} : (Models){0});
+        }
+        return;
+    }
+    EACH (Model *, model, effects->project->models) {
+        const Name *name = (*model)->table.name;
+        if (name && text_starts_with(name_text(name->lower), pattern.start->text)) {
+            add_all(writing, &writing->targets, (Models){model, 1, 0});
+        } else if (!effects_may_spend(effects, span_text((*model)->at).length) ||
+                   may_read(*model, pattern.start)) {
+            add_all(writing, &writing->readers, (Models){model, 1, 0});
+        }
+    }
+}
+
+// Adds what follows each word that leads to a target. With `whole`, also those that are named in
+// full. Returns whether it has a verb of SQL besides the one that runs it.
+static bool add_targets(Writing *writing, Text rest, bool whole) {
+    bool has_verb = false;
+    bool drops = false;
+    const char *start = rest.data;
+    for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
+        bool opens_string = word.data > start && strchr("'\"`$", word.data[-1]);
+        has_verb |= word_is_among(word, SQL_VERBS) &&
+                    (opens_string || !word_is_among(word, "select set create exec call"));
+        drops = word_is_among(word, "drop truncate") || (drops && !word_is_among(word, SQL_VERBS));
+        bool leads = word_is_among(word, "update into insert delete truncate table view merge copy")
+                         ? !word_is_among(previous, "for do on key or before after returns of")
+                         : text_is(word, "to") && text_is(previous, "rename");
+        if (!leads || !rest.length || !ascii_is_space(*rest.data)) {
+            continue;
+        }
+        Pattern pattern = read_pattern(writing->effects->worker, rest);
+        bool changes_owner =
+            text_has_word((Text){rest.data, rest.length < 48 ? rest.length : 48}, "owner");
+        if (!changes_owner && (!pattern.whole || whole || pattern.qualifier_unknown)) {
+            add_pattern(writing, pattern);
+            writing->computes |= !drops;
+        }
+    }
+    return has_verb;
+}
+
+static void give(Writing *writing, const char *what, const Inputs *inputs, Span at) {
+    Effects *effects = writing->effects;
+    EACH (Model *, target, writing->targets) {
+        effects_give(effects, *target, what, inputs, at);
+        // It may compute any of the table's columns from any other.
+        if (writing->computes && !model_property(*target, "columns that it may read")) {
+            model_add_property(effects->worker->arena, *target, "columns that it may read",
+                               text_of("*"), EFFECT_KEY, span_origin(at));
+        }
+    }
+    EACH (Model *, reader, writing->readers) {
+        effects_give(effects, *reader, what, inputs, at);
+    }
+}
+
+// What a routine does depends on who calls it, and with what.
+static Activities with_callers(Effects *effects, Activity *activity, Inputs *of_queries) {
+    Activities all = {0};
+    Map seen = {0};
+    set_add(&effects->arena, &seen, map_key(activity));
+    PUSH(&effects->arena, all, activity);
+    for (uint32_t i = 0; i < all.count; i++) {
+        Mentions mentions = all.items[i]->is_routine
+                                ? effects_mentions(effects, all.items[i]->names.items[0])
+                                : (Mentions){0};
+        of_queries->anything |= !effects_may_spend(effects, mentions.count);
+        for (uint32_t at = 0; !of_queries->anything && at < mentions.count; at++) {
+            const Mention *mention = &mentions.items[at];
+            if (mention->model) {
+                PUSH(&effects->arena, of_queries->parents, mention->model);
+            } else if (set_add(&effects->arena, &seen, map_key(mention->activity))) {
+                PUSH(&effects->arena, all, mention->activity);
+            }
+        }
+    }
+    return all;
+}
+
+static void apply_code(Effects *effects, Activity *activity, const Use *execute) {
+    Writing writing = {.effects = effects, .activity = activity};
+    Inputs of_queries = {0};
+    Activities statements = with_callers(effects, activity, &of_queries);
+    // Its SQL may come from a variable, or from an argument.
+    Activities sources =
+        execute ? effects_closure(effects, statements) : (Activities){&activity, 1, 0};
+    bool has_verb =
+        has_open_target(cursor_over(effects->worker, activity->dialect, activity->text));
+    EACH (Activity *, source, sources) {
+        if (*source == activity || !(*source)->is_routine) {
+            // Plain SQL has already found the tables that a statement names in full.
+            bool whole = effects->project->kind != PROJECT_PLAIN ||
+                         (*source != activity && !(*source)->owners.count);
+            has_verb |= add_targets(&writing, span_text((*source)->text), whole);
+            has_verb |= add_targets(
+                &writing, sql_unescaped(&effects->arena, activity->dialect, (*source)->text),
+                whole);
+        }
+    }
+    if (execute && !has_verb) {
+        add_pattern(&writing, (Pattern){intern_string(effects->worker, ""), false, false});
+        writing.computes = of_queries.anything = true;
+    }
+    if (!writing.targets.count && !writing.readers.count) {
+        return;
+    }
+    Inputs inputs = effects_inputs(effects, statements, false);
+    inputs.anything = writing.computes && (inputs.anything || of_queries.anything);
+    EACH (Model *, caller, of_queries.parents) {
+        PUSH(&effects->arena, inputs.parents, *caller);
+    }
+    inputs.parents.count = writing.computes ? inputs.parents.count : 0;
+    const char *what = activity->is_routine
+                           ? text_format(effects->worker->arena, "statement that %s runs",
+                                         activity->names.items[0]->text)
+                       : execute ? "statement that is put together at run time"
+                                 : "statement in a block";
+    give(&writing, what, &inputs, execute ? execute->at : activity->text);
+}
+
+static void note_argument(const Cursor *cursor, void *context) {
+    Writing *writing = context;
+    const Name *word = cursor_word(cursor);
+    add_all(writing, &writing->targets,
+            name_among(word, "this this_model") ? writing->activity->owners
+                                                : effects_models_named(writing->effects, word));
+}
+
+static void note_outside_table(const Cursor *cursor, void *context) {
+    add_pattern(context, (Pattern){cursor_word(cursor), true, false});
+}
+
+static bool is_defined(const Effects *effects, const Name *procedure) {
+    EACH (const ProjectFunction, function, effects->project->functions) {
+        if (function->traits && function->name == procedure) {
+            return true;
+        }
+    }
+    return map_get(&effects->definitions, map_key(procedure)) ||
+           name_among(procedure, HARMLESS_PROCEDURES) ||
+           (effects->project->kind == PROJECT_PLAIN && name_is(procedure, "sp_rename"));
+}
+
+// A procedure from outside the project may write the tables that its arguments name, or else any.
+static void apply_call(Effects *effects, Activity *activity, const Use *use) {
+    Writing writing = {.effects = effects, .activity = activity};
+    Span rest = {use->at.source, use->at.end,
+                 use->at.source == activity->text.source ? activity->text.end
+                                                         : (uint32_t)use->at.source->text.length};
+    Cursor cursor = cursor_over(effects->worker, activity->dialect, rest);
+    cursor_take_target(&cursor, &(Target){0});
+    Cursor end = cursor;
+    cursor_seek(&end, "; end exec execute go");
+    cursor.rest.end = cursor.rest.start > end.current.start ? cursor.rest.start : end.current.start;
+    cursor_walk(cursor, true, note_argument, &writing);
+    writing.computes = writing.targets.count;
+    for (Cursor ahead = cursor; writing.computes && !cursor_done(&ahead); cursor_next(&ahead)) {
+        if (ahead.current.kind == LEXEME_STRING) {
+            cursor_walk(cursor_inside(&ahead), false, note_outside_table, &writing);
+        }
+    }
+    Inputs inputs = {.digest = sql_scan_hash(activity->dialect,
+                                             (Span){rest.source, rest.start, cursor.rest.end})};
+    if (writing.computes) {
+        inputs = effects_inputs(effects, (Activities){&activity, 1, 0}, false);
+    } else if (!activity->global) {
+        writing.readers = effects->project->models;
+    }
+    give(&writing, text_format(effects->worker->arena, "statement that calls %s", use->name->text),
+         &inputs, use->at);
+}
+
+static void apply_reads(Effects *effects, const Activity *activity, const Use *use) {
+    Inputs inputs = {0};
+    inputs_add_tables(effects, &inputs, use);
+    Models readers = effects_affected(effects, activity, false);
+    EACH (Model *, reader, readers) {
+        if (inputs.anything) {
+            (*reader)->reads_anything = true;
+            effects_touch(effects, *reader);
+        } else {
+            effects_give(effects, *reader,
+                         text_format(effects->worker->arena, "a table whose name starts with %s",
+                                     use->name->text),
+                         &inputs, use->at);
+        }
+    }
+}
+
+void unseen_apply(Effects *effects) {
+    EACH (Activity *, entry, effects->activities) {
+        Activity *activity = *entry;
+        const Use *execute = NULL;
+        EACH (const Use, use, activity->uses) {
+            execute = use->kind == USE_EXECUTE ? use : execute;
+            if (use->kind == USE_TABLES) {
+                apply_reads(effects, activity, use);
+            } else if (use->kind == USE_CALL && !is_defined(effects, use->name)) {
+                apply_call(effects, activity, use);
+            }
+        }
+        if (execute || (activity->has_body && effects->project->kind != PROJECT_PLAIN)) {
+            apply_code(effects, activity, execute);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+// Which models hold a word. The index is made when it is first needed, which in most projects it
+// is not.
+#include "project/effects/state.h"
+
+static void index_model(Effects *effects, Model *model, const Name *name) {
+    const Models *known = map_get(&effects->models, map_key(name->lower));
+    if (!known || known->items[known->count - 1] != model) {
+        list_add(&effects->arena, &effects->models, map_key(name->lower), model);
+    }
+}
+
+Models effects_models_named(Effects *effects, const Name *name) {
+    const Models all = effects->models.count ? (Models){0} : effects->project->models;
+    EACH (Model *const, model, all) {
+        index_model(effects, *model, (*model)->table.name ? (*model)->table.name : (*model)->name);
+        index_model(effects, *model, (*model)->name); // as ref() has it
+        EACH (const TableName, other, (*model)->other_tables) {
+            index_model(effects, *model, other->name);
+        }
+    }
+    const Models *named = map_get(&effects->models, map_key(name->lower));
+    return named ? *named : (Models){0};
+}
+
+// Words are the same in any case.
+static uint64_t word_key(Text word) {
+    uint64_t key = 0;
+    for (size_t i = 0; i < word.length; i++) {
+        key = key * 131 + (unsigned char)ascii_lower(word.data[i]);
+    }
+    return key << 1 | 1;
+}
+
+static void index_words(Effects *effects, Mention mention, Text text) {
+    for (Text word; (word = word_take(&text)).length;) {
+        void **slot = map_slot(&effects->arena, &effects->mentions, word_key(word));
+        Mentions *list = *slot = *slot ? *slot : NEW(&effects->arena, Mentions);
+        const Mention *last = list->count ? &list->items[list->count - 1] : NULL;
+        if (!last || last->text.source != mention.text.source ||
+            last->text.start != mention.text.start || last->model != mention.model) {
+            PUSH(&effects->arena, *list, mention);
+        }
+    }
+}
+
+static void index_text(Effects *effects, const Dialect *dialect, Mention mention) {
+    index_words(effects, mention, text_of("_")); // stands for any name without a word
+    index_words(effects, mention, span_text(mention.text));
+    index_words(effects, mention, sql_unescaped(&effects->arena, dialect, mention.text));
+}
+
+static void index_all(Effects *effects) {
+    EACH (Model *, model, effects->project->models) {
+        EACH (const Statement, statement, (*model)->statements) {
+            if (statement->role <= STATEMENT_BRANCH) {
+                index_text(effects, (*model)->dialect,
+                           (Mention){.text = statement->text, .model = *model});
+            }
+        }
+    }
+    EACH (Activity *, activity, effects->activities) {
+        if (!(*activity)->is_query) {
+            index_text(effects, (*activity)->dialect,
+                       (Mention){.text = (*activity)->text, .activity = *activity});
+        }
+    }
+}
+
+Mentions effects_mentions(Effects *effects, const Name *word) {
+    if (!effects->mentions.count) {
+        index_all(effects);
+    }
+    Text last = text_of("_");
+    Text rest = name_text(word);
+    for (Text next; (next = word_take(&rest)).length;) {
+        last = next;
+    }
+    const Mentions *found = map_get(&effects->mentions, word_key(last));
+    return found ? *found : (Mentions){0};
+}
+
+typedef struct {
+    Effects *effects;
+    bool through_views;
+    Arena arena;
+    Map seen;
+    NameList words;
+    Models users;
+} Search;
+
+static void add_words(Search *search, NameList words) {
+    EACH (const Name *, word, words) {
+        if (set_add(&search->arena, &search->seen, map_key(*word))) {
+            PUSH(&search->arena, search->words, *word);
+        }
+    }
+}
+
+static void add_users(Search *search, Models users) {
+    EACH (Model *, entry, users) {
+        Model *user = *entry;
+        if (!set_add(&search->arena, &search->seen, map_key(user))) {
+            continue;
+        }
+        PUSH(&search->effects->arena, search->users, user);
+        if (search->through_views && user->table.name &&
+            (user->storage == STORAGE_VIEW || user->storage == STORAGE_INLINE)) {
+            add_words(search, (NameList){&user->table.name, 1, 0});
+        }
+    }
+}
+
+static Models search_finish(Search *search) {
+    for (uint32_t i = 0; i < search->words.count; i++) {
+        Mentions mentions = effects_mentions(search->effects, search->words.items[i]);
+        if (!effects_may_spend(search->effects, mentions.count * sizeof(Mention))) {
+            search->users = search->effects->project->models;
+            break;
+        }
+        EACH (Mention, mention, mentions) {
+            add_users(search,
+                      mention->model ? (Models){&mention->model, 1, 0} : mention->activity->owners);
+            add_words(search, mention->model ? (NameList){0} : mention->activity->names);
+        }
+    }
+    arena_free(&search->arena);
+    return search->users;
+}
+
+Models effects_users(Effects *effects, NameList words, bool through_views) {
+    Search search = {.effects = effects, .through_views = through_views};
+    add_words(&search, words);
+    return search_finish(&search);
+}
+
+Models effects_affected(Effects *effects, const Activity *activity, bool through_views) {
+    if (!activity->names.count && !through_views) {
+        return activity->owners;
+    }
+    Search search = {.effects = effects, .through_views = through_views};
+    add_users(&search, activity->owners);
+    add_words(&search, activity->names);
+    return search_finish(&search);
+}
