@@ -7,7 +7,7 @@
 #include "plan/types.h"
 
 // What is said to the user. The blanks are {table}, {model}, {staging}, {old} (the table once it is
-// set aside) and {from} (the cut-over).
+// set aside), {from} (the cut-over) and {final} (the name that readers use afterwards).
 static const char *const *const method_steps[] = {
     (const char *const[]){
         "Bring {table} up to date until {from}, and stop its writer.",
@@ -18,22 +18,32 @@ static const char *const *const method_steps[] = {
     },
     (const char *const[]){
         "Bring {table} up to date until {from}, and stop its writer.",
-        "Add and widen its columns as listed.",
         "Make {model} forward-only, with its start at {from}.",
-        "If SQLMesh runs it, rename the table aside and run `sqlmesh plan --skip-backfill`.",
-        "Give the table the model's name or, under SQLMesh, that of `sqlmesh table_name {model}`.",
-        "Load the model from {from}.",
+        "Unless SQLMesh runs it: add and widen the table's columns as listed, give the table the "
+        "model's name, and load it from {from}.",
         NULL,
     },
     (const char *const[]){
         "Pause the source, and let the old writer of {table} drain.",
         "Check that the highest timestamp that it wrote is not before {from}.",
         "Disable the old writer. Do not delete it: it is the way back.",
-        "Add and widen the table's columns as listed.",
-        "Start {model} on {table}, forward-only and not before {from}.",
-        "Resume the source.",
+        "Make the model forward-only, under the name {table} and not before {from}.",
+        "Unless SQLMesh runs it: add and widen the table's columns as listed, start the model on "
+        "it, and resume the source.",
         NULL,
     },
+};
+
+// SQLMesh keeps a model's rows in a versioned table, and drops a table that is in the way of its
+// view. {rename} and {fill} are statements.
+static const char *const sqlmesh_steps[] = {
+    "If SQLMesh runs it, first put the table out of its way: `{rename}`.",
+    "If SQLMesh runs it, run `sqlmesh plan --skip-backfill`, which creates an empty table for the "
+    "model.",
+    "Fill that table, whose name `sqlmesh table_name {final} --prod` prints: `{fill}`.",
+    "Run `sqlmesh run`, which loads it from {from}. Keep {old} until you have compared the two: it "
+    "alone has its grants, its further columns and its own rows from then on.",
+    NULL,
 };
 
 static Fit fit_of(const Dialect *dialect, const ColumnFit *column) {
@@ -147,7 +157,7 @@ static void judge_kind(Planner *planner, Adoption *adoption) {
     planner_say(
         planner, warnings, "%s",
         adoption->options.not_before
-            ? "nothing before the cut-over is loaded, so what the table lacks by then is lost"
+            ? "nothing before the cut-over is loaded, so the table must be complete until then"
             : "without --not-before, the model replays all of its history");
     if (keyed && unions) {
         planner_refuse(planner, step, "method", "use --method replace or move",
@@ -157,9 +167,17 @@ static void judge_kind(Planner *planner, Adoption *adoption) {
             planner, warnings,
             "each load must look up every key in the whole table, for good: if a "
             "merge_filter or a high-water mark takes some for new, updates become duplicates");
-    } else if (!model_accumulates(model) && !unions) {
-        planner_say(planner, warnings,
-                    "the model is not incremental, so a run would replace the table's rows");
+    } else if (!model_accumulates(model) && !unions &&
+               provenance_of(planner->worker, adoption->plan.after, step->resolved) <
+                   ROWS_GATHERED) {
+        if (step->may_lose) {
+            planner_say(planner, warnings,
+                        "the model is not incremental, so a run replaces the table's rows");
+        } else {
+            planner_refuse(planner, step, "destructive",
+                           "use --method union, or pass --allow-destructive",
+                           "is not incremental, so a run would replace the table's rows");
+        }
     } else if (!model_loads_by_time(model)) {
         planner_say(planner, warnings,
                     "the model has no time column, so its query must leave out the table's rows");
@@ -171,6 +189,9 @@ static void judge_kind(Planner *planner, Adoption *adoption) {
                     "will be lost",
                     adoption->table_shown->text);
     }
+    if (unions && model->dialect->id != DIALECT_DUCKDB && model->dialect->id != DIALECT_POSTGRES) {
+        planner_say(planner, warnings, "the view does not get the table's own grants");
+    }
     if (unions) {
         planner_say(planner, warnings, "a later change of columns must keep the two sides alike");
     }
@@ -178,16 +199,25 @@ static void judge_kind(Planner *planner, Adoption *adoption) {
 
 static void add_steps(Arena *arena, Adoption *adoption) {
     const char *table = adoption->table_shown->text;
+    const char *model = adoption->step.model->name->text;
     const Intervals *intervals = &adoption->step.intervals;
     const char *from = intervals->period              ? moment_brief(arena, intervals->range.start)
                        : adoption->options.not_before ? adoption->options.not_before
                                                       : "the cut-over";
-    const char *const *blanks =
-        BLANKS("table", table, "model", adoption->step.model->name->text, "from", from, "staging",
-               text_format(arena, "%s" STAGING_SUFFIX, adoption->step.model->name->text), "old",
-               adoption->same_name ? text_format(arena, "%s" HISTORICAL_SUFFIX, table) : table);
+    const char *const *blanks = BLANKS(
+        "table", table, "model", model, "from", from, "staging",
+        text_format(arena, "%s" STAGING_SUFFIX, model), "old",
+        adoption_makes_way(adoption) ? text_format(arena, "%s" HISTORICAL_SUFFIX, table) : table,
+        "final", adoption->options.method == METHOD_MOVE ? table : model, "rename",
+        adoption->rename, "fill", adoption->fill);
     for (const char *const *form = method_steps[adoption->options.method]; *form; form++) {
         PUSH(arena, adoption->steps, form_fill(arena, *form, blanks));
+    }
+    for (const char *const *form = sqlmesh_steps; adoption->fill && *form; form++) {
+        const char *step = form_fill(arena, *form, blanks);
+        if (step) { // a table of another name is in nobody's way
+            PUSH(arena, adoption->steps, step);
+        }
     }
 }
 
@@ -257,8 +287,8 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
         find_cut_over(&planner, adoption);
     }
     if (!adoption->plan.refusals.count) {
-        add_steps(worker->arena, adoption);
         adoption_write(worker, adoption);
+        add_steps(worker->arena, adoption);
     }
     return adoption;
 }

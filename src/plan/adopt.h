@@ -46,12 +46,18 @@ typedef struct {
     bool same_name; // as the model
     DeclaredColumns table_columns;
     VECTOR(ColumnFit) columns; // the model's, then those that only the table has
+    const char *rename, *fill; // SQL that hands the table to SQLMesh, or NULL
     Sentences steps;
     VECTOR(AdoptionFile) files;
 } Adoption;
 
 #define HISTORICAL_SUFFIX "_historical"
 #define STAGING_SUFFIX "_staging"
+
+// Whether the table has the name that a view is to get.
+static inline bool adoption_makes_way(const Adoption *adoption) {
+    return adoption->same_name || adoption->options.method == METHOD_MOVE;
+}
 
 // NULL, with an error, if the model, the table's name or its columns cannot be read.
 const Adoption *adoption_make(Pool *pool, const Project *project, const char *model,
@@ -68,5 +74,5 @@ bool adoption_read_schema(Worker *worker, Adoption *adoption, Diagnostics *diagn
 
 // ---- adopt_sql.c
 
-// Sets the files and the script.
+// Sets the files, the statements for SQLMesh and the script.
 void adoption_write(Worker *worker, Adoption *adoption);

@@ -11,11 +11,12 @@ static SqlName table_name(Script *script, const Adoption *adoption, const char *
 
 // A table of another name than the model's need not make way for the view.
 static SqlName historical_name(Script *script, const Adoption *adoption) {
-    return table_name(script, adoption, adoption->same_name ? HISTORICAL_SUFFIX : NULL);
+    return table_name(script, adoption, adoption_makes_way(adoption) ? HISTORICAL_SUFFIX : NULL);
 }
 
 static const char *cast(Script *script, const char *value, const Name *type, const char *name) {
-    return type ? text_format(script->arena, "CAST(%s AS %s) AS %s", value, type->text, name)
+    return type ? text_format(script->arena, "CAST(%s AS %s) AS %s", value,
+                              sql_type(script, type->text, true), name)
                 : text_format(script->arena, "%s AS %s", value, name);
 }
 
@@ -162,6 +163,38 @@ static void add_files(Script *script, Adoption *adoption) {
                          union_query(script, adoption, historical_name(script, adoption).full)));
 }
 
+// SQLMesh's table has the model's columns, and its runs load the rows from the cut-over on.
+static void add_handover(Script *script, Adoption *adoption) {
+    Arena *arena = script->worker->arena;
+    const PlanStep *step = &adoption->step;
+    SqlName old = historical_name(script, adoption);
+    Sentences names = {0};
+    EACH (const ColumnFit, column, adoption->columns) {
+        if (column->fit != FIT_ADD && column->fit != FIT_EXTRA) {
+            PUSH(script->arena, names, sql_identifier(script, column->name, column->key));
+        }
+        if (column->fit == FIT_WIDER) {
+            PUSH(arena, adoption->step.warnings,
+                 text_format(arena, "under SQLMesh, first CAST %s to the table's %s",
+                             column->name->text, column->table_type->text));
+        }
+    }
+    const char *columns = sql_join(script, names, ", ");
+    bool cuts = model_loads_by_time(step->model) && step->intervals.period;
+    adoption->fill = text_format(arena, "INSERT INTO THAT_TABLE (%s) SELECT %s FROM %s%s", columns,
+                                 columns, old.full,
+                                 cuts ? text_format(script->arena, " WHERE (%s) IS NOT TRUE",
+                                                    since_cut_over(script, adoption))
+                                      : "");
+    if (adoption_makes_way(adoption)) {
+        const char *form = (script->engine ? script->engine : &postgres_engine)->rename;
+        const char *sql = form_fill(script->arena, form,
+                                    BLANKS("table", table_name(script, adoption, NULL).full, "side",
+                                           old.full, "bare", old.bare));
+        adoption->rename = text_copy(arena, (Text){sql, strlen(sql) - strlen(";\n")});
+    }
+}
+
 // ---- The script
 
 // A column that the schema file leaves out would be missing from the view.
@@ -222,7 +255,12 @@ static void write_union(Script *script, const Adoption *adoption) {
         check_none(script, table_form(script, engine->columns, staging, BLANKS(NULL)),
                    text_format(script->arena, "%s exists, and would be lost", staging.full));
     }
+    SqlName table = table_name(script, adoption, NULL);
+    parts_look_for(script, step, NULL, table, NULL);
+    parts_check_readers(script, table, NULL, false);
+    script_add_pair(script, engine->inherit, "TABLE", table, staging);
     load_rows(script, step, &recipe, staging.full, true);
+    script_add_pair(script, engine->share, NULL, table, staging);
     audits_write(script, staging.full, NULL);
     check_union(script, adoption, staging);
     const char *form = "CREATE VIEW {table} AS\n{query};\n";
@@ -230,7 +268,7 @@ static void write_union(Script *script, const Adoption *adoption) {
         SqlName side = sql_model(script, step->model, SIDE_SUFFIX);
         EMIT(script, form, "table", side.full, "query", union_query(script, adoption, view.full));
         EMIT(script, engine->set_aside, "table_text", sql_string(script, view.full), "side_text",
-             sql_string(script, side.full), "kept_text", sql_string(script, historical.bare));
+             sql_string(script, side.full), "kept_text", sql_string(script, historical.unquoted));
         return;
     }
     if (adoption->same_name) {
@@ -238,24 +276,38 @@ static void write_union(Script *script, const Adoption *adoption) {
              historical.bare);
     }
     EMIT(script, form, "table", view.full, "query", union_query(script, adoption, historical.full));
+    script_add_pair(script, engine->share, NULL, historical, view);
 }
 
 static void write_takeover(Script *script, Adoption *adoption) {
+    const Engine *engine = script->engine;
     PlanStep *step = &adoption->step;
     SqlName table = table_name(script, adoption, NULL);
     if (adoption->options.method == METHOD_REPLACE && !adoption->same_name) {
         SqlName own = sql_model(script, step->model, NULL);
         bool neighbours = own.schema && table.schema ? strcmp(own.schema, table.schema) == 0
                                                      : own.schema == table.schema;
-        EMIT(script,
-             neighbours ? script->engine->rename
-                        : "-- It is in another schema, so it is copied, and stays.\n"
-                          "CREATE TABLE {side} AS SELECT * FROM {table};\n",
-             "table", table.full, "side", own.full, "bare", own.bare);
+        if (neighbours) {
+            EMIT(script, engine->rename, "table", table.full, "side", own.full, "bare", own.bare);
+        } else {
+            script_comment(script, "It is in another schema, so it is copied, and stays.");
+            check_none(script, table_form(script, engine->columns, own, BLANKS(NULL)),
+                       text_format(script->arena, "%s exists", own.full));
+            script_add_pair(script, engine->keep, "TABLE", table, own);
+            script_add_pair(script, engine->share, NULL, table, own);
+        }
         table = own;
     }
     step->strategy = STRATEGY_IN_PLACE;
     step_write_in_place(script, step, table, table);
+    const char *key = model_setting(script->arena, step->model, "unique_key");
+    if (key && model_property(step->model, "merge_filter")) {
+        check_none(script,
+                   text_format(script->arena,
+                               "SELECT 1 AS n FROM %s GROUP BY %s HAVING COUNT(*) > 1", table.full,
+                               key),
+                   "its merge_filter passes over rows of the table, so a key would be there twice");
+    }
 }
 
 static void write_script(Script *script, Adoption *adoption) {
@@ -297,6 +349,10 @@ void adoption_write(Worker *worker, Adoption *adoption) {
     script_turn_to(&script, adoption->step.model);
     if (plan->after->kind == PROJECT_SQLMESH) {
         add_files(&script, adoption);
+    }
+    if (plan->after->kind == PROJECT_SQLMESH && adoption->options.method != METHOD_UNION &&
+        model_accumulates(adoption->step.model)) {
+        add_handover(&script, adoption);
     }
     if (possible) {
         write_script(&script, adoption);

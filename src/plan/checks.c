@@ -3,7 +3,8 @@
 #include "plan/script.h"
 
 static const char *named(Script *script, const char *message) {
-    return text_format(script->arena, "%s: %s", script->model->name->text, message);
+    return script->model ? text_format(script->arena, "%s: %s", script->model->name->text, message)
+                         : message;
 }
 
 void check_none(Script *script, const char *query, const char *message) {
@@ -75,40 +76,42 @@ static void check_contained(Script *script, const char *held, const char *made, 
                message);
 }
 
-// The name of one of the session's own tables, for the current model.
-static const char *temporary_name(Script *script, const char *purpose) {
+const char *check_name(Script *script, const char *purpose) {
     const Model *model = script->model;
-    const char *name =
-        text_format(script->arena, "lineage_%s_%08x", purpose, (unsigned)model->id->hash.low);
-    const char *schema = sql_model(script, model, NULL).schema;
+    const char *name = text_format(script->arena, "lineage_%s_%08x", purpose,
+                                   model ? (unsigned)model->id->hash.low : 0);
+    const char *schema = model ? sql_model(script, model, NULL).schema : NULL;
     return form_fill(
         script->arena, script->engine->temporary_name,
         BLANKS("name", name, "schema", schema ? text_format(script->arena, "%s.", schema) : ""));
 }
 
 const char *check_store(Script *script, const char *purpose, const char *query) {
-    const char *name = temporary_name(script, purpose);
+    const char *name = check_name(script, purpose);
     EMIT(script, script->engine->temporary, "table", name, "query", query);
     return name;
 }
 
 void check_forget(Script *script, const char *purpose) {
     if (script->engine->atomic_steps) { // elsewhere that would end the transaction
-        EMIT(script, "DROP TABLE {table};\n", "table", temporary_name(script, purpose));
+        EMIT(script, "DROP TABLE {table};\n", "table", check_name(script, purpose));
     }
 }
 
 static void write_replay(Script *script, const PlanStep *step, const char *made) {
     bool in_transaction = script->engine->atomic_steps;
     const char *table = in_transaction ? sql_model(script, step->old, "__lineage_old").full
-                                       : temporary_name(script, "old");
+                                       : check_name(script, "old");
     PlanStep replay = {
         .resolved = step->before, .model = step->old, .intervals = step->check.replay};
     Recipe recipe;
     if (!recipe_read_bare(script, step->before, table, &recipe)) {
         return;
     }
-    recipe.kind = in_transaction ? "TABLE" : "TEMPORARY TABLE";
+    // No publication takes in an unlogged table.
+    recipe.kind = !in_transaction           ? TEMPORARY_TABLE
+                  : script->engine->prepare ? "UNLOGGED TABLE"
+                                            : "TABLE";
     load_rows(script, &replay, &recipe, table, true);
     EMIT(script, "INSERT INTO {made} {digests};\nDROP TABLE {table};\n", "made", made, "digests",
          row_digests(script, &step->check, table, NULL), "table", table);
@@ -152,7 +155,7 @@ void check_rows(Script *script, const PlanStep *step, const char *held, const ch
     if (!check->due) {
         return;
     }
-    const char *made = temporary_name(script, "made");
+    const char *made = check_name(script, "made");
     SqlName table = sql_model(script, step->model, NULL);
     script_add_table(script, held ? NULL : script->engine->lock, table);
     check_contained(script, held ? held : row_digests(script, check, table.full, NULL),
@@ -277,8 +280,10 @@ void check_column_values(Script *script, const PlanStep *step, SqlName table, co
 
 void check_cast(Script *script, const char *table, const char *column, const char *there,
                 const char *back) {
-    const char *value = text_format(script->arena, "CAST(%s AS %s)", column, there);
-    value = back ? text_format(script->arena, "CAST(%s AS %s)", value, back) : value;
+    const char *value =
+        text_format(script->arena, "CAST(%s AS %s)", column, sql_type(script, there, true));
+    value = back ? text_format(script->arena, "CAST(%s AS %s)", value, sql_type(script, back, true))
+                 : value;
     check_none(
         script,
         text_format(script->arena, "SELECT 1 AS n FROM %s WHERE %s <> %s", table, value, column),
@@ -303,6 +308,14 @@ void check_same_rows(Script *script, SqlName table, SqlName side) {
                check_unknown_message(script));
     check_contained(script, row_digests(script, &whole, table.full, NULL), NULL,
                     row_digests(script, &whole, side.full, NULL), check_unknown_message(script));
+}
+
+void check_unchanged(Script *script, const char *purpose, const char *query, const char *message) {
+    check_none(script,
+               text_format(script->arena, "SELECT what FROM %s EXCEPT %s",
+                           check_name(script, purpose), query),
+               message);
+    check_forget(script, purpose);
 }
 
 void check_not_managed(Script *script, SqlName table) {

@@ -32,9 +32,16 @@ static TypeRelation type_change(const Sketch *sketch, const ColumnChange *column
 static Hash table_definition(const Model *model) {
     Hash hash = hash_number(0);
     EACH (const Property, property, model->properties) {
-        if (strcmp(property->key, "constraints") == 0 ||
+        if (word_is_among(text_of(property->key), "constraints statement") ||
             strcmp(property->key, "table options") == 0) {
             hash = hash_pair(hash, hash_text(span_text(property->value)));
+        }
+    }
+    EACH (const Statement, statement, model->statements) { // a trigger, a policy
+        Text rest = span_text(statement->text);
+        if (statement->role != STATEMENT_QUERY && !model_property(model, "kind") &&
+            text_is(word_take(&rest), "create")) {
+            hash = hash_pair(hash, statement->digest);
         }
     }
     EACH (const DeclaredColumn, column, model->columns) {

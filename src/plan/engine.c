@@ -12,6 +12,7 @@ const Engine duckdb_engine = {
     .title = "DuckDB",
     .client = "duckdb -bail DATABASE < FILE",
     .one_transaction = true,
+    .casts_by_colons = true,
     .atomic_steps = true,
     .text_type = "TEXT",
     .float_type = "DOUBLE",
@@ -44,6 +45,9 @@ const Engine duckdb_engine = {
     .definition = "SELECT sql AS what FROM duckdb_views()\nWHERE " IS_THE_TABLE("view_name"),
     .fail = "SELECT error({message})\nFROM ({query}) AS failing LIMIT 1;\n",
     .explain = "EXPLAIN {statement};\n",
+    .functions = "SELECT concat(schema_name, parameters::TEXT, macro_definition) AS what\n"
+                 "FROM duckdb_functions() WHERE lower(function_name) = {name} AND NOT internal",
+    .parts = "SELECT what FROM lineage_parts({catalog_text}, {schema_text}, {bare_text})",
     .create = "CREATE OR REPLACE {kind} {table}{definition}",
     .clone = "CREATE OR REPLACE TABLE {side} AS SELECT * FROM {table};\n",
     .keep = "CREATE TABLE IF NOT EXISTS {side} AS SELECT * FROM {table};\n",
@@ -52,12 +56,46 @@ const Engine duckdb_engine = {
                "(SELECT table_name FROM duckdb_tables());\n"
                "DROP TABLE IF EXISTS {table};\nALTER TABLE {side} RENAME TO {bare};\n",
     .rename = "ALTER TABLE {table} RENAME TO {bare};\n",
-    .retype = "ALTER TABLE {table} ALTER COLUMN {column} SET DATA TYPE {type};\n",
-    .add_untyped = "CREATE OR REPLACE TABLE {table} AS SELECT kept.*, probe.{column}\n"
-                   "FROM {table} AS kept LEFT JOIN (\n{query}\n) AS probe ON FALSE;\n",
+    .retype = "ALTER COLUMN {column} SET DATA TYPE {type}",
+    .add_untyped = "CREATE OR REPLACE TABLE {table} AS SELECT * FROM {table}\n"
+                   "UNION ALL BY NAME SELECT {column} FROM (\n{query}\n) AS probe WHERE FALSE;\n",
+};
+
+#define SNOWFLAKE_TABLE "table_schema = {schema_text} AND table_name = {bare_text}"
+#define SNOWFLAKE_DDL(pattern)                                                                     \
+    "SELECT REGEXP_COUNT(GET_DDL('{kind}', {table_text}), " pattern ", 1, 'i')"
+
+// The definition shows that there is a policy even to a role that may not see which.
+static const Obstacle snowflake_obstacles[] = {
+    {"a masking, row access or other policy", SNOWFLAKE_DDL("'WITH [A-Z ]+ POLICY '"),
+     .kinds = ON_TABLES | ON_VIEWS, .words = "policy", .protects = true, .cloned = true},
+    {"a tag that may bring a masking policy", SNOWFLAKE_DDL("'WITH TAG [(]'"),
+     .kinds = ON_TABLES | ON_VIEWS, .words = "tag", .protects = true, .cloned = true},
+    {"the protection of SECURE", SNOWFLAKE_DDL("'^create or replace secure '"), .kinds = ON_VIEWS,
+     .words = "secure", .protects = true},
+    {"an owner other than the current role",
+     "SELECT COUNT(*) FROM {catalog}INFORMATION_SCHEMA.TABLES\n"
+     "WHERE " SNOWFLAKE_TABLE " AND table_owner <> CURRENT_ROLE()",
+     .kinds = ON_TABLES | ON_VIEWS},
+    {"a key",
+     "SELECT COUNT(*) FROM {catalog}INFORMATION_SCHEMA.TABLE_CONSTRAINTS\nWHERE " SNOWFLAKE_TABLE,
+     .kinds = ON_TABLES, .words = "primary unique references", .cloned = true},
+    {"a clustering key", SNOWFLAKE_DDL("' cluster by '"), .kinds = ON_TABLES, .words = "cluster",
+     .cloned = true},
+    {"a stream",
+     "SELECT COUNT(*) FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))\n"
+     "WHERE CONTAINS(REPLACE(CONCAT(\"table_name\", ',', \"base_tables\", ','), '\"', ''),\n"
+     "  '.' || {schema_text} || '.' || {bare_text} || ',')",
+     "SHOW STREAMS IN ACCOUNT;\n", .kinds = ON_TABLES | ON_VIEWS},
+    {"a materialized view",
+     "SELECT COUNT(*) FROM TABLE(RESULT_SCAN(LAST_QUERY_ID()))\n"
+     "WHERE \"source_schema_name\" = {schema_text} AND \"source_table_name\" = {bare_text}",
+     "SHOW MATERIALIZED VIEWS IN ACCOUNT;\n", .kinds = ON_TABLES, .own = OWN_MATERIALIZED_VIEWS},
+    {0},
 };
 
 const Engine snowflake_engine = {
+    .casts_by_colons = true,
     .title = "Snowflake",
     .client = "snowsql -o exit_on_error=true -f FILE",
     .materializes = true,
@@ -99,24 +137,43 @@ const Engine snowflake_engine = {
                   "AND NOT CONTAINS(COALESCE(view_definition, ''), {query})",
     .create = "CREATE OR REPLACE {kind} {table}{definition} COPY GRANTS",
     .cluster = "ALTER TABLE {table} CLUSTER BY ({columns});\n",
-    .check_owner = "SELECT 1 FROM {catalog}INFORMATION_SCHEMA.TABLES\n"
-                   "WHERE table_schema = {schema_text} AND table_name = {bare_text}\n"
-                   "AND NOT IS_ROLE_IN_SESSION(table_owner)",
-    .clone = "CREATE OR REPLACE {kind} {side} CLONE {table} COPY GRANTS;\n",
+    .properties = " {list}",
+    .separator = " ",
+    .obstacles = snowflake_obstacles,
+    .readers = "SELECT grantee AS what FROM {catalog}INFORMATION_SCHEMA.TABLE_PRIVILEGES\n"
+               "WHERE " SNOWFLAKE_TABLE " AND privilege_type = 'SELECT'",
+    // COPY GRANTS would take those of a table that it replaces.
+    .clone = "DROP TABLE IF EXISTS {side};\nCREATE {kind} {side} CLONE {table} COPY GRANTS;\n",
     .keep = "CREATE {kind} IF NOT EXISTS {side} CLONE {table} COPY GRANTS;\n",
-    .empty_like = "CREATE OR REPLACE {kind} {side} CLONE {table} COPY GRANTS;\n"
-                  "TRUNCATE TABLE {side};\n",
-    .inherit =
-        "CREATE OR REPLACE {kind} {side} CLONE {table} COPY GRANTS;\n"
-        "-- The next statement keeps these grants, but no tags or policies: set those again.\n",
+    .inherit = "DROP TABLE IF EXISTS {side};\nCREATE {kind} {side} CLONE {table} COPY GRANTS;\n",
     .swap = "ALTER TABLE {table} SWAP WITH {side};\nDROP TABLE {side};\n",
+    .swap_rows = "INSERT OVERWRITE INTO {table} SELECT * FROM {side};\nDROP TABLE {side};\n",
     .install = "DROP TABLE IF EXISTS {table};\nALTER TABLE {side} RENAME TO {table};\n",
-    .aftercare = "-- The role that ran this now owns the table, and its Time Travel starts here.\n"
-                 "-- Create its streams again, for they follow the old table: see SHOW STREAMS.\n"
-                 "-- If it was clustered by hand, run ALTER TABLE ... RESUME RECLUSTER.\n",
-    .recluster = "ALTER TABLE {table} RESUME RECLUSTER;\n",
+    .restore = "CREATE OR REPLACE {kind} {table} CLONE {side} COPY GRANTS;\n",
     .rename = "ALTER TABLE {table} RENAME TO {side};\n",
-    .retype = "ALTER TABLE {table} ALTER COLUMN {column} SET DATA TYPE {type};\n",
+    .retype = "ALTER COLUMN {column} SET DATA TYPE {type}",
+};
+
+static const Obstacle bigquery_obstacles[] = {
+    {"a row access policy",
+     "SELECT COUNT(*) FROM {schema}INFORMATION_SCHEMA.ROW_ACCESS_POLICIES\n"
+     "WHERE table_name = {bare_text}",
+     .kinds = ON_TABLES, .words = "policy", .protects = true, .cloned = true},
+    {"a policy tag",
+     "SELECT COUNT(*) FROM {schema}INFORMATION_SCHEMA.COLUMN_FIELD_PATHS\n"
+     "WHERE table_name = {bare_text} AND ARRAY_LENGTH(policy_tags) > 0",
+     .kinds = ON_TABLES, .protects = true, .cloned = true},
+    {"other grants than those of the project", "SELECT COUNT(*) FROM lineage_grants",
+     "EXECUTE IMMEDIATE FORMAT('CREATE OR REPLACE TEMPORARY TABLE lineage_grants AS '\n"
+     "  || 'SELECT grantee FROM `region-%s`.INFORMATION_SCHEMA.OBJECT_PRIVILEGES '\n"
+     "  || 'WHERE object_schema = %T AND object_name = %T',\n"
+     "  LOWER(COALESCE(@@location, 'us')), {schema_text}, {bare_text});\n",
+     .kinds = ON_TABLES | ON_VIEWS, .own = OWN_GRANTS},
+    {"a key",
+     "SELECT COUNT(*) FROM {schema}INFORMATION_SCHEMA.TABLE_CONSTRAINTS\n"
+     "WHERE table_name = {bare_text}",
+     .kinds = ON_TABLES, .words = "primary references", .cloned = true},
+    {0},
 };
 
 const Engine bigquery_engine = {
@@ -147,19 +204,21 @@ const Engine bigquery_engine = {
     .filled = "{columns} AND EXISTS (SELECT 1 FROM {table} WHERE {condition})",
     .managed = "SELECT 1 FROM {schema}INFORMATION_SCHEMA.VIEWS\n"
                "WHERE REGEXP_CONTAINS(view_definition, r'" VERSIONED "')",
-    .stand_in = "CREATE TABLE IF NOT EXISTS {table} CLONE {side};\n",
+    .stand_in = "CREATE TABLE IF NOT EXISTS {table} COPY {side};\n",
     .other_than = "SELECT 1 FROM {schema}INFORMATION_SCHEMA.TABLES\n"
                   "WHERE table_name = {bare_text} AND STRPOS(ddl, {query}) = 0",
     .create = "CREATE OR REPLACE {kind} {table}{definition}",
     .clone = "DROP TABLE IF EXISTS {side};\nCREATE TABLE {side} CLONE {table};\n",
     .keep = "CREATE TABLE IF NOT EXISTS {side} CLONE {table};\n",
-    .empty_like = "DROP TABLE IF EXISTS {side};\nCREATE TABLE {side} LIKE {table};\n",
+    .properties = "\nOPTIONS ({list})",
+    .separator = ", ",
+    .obstacles = bigquery_obstacles,
     .swap_rows = "BEGIN TRANSACTION;\nTRUNCATE TABLE {table};\n"
                  "INSERT INTO {table} SELECT * FROM {side};\nCOMMIT;\nDROP TABLE {side};\n",
     .install = "CREATE OR REPLACE TABLE {table} COPY {side};\nDROP TABLE {side};\n",
-    .aftercare = "-- Check the grants, policy tags and row access policies of the new table.\n",
+    .restore = "CREATE OR REPLACE TABLE {table} COPY {side};\n",
     .rename = "ALTER TABLE {table} RENAME TO {bare};\n",
-    .retype = "ALTER TABLE {table} ALTER COLUMN {column} SET DATA TYPE {type};\n",
+    .retype = "ALTER COLUMN {column} SET DATA TYPE {type}",
     .replace_range = "MERGE INTO {table} AS target\nUSING (\n{query}\n) AS source ON FALSE\n"
                      "WHEN NOT MATCHED BY SOURCE AND {condition} THEN DELETE\n"
                      "WHEN NOT MATCHED THEN INSERT {values};\n",

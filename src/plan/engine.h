@@ -12,6 +12,30 @@
 
 #include "sql/dialect.h"
 
+enum {
+    ON_TABLES = 1,
+    ON_VIEWS = 2,
+};
+
+// How many of a kind of obstacle the project itself accounts for.
+typedef enum {
+    OWN_BY_WORDS,
+    OWN_GRANTS, // and no fewer, since all of them are granted again
+    OWN_MATERIALIZED_VIEWS,
+} OwnCount;
+
+// Something that hangs on an object and would not survive its replacement.
+typedef struct {
+    const char *what;
+    const char *count;  // a query of how many {table} has, whose {kind} is TABLE or VIEW
+    const char *before; // a statement that the query needs, or NULL
+    unsigned kinds;
+    OwnCount own;
+    const char *words; // one of which a project's SQL has for each that it makes, or NULL
+    bool protects;     // without it more could be read, so no flag lets it go
+    bool cloned;       // a clone has it too
+} Obstacle;
+
 typedef struct {
     const char *title;
     const char *client;   // a command that runs a script, and stops at its first error
@@ -20,6 +44,7 @@ typedef struct {
     bool binds_views;     // a view follows a renamed table, and keeps it from being dropped
     bool materializes;    // it has materialized views
     bool partitions;      // a table's layout is part of its CREATE, and cannot be replaced
+    bool casts_by_colons; // it has ::
     const char *text_type, *float_type;
     const char *instant_type, *timestamp_type; // with and without a time zone
 
@@ -45,27 +70,40 @@ typedef struct {
     const char *column_name; // {name} as the engine stores it, in lower case
     const char *filled; // those of the query {columns} that have values where {condition} holds
     const char *check_reach; // fails if deleting from {table} would change other tables
+    const char *check_place; // fails if {table} is not where a CREATE would put it
     const char *managed;     // signs that SQLMesh keeps versions of {table}
     const char *expect;      // fails with {message} unless {table} is a {kind} or within {side}
     const char *stand_in;    // makes {table} from {side}, unless it exists
     const char *definition;  // that of the view {table}
+    const char *functions;   // those of the functions called {name}
     const char *other_than;  // whatever is called {table}, unless it is a view of {query}
 
-    const char *create;      // up to the AS. {definition} is columns and options
-    const char *cluster;     // by {columns}, after that
-    const char *check_owner; // of {schema_text}.{bare_text}, in {catalog}
-    const char *clone;       // makes {side} a copy of {table}
+    // What hangs on a table. An engine moves it, compares it, or is asked first.
+    const char *prepare;       // notes all but what the array {own} makes, and what {wanted} makes
+    const char *parts;         // lists it
+    const Obstacle *obstacles; // ends with an empty one
+    const char *readers;       // the roles that may read {table}
+    const char *close;         // lets only its owner read {table}
+    const char *share;         // lets those read {side} who can read {table}
+    const char *pending;       // names the {rows} that later steps replace
+    const char *once;          // runs {statement}, a string, unless that is done or moot
+
+    const char *create;     // up to the AS. {definition} is columns and options
+    const char *cluster;    // by {columns}, after that
+    const char *properties; // {list} of `name = value` as options, with {separator} between
+    const char *separator;
+    const char *clone;       // makes {side} a copy of {table}, which no more can read
     const char *keep;        // the same, unless {side} exists
-    const char *empty_like;  // makes {side} empty, with all settings of {table}
     const char *inherit;     // lets a {side} that is about to be created have the grants of {table}
     const char *swap;        // puts {side} in the place of {table}
-    const char *swap_rows;   // the same, if they have one definition
-    const char *install;     // the same, if there may be no {table}
-    const char *set_aside;   // the same for a view that reads {table}, which stays as {kept_text}
-    const char *aftercare, *recluster;
-    const char *rename;        // {table} to {side}, whose last part is {bare}
-    const char *retype;        // {column} to {type}
-    const char *add_untyped;   // {column}, with the type that it has in {query}
+    const char *swap_rows;   // moves the rows of {side} into {table}, in the place of its own
+    const char *install;     // as swap, if there may be no {table}
+    const char *restore;     // as swap, for a kept copy; or what follows install for one
+    const char *set_aside;   // as swap for a view that reads {table}, which stays as {kept_text}
+    const char *rename;      // {table} to {side}, whose last part is {bare}
+    const char *retype;      // a clause of ALTER TABLE: {column} to {type}
+    const char *alter;       // runs such {changes}, a string, even if views stand in the way
+    const char *add_untyped; // {column}, with the type that it has in {query}
     const char *replace_range; // {condition} with the rows of {query}, in one statement
 } Engine;
 

@@ -11,6 +11,7 @@ enum {
 typedef struct Function Function;
 struct Function {
     Span definition;
+    const Name *unknown; // its name, if the other side has no function of that name
     bool due, visited;
     Function *overload;
 };
@@ -40,6 +41,7 @@ void functions_find(Script *script, const Plan *plan, const Project *other) {
     EACH (const ProjectFunction, function, other->functions) {
         if (function->definition.source) {
             *map_slot(arena, &known, text_key(other->dialect, function->definition)) = script;
+            *map_slot(arena, &known, map_key(function->name)) = script;
         }
     }
     EACH (const PlanStep *const, step, plan->steps) {
@@ -53,13 +55,37 @@ void functions_find(Script *script, const Plan *plan, const Project *other) {
             void **slot = map_slot(arena, &script->functions, key_of(function));
             bool due = !map_get(&known, text_key(script->dialect, function->definition)) ||
                        names_any(function->definition, &replaced);
-            *slot = arena_copy(arena, &(Function){function->definition, due, false, *slot},
+            bool is_new =
+                !map_get(&known, map_key(function->name)) && !plan->options.allow_destructive;
+            *slot = arena_copy(arena,
+                               &(Function){function->definition, is_new ? function->name : NULL,
+                                           due, false, *slot},
                                sizeof(Function));
         }
     }
 }
 
-static void define(Script *script, Span definition) {
+// Unless its own statement says so, a new function takes the place of no other.
+static void define_new(Script *script, const Name *name, const char *sql) {
+    const char *form = script->engine->functions;
+    if (!form) {
+        EMIT(script, "CREATE{sql};\n", "sql", sql);
+        return;
+    }
+    const char *query =
+        form_fill(script->arena, form, BLANKS("name", sql_string(script, name->text)));
+    script_begin(script);
+    check_store(script, "function", query);
+    EMIT(script, "CREATE OR REPLACE{sql};\n", "sql", sql);
+    check_unchanged(script, "function", query,
+                    text_format(script->arena,
+                                "a function %s that the old project did not make would be lost "
+                                "(--allow-destructive accepts that)",
+                                name->text));
+}
+
+static void define(Script *script, const Function *function) {
+    Span definition = function->definition;
     Pieces pieces = pieces_read(script->arena, script->dialect, definition);
     if (script->previewed || !pieces_among(pieces, 0, "create")) {
         script_refuse(script,
@@ -78,8 +104,12 @@ static void define(Script *script, Span definition) {
         buffer_add(&sql, pieces.items[at].before);
         buffer_add(&sql, pieces.items[at].text);
     }
-    EMIT(script, "CREATE OR REPLACE{sql};\n", "sql",
-         load_probe(script, buffer_finish(&sql, script->arena).data, NULL));
+    const char *rest = load_probe(script, buffer_finish(&sql, script->arena).data, NULL);
+    if (function->unknown && !pieces_among(pieces, 1, "or temp temporary")) {
+        define_new(script, function->unknown, rest);
+    } else {
+        EMIT(script, "CREATE OR REPLACE{sql};\n", "sql", rest);
+    }
 }
 
 static void write_called(Script *script, Text sql, unsigned depth);
@@ -89,7 +119,7 @@ static void write_function(Script *script, Function *function, unsigned depth) {
         function->visited = true;
         write_called(script, span_text(function->definition), depth + 1);
         if (function->due) {
-            define(script, function->definition);
+            define(script, function);
         }
     }
 }
@@ -116,4 +146,18 @@ void functions_write_rest(Script *script) {
     EACH (const ProjectFunction, function, script->project->functions) {
         write_function(script, map_get(&script->functions, key_of(function)), 0);
     }
+}
+
+Sentences functions_due(Script *script) {
+    Sentences names = {0};
+    EACH (const ProjectFunction, function, script->project->functions) {
+        const Function *each = map_get(&script->functions, key_of(function));
+        while (each && !each->due) {
+            each = each->overload;
+        }
+        if (each) {
+            PUSH(script->arena, names, function->name->text);
+        }
+    }
+    return names;
 }

@@ -194,10 +194,11 @@ static void load_batch(Script *script, const PlanStep *step, const char *table, 
     if (model_loads_by_time(model)) {
         replace_range(script, step, table, query, range);
     } else if (model_property(model, "unique_key")) {
+        const char *matched = model_setting(script->arena, model, "when_matched");
         const char *filter = model_setting(script->arena, model, "merge_filter");
         write_merge(script, step->resolved, table, query,
                     filter ? render_variables(script, filter, table, range) : NULL,
-                    model_setting(script->arena, model, "when_matched"));
+                    matched ? render_variables(script, matched, table, range) : NULL);
     } else {
         if (partition && !model_setting_is(model, "insert_overwrite", "false")) {
             EMIT(script,
@@ -252,7 +253,7 @@ static void create_table(Script *script, const Recipe *recipe, const char *table
                           : " AS\n{query};\n",
          "query", recipe->declared ? "" : load_probe(script, recipe->query, table));
     const char *cluster = model_setting(script->arena, script->model, "clustered_by");
-    if (cluster && model_is_table(script->model)) {
+    if (cluster && model_is_table(script->model) && strcmp(recipe->kind, TEMPORARY_TABLE) != 0) {
         EMIT(script, script->engine->cluster, "table", table, "columns", cluster);
     }
 }

@@ -41,8 +41,10 @@ static Hash functions_digest(const Project *project) {
 static const Sketch *take_in_parents(const Planner *planner, Sketch *sketch) {
     const Sketch *replaced = NULL;
     EACH (const Resolved *const, parent, sketch->step.resolved->parents) {
-        const Sketch *above = planner_sketch(planner, *parent);
+        Sketch *above = (Sketch *)planner_sketch(planner, *parent);
         if (above) {
+            above->step.materialized_readers +=
+                sketch->step.old && model_is_materialized_view(sketch->step.old);
             sketch->depth = above->depth > sketch->depth ? above->depth : sketch->depth;
             sketch->loaded = above->loaded < sketch->loaded ? above->loaded : sketch->loaded;
             replaced = above->replaced ? above : replaced;
@@ -305,8 +307,16 @@ Plan *plan_make(Pool *pool, const Diff *diff, const PlanOptions *options,
     }
     if (!plan->refusals.count) {
         order_steps(&planner);
+        if (!options->preview) {
+            plan->access = access_compare(worker, diff->before, diff->after, plan);
+        }
     }
     return plan;
+}
+
+bool step_replaces(const PlanStep *step) {
+    return step->kind == STEP_CREATE || step->kind == STEP_REDEFINE ||
+           step->strategy == STRATEGY_SWAP || step->strategy == STRATEGY_DROP;
 }
 
 const char *step_kind_name(StepKind kind) {

@@ -88,11 +88,23 @@ typedef struct {
     bool unbounded;  // nothing says where its history starts
     bool may_lose;   // the user allows it to lose what cannot be put back
     RowCheck check;
-    Columns doubtful; // kept columns whose type may not hold what is loaded into them
+    Columns doubtful;              // kept columns whose type may not hold what is loaded into them
+    Sentences grants;              // all that the project grants and revokes on it, as SQL
+    uint32_t kept_grants;          // how many of those the old project granted too
+    uint32_t materialized_readers; // the views of the old project that store its rows
     Sentences reasons;
     Sentences notes;    // how it is done, where that is not as asked
     Sentences warnings; // what to think about first
 } PlanStep;
+
+// Whether it puts a new object in the place of the old one.
+bool step_replaces(const PlanStep *step);
+
+// The statements that deploy changed grants, owners and comments.
+typedef struct {
+    Sentences first, last; // before any step, and after all
+    const char *obstacle;  // why a script cannot run them all, or NULL
+} Access;
 
 typedef struct {
     const Project *before, *after;
@@ -101,6 +113,7 @@ typedef struct {
     VECTOR(const PlanStep *) steps; // by wave, then those with nothing to run
     Map step_of;                    // by the address of a Model
     uint32_t waves;
+    Access access;
     Diagnostics refusals; // if there are any, there are no steps
 
     // Set by plan_write_scripts.

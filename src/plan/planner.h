@@ -79,6 +79,12 @@ void losses_guard(Planner *planner, PlanStep *step, const char *loss);
 // Once the step is decided: refuses it, or says what its script must check or what it may lose.
 void losses_plan_check(Planner *planner, Sketch *sketch);
 
+// ---- access.c
+
+// Also gives the plan's steps their grants. `plan` is NULL for a rollback.
+Access access_compare(Worker *worker, const Project *before, const Project *after,
+                      const Plan *plan);
+
 // ---- restate.c
 
 // Fills in `restated`. Returns the analysis of the whole new project, or NULL with an error.

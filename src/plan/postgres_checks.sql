@@ -17,19 +17,27 @@ LANGUAGE sql AS $$
     WHEN 'r' THEN 'TABLE' WHEN 'p' THEN 'TABLE' ELSE 'OBJECT' END
   FROM pg_class WHERE oid = id $$;
 
--- The relation that `side` is to replace. For a new model, none elsewhere on the search path.
-CREATE OR REPLACE FUNCTION pg_temp.lineage_find(target text, side regclass, is_new boolean)
-RETURNS regclass LANGUAGE sql AS $$
-  SELECT a.oid FROM pg_class a, pg_class b
-  WHERE a.oid = to_regclass(target) AND b.oid = side
-    AND (a.relnamespace = b.relnamespace OR NOT is_new) $$;
+-- The relation that a CREATE of that name would meet. One further along the search path is not it.
+CREATE OR REPLACE FUNCTION pg_temp.lineage_find(target text, is_new boolean) RETURNS regclass
+LANGUAGE plpgsql AS $$
+DECLARE
+  home name := (SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+                WHERE c.oid = to_regclass(target));
+BEGIN
+  IF home = current_schema() OR cardinality(parse_ident(target)) > 1 THEN
+    RETURN to_regclass(target);
+  ELSIF home IS NOT NULL AND NOT is_new THEN
+    RAISE EXCEPTION '% is in the schema %, and the search path starts with another', target, home;
+  END IF;
+  RETURN NULL;
+END $$;
 
 -- Stops if `target` is not the `kind` that the old project made, unless `side` has all that it has.
 CREATE OR REPLACE PROCEDURE pg_temp.lineage_expect(
   target text, side regclass, kind text, message text)
 LANGUAGE plpgsql AS $$
 DECLARE
-  id regclass := pg_temp.lineage_find(target, side, kind = 'NONE');
+  id regclass := pg_temp.lineage_find(target, kind = 'NONE');
   loses boolean := pg_temp.lineage_kind(id) <> pg_temp.lineage_kind(side);
 BEGIN
   IF id IS NULL OR pg_temp.lineage_kind(id) = kind THEN
@@ -49,10 +57,11 @@ BEGIN
   END IF;
 END $$;
 
--- Stops if deleting rows of `target` would change another table.
-CREATE OR REPLACE PROCEDURE pg_temp.lineage_check_reach(target regclass)
+-- Stops if deleting rows of that table would change another table.
+CREATE OR REPLACE PROCEDURE pg_temp.lineage_check_reach(name text)
 LANGUAGE plpgsql AS $$
 DECLARE
+  target regclass := pg_temp.lineage_find(name, false);
   other regclass;
 BEGIN
   SELECT conrelid INTO other FROM pg_constraint

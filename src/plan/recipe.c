@@ -1,8 +1,8 @@
 // Reads how a model is made, from a SQLMesh model's parts or from plain SQL's statements, and
 // refuses what a script could not make faithfully.
+#include "plan/grants.h"
 #include "plan/script.h"
 #include "plan/types.h"
-#include "plan/writes.h"
 #include "project/plain/cursor.h"
 #include "project/sqlmesh/jinja.h"
 
@@ -21,7 +21,6 @@ static const char *origin_path(Span span) {
 }
 
 #define WHEN_LOADING "(@runtime_stage = 'evaluating')"
-#define WHEN_CREATING "(@runtime_stage = 'creating')"
 
 // A script loads, so a hook that is kept for that stage is simply run.
 static bool depends_on_run(const Model *model) {
@@ -104,8 +103,9 @@ static bool hides_sql(Script *script, const Model *model) {
     EACH (const Statement, statement, model->statements) {
         Cursor cursor = cursor_in(script, statement->text);
         bool creates = cursor_at(&cursor, "create");
-        if (creates ? statement != model->statements.items ||
-                          cursor_has_word(cursor, "inherits partition clone")
+        if (creates ? write_read(script->worker, model, statement->text).kind != WRITE_ATTACH &&
+                          (statement != model->statements.items ||
+                           cursor_has_word(cursor, "inherits partition clone"))
                     : !cursor_at(&cursor, "insert update delete merge with alter")) {
             return true;
         }
@@ -135,10 +135,32 @@ bool recipe_is_possible(Script *script, const Model *model) {
            script_refuse(script, obstacle, "--format text and --format json give the steps");
 }
 
+// SQLMesh's creatable_type among those properties, in upper case, or NULL.
+static const char *creatable_type(Script *script, const Model *model, const char *keys) {
+    EACH (const Property, property, model->properties) {
+        Pieces pieces = word_is_among(text_of(property->key), keys)
+                            ? pieces_read(script->arena, script->dialect, property->value)
+                            : (Pieces){0};
+        if (pieces.count == 3 && pieces_among(pieces, 0, "creatable_type")) {
+            char *type = text_copy(script->arena,
+                                   piece_value(script->arena, script->dialect, &pieces.items[2]));
+            for (char *at = type; *at; at++) {
+                *at = ascii_upper(*at);
+            }
+            return word_is_plain(text_of(type)) ? type : NULL;
+        }
+    }
+    return NULL;
+}
+
 const char *recipe_kind(Script *script, const Model *model) {
     bool materialized = model_is_materialized_view(model);
     if (materialized || model->storage == STORAGE_VIEW) {
         return materialized && script->engine->materializes ? "MATERIALIZED VIEW" : "VIEW";
+    }
+    const char *type = creatable_type(script, model, "physical_properties");
+    if (type) {
+        return text_format(script->arena, "%s TABLE", type);
     }
     return model_setting_is(model, "table kind", "transient")  ? "TRANSIENT TABLE"
            : model_setting_is(model, "table kind", "unlogged") ? "UNLOGGED TABLE"
@@ -147,6 +169,7 @@ const char *recipe_kind(Script *script, const Model *model) {
 
 // ---- Plain SQL
 
+// Without a `rendering` it leaves the query alone, and refuses nothing.
 static bool read_creation(Script *script, Span text, Rendering *rendering, Recipe *recipe) {
     Cursor cursor = cursor_in(script, text);
     Target target;
@@ -157,7 +180,7 @@ static bool read_creation(Script *script, Span text, Rendering *rendering, Recip
     }
     cursor_take(&cursor, "materialized transient unlogged");
     if (!cursor_take(&cursor, "table view")) {
-        return script_refuse(script, "it is not an ordinary table or view", NULL);
+        return rendering && script_refuse(script, "it is not an ordinary table or view", NULL);
     }
     cursor_take_phrase(&cursor, "if not exists");
     cursor_take_target(&cursor, &target);
@@ -171,26 +194,22 @@ static bool read_creation(Script *script, Span text, Rendering *rendering, Recip
     recipe->definition = text_copy(script->arena, definition);
     recipe->declared = cursor_done(&cursor);
     cursor_take(&cursor, "as");
-    if (!recipe->declared) {
+    if (!recipe->declared && rendering) {
         recipe->query = render_tables(script, text, cursor.current.start, rendering);
     }
     return true;
 }
 
 // PostgreSQL cannot build an index CONCURRENTLY in a transaction, and need not on a side table.
-static const char *without_word(Script *script, const char *sql, const char *word, bool and_next) {
-    Pieces pieces = sql_pieces(script, sql);
-    Buffer out = {0};
-    for (uint32_t at = 0; at < pieces.count; at++) {
-        if (pieces_among(pieces, at, word)) {
-            buffer_add(&out, pieces.items[at].before);
-            at += and_next;
-        } else {
-            buffer_add(&out, pieces.items[at].before);
-            buffer_add(&out, pieces.items[at].text);
-        }
-    }
-    return buffer_finish(&out, script->arena).data;
+static const char *render_statement(Script *script, Span text, const char *target) {
+    const char *sql = render_tables(script, text, text.start, &(Rendering){target, false});
+    return starts_with(script, text, "create") ? sql_without(script, sql, "concurrently", false)
+                                               : sql;
+}
+
+// Elsewhere than on PostgreSQL, a table cannot be renamed with these, or they keep its name.
+static bool comes_last(const Script *script, const TableWrite *write) {
+    return !script->engine->prepare && (write->kind == WRITE_INDEX || write->kind == WRITE_ATTACH);
 }
 
 static bool read_plain(Script *script, const Resolved *resolved, bool bare, Rendering *rendering,
@@ -212,23 +231,22 @@ static bool read_plain(Script *script, const Resolved *resolved, bool bare, Rend
         return false;
     }
     if (bare) {
-        recipe->definition = without_word(script, recipe->definition, "constraint", true);
+        recipe->definition = sql_without(script, recipe->definition, "constraint", true);
     }
     bool has_rows = recipe->query;
+    bool refills = script->refills;
     for (const TableWrite *write = writes.items + 1; write < writes.items + writes.count; write++) {
         has_rows |= write->kind == WRITE_FILL || write->kind == WRITE_COPY;
-        if ((write->kind == WRITE_EMPTY && !has_rows) ||
-            (bare && (write->kind == WRITE_INDEX || write->kind == WRITE_ATTACH))) {
-            continue;
+        bool is_part = write->kind == WRITE_INDEX || write->kind == WRITE_ATTACH;
+        if (write->kind == WRITE_ATTACH && comes_last(script, write) && !bare &&
+            write + 1 < writes.items + writes.count && write[1].kind <= WRITE_CHANGE) {
+            return script_refuse(script, "it is written after it gets a trigger or a policy", NULL);
         }
-        // An index has a name of its own, which the old table's index still holds.
-        bool late = write->kind == WRITE_INDEX;
-        const char *sql = render_tables(script, write->text, write->text.start,
-                                        &(Rendering){late ? NULL : rendering->target, false});
-        if (late) {
-            PUSH(script->arena, recipe->last, without_word(script, sql, "concurrently", false));
-        } else {
-            PUSH(script->arena, recipe->after, sql);
+        bool is_there = bare || refills || (script->previewed && write->kind == WRITE_INDEX);
+        if ((write->kind != WRITE_EMPTY || has_rows) && !comes_last(script, write) &&
+            !(is_part && is_there) && !(refills && write->kind == WRITE_ALTER)) {
+            PUSH(script->arena, recipe->after,
+                 render_statement(script, write->text, rendering->target));
         }
     }
     return true;
@@ -244,7 +262,9 @@ static const char *declared_columns(Script *script, bool typed) {
             return "";
         }
         PUSH(script->arena, columns,
-             typed ? text_format(script->arena, "%s %s", name, column->type->text) : name);
+             typed ? text_format(script->arena, "%s %s", name,
+                                 sql_type(script, column->type->text, false))
+                   : name);
     }
     return columns.count ? text_format(script->arena, " (%s)", sql_join(script, columns, ", "))
                          : "";
@@ -272,6 +292,36 @@ static const char *layout(Script *script, const Resolved *resolved) {
                        cluster ? cluster : "");
 }
 
+// SQLMesh too passes its physical_properties on only to engines that have such options.
+static const char *options_of(Script *script) {
+    Sentences list = {0};
+    EACH (const Property, property, script->model->properties) {
+        if (strcmp(property->key, "physical_properties") == 0 &&
+            !starts_with(script, property->value, "creatable_type")) {
+            PUSH(script->arena, list, text_copy(script->arena, span_text(property->value)));
+        }
+    }
+    const Engine *engine = script->engine;
+    return list.count && engine->properties
+               ? form_fill(script->arena, engine->properties,
+                           BLANKS("list", sql_join(script, list, engine->separator)))
+               : "";
+}
+
+static void read_header(Script *script, const Resolved *resolved, Recipe *recipe) {
+    const Model *model = script->model;
+    bool is_table = model_is_table(model);
+    const char *columns = declared_columns(script, is_table);
+    const char *type =
+        is_table ? NULL : creatable_type(script, model, "physical_properties virtual_properties");
+    recipe->kind = type ? text_format(script->arena, "%s %s", type, recipe->kind) : recipe->kind;
+    recipe->declared = is_table && *columns;
+    recipe->definition = text_format(
+        script->arena, "%s%s%s", columns,
+        resolved && is_table && script->engine->partitions ? layout(script, resolved) : "",
+        options_of(script));
+}
+
 // Whether a hook changes no other table. Only such a one is run for a copy of the model.
 static bool stays_at_home(Script *script, Span hook) {
     const char *own = sql_model(script, script->model, NULL).full;
@@ -284,13 +334,11 @@ static bool stays_at_home(Script *script, Span hook) {
 static bool read_sqlmesh(Script *script, const Resolved *resolved, bool bare, Rendering *rendering,
                          Recipe *recipe) {
     const Model *model = script->model;
-    bool is_table = model_is_table(model);
-    recipe->definition = declared_columns(script, is_table);
-    recipe->declared = is_table && *recipe->definition;
-    if (is_table && script->engine->partitions) {
-        recipe->definition =
-            text_format(script->arena, "%s%s", recipe->definition, layout(script, resolved));
+    if (script->engine->properties &&
+        (model_property(model, "table_format") || model_property(model, "storage_format"))) {
+        return script_refuse(script, "only SQLMesh can create a table of its format", NULL);
     }
+    read_header(script, resolved, recipe);
     recipe->query = model->language == LANGUAGE_SEED ? seed_query(script) : NULL;
     EACH (const Statement, statement, model->statements) {
         Span text = statement->text;
@@ -334,33 +382,106 @@ bool recipe_read_bare(Script *script, const Resolved *resolved, const char *targ
     return read_recipe(script, resolved, target, true, recipe);
 }
 
-static void add_finishing_statement(Script *script, const Property *property, const char *table) {
-    bool is_plain = script->project->kind == PROJECT_PLAIN;
-    Span text = is_plain && property->at.source ? property->at : property->value;
-    static const char *const stages[] = {" when " WHEN_LOADING, " when " WHEN_CREATING};
-    for (size_t i = 0; i < COUNT_OF(stages); i++) {
-        text.end -= text_ends_with(span_text(text), stages[i]) ? strlen(stages[i]) : 0;
-    }
-    Pieces pieces = pieces_read(script->arena, script->dialect, text);
-    bool clears_the_way = is_plain && pieces_among(pieces, 0, "drop");
-    if (!is_plain && pieces_include(pieces, "when")) {
-        script_comment(script, "take care: not run, as only a run decides: %.*s",
-                       TEXT_ARGS(span_text(text)));
-    } else if (!clears_the_way) {
-        const char *sql = text_copy(script->arena, span_text(text));
-        EMIT(script, "{sql};\n", "sql", load_probe(script, sql, table));
+static void declare_addition(Script *script, Span text, const char *target,
+                             Declaration *declaration) {
+    const char *own = sql_model(script, script->model, NULL).full;
+    const char *sql = load_probe(script, text_copy(script->arena, span_text(text)), own);
+    Span real = span_of(source_new(script->arena, "", text_of(sql)));
+    TableWrite write = write_read(script->worker, script->model, real);
+    if (write.kind >= WRITE_ALTER && write.kind <= WRITE_ATTACH && !write.elsewhere) {
+        sql = render_statement(script, real, strcmp(target, own) != 0 ? target : NULL);
+        write.text = span_of(source_new(script->arena, "", text_of(sql)));
+        PUSH(script->arena, declaration->additions, write);
     }
 }
 
-void recipe_finish(Script *script, const char *table) {
-    EACH (const Property, property, script->model->properties) {
-        Text key = text_of(property->key);
-        if (word_is_among(key, "annotation pre_statement post_statement")) {
-            add_finishing_statement(script, property, table);
-        } else if (word_is_among(key, "physical_properties virtual_properties grants table_format "
-                                      "storage_format on_virtual_update")) {
-            script_comment(script, "take care: not applied: %s %.*s", key.data,
-                           TEXT_ARGS(span_text(property->value)));
+static bool is_hook(const Property *property) {
+    return word_is_among(text_of(property->key), "pre_statement post_statement");
+}
+
+Declaration recipe_declaration(Script *script, const char *target) {
+    const Model *model = script->model;
+    Recipe recipe = {.kind = recipe_kind(script, model), .definition = ""};
+    Declaration declaration = {0};
+    bool created = true;
+    if (script->project->kind == PROJECT_PLAIN) {
+        TableWrites writes = writes_of(script->worker, script->arena, model);
+        created = writes.count && writes.items->kind == WRITE_CREATE &&
+                  (!model->relation || read_creation(script, writes.items->text, NULL, &recipe));
+        EACH (const TableWrite, write, writes) {
+            if (write->kind >= WRITE_ALTER && write->kind <= WRITE_ATTACH) {
+                declare_addition(script, write->text, target, &declaration);
+            }
+        }
+    } else {
+        read_header(script, NULL, &recipe);
+        EACH (const Statement, statement, model->statements) {
+            if (statement->role == STATEMENT_AFTER &&
+                starts_with(script, statement->text, "create alter")) {
+                declare_addition(script, statement->text, target, &declaration);
+            }
+        }
+        EACH (const Property, property, model->properties) {
+            bool conditional = false;
+            if (is_hook(property) && starts_with(script, property->value, "create")) {
+                declare_addition(script, hook_text(property, &conditional), target, &declaration);
+            }
+        }
+    }
+    if (created) {
+        declaration.declared = recipe.declared;
+        declaration.defines = *recipe.definition;
+        declaration.creation = text_format(script->arena, "CREATE %s %s%s%s", recipe.kind, target,
+                                           recipe.definition, recipe.declared ? "" : " AS");
+    }
+    return declaration;
+}
+
+static void write_hook(Script *script, const Property *property, const char *table) {
+    bool conditional = false;
+    Span text = hook_text(property, &conditional);
+    Pieces pieces = pieces_read(script->arena, script->dialect, text);
+    uint32_t name = pieces_among(pieces, 2, "if") ? 5 : 2;
+    if (pieces_among(pieces, 0, "grant revoke")) {
+        return;
+    }
+    if (conditional) {
+        script_refuse(script, "it has an @IF that only a run decides", NULL);
+    } else if (pieces_among(pieces, 1, "schema") && name < pieces.count) {
+        script_create_schema(
+            script, text_copy(script->arena, pieces_normal_form(script->arena, script->dialect,
+                                                                pieces_from(pieces, name))));
+    } else {
+        const char *sql = text_copy(script->arena, span_text(text));
+        sql = sql_without(script, load_probe(script, sql, table), "concurrently", false);
+        if (pieces_among(pieces, 0, "create")) {
+            script_add_once(script, sql);
+        } else {
+            EMIT(script, "{sql};\n", "sql", sql);
+        }
+    }
+}
+
+void recipe_finish(Script *script, const char *table, bool is_new) {
+    const Model *model = script->model;
+    bool is_plain = script->project->kind == PROJECT_PLAIN;
+    TableWrites writes =
+        is_plain ? writes_of(script->worker, script->arena, model) : (TableWrites){0};
+    EACH (const TableWrite, write, writes) {
+        if (comes_last(script, write)) {
+            EMIT(script, "{sql};\n", "sql", render_statement(script, write->text, NULL));
+        }
+    }
+    EACH (const Property, property, model->properties) {
+        if (is_hook(property)) {
+            write_hook(script, property, table);
+        } else if (strcmp(property->key, "annotation") == 0 &&
+                   (starts_with(script, property->at, "comment analyze refresh") ||
+                    (starts_with(script, property->at, "alter") &&
+                     (is_new || !cursor_has_word(cursor_in(script, property->at), "owner"))))) {
+            const char *sql = text_copy(script->arena, span_text(property->at));
+            EMIT(script, "{sql};\n", "sql",
+                 sql_without(script, load_probe(script, sql, table), "concurrently", false));
         }
     }
 }

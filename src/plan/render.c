@@ -117,6 +117,28 @@ static void shorten_qualifiers(Rewriter *rewriter, const Node *list) {
     }
 }
 
+// SQLMesh reads x::INT in any dialect, and writes it as the engine does.
+static void respell_cast(Rewriter *rewriter, const Node *cast) {
+    Script *script = rewriter->script;
+    const Node *value = cast->first;
+    const Node *type = value ? value->next : NULL;
+    if (!type || type->kind != NODE_TYPE || type->start < value->end) {
+        return; // DATE '2024-01-01'
+    }
+    const Source *source = rewriter->source;
+    Pieces between =
+        pieces_read(script->arena, script->dialect, (Span){source, value->end, type->start});
+    const char *spelled = sql_type(
+        script, text_copy(script->arena, span_text((Span){source, type->start, type->end})), true);
+    if (pieces_among(between, 0, "::")) {
+        PUSH(script->arena, rewriter->edits, (Edit){value->start, value->start, "CAST("});
+        PUSH(script->arena, rewriter->edits,
+             (Edit){value->end, type->end, text_format(script->arena, " AS %s)", spelled)});
+    } else {
+        PUSH(script->arena, rewriter->edits, (Edit){type->start, type->end, spelled});
+    }
+}
+
 static void visit(Rewriter *rewriter, const Node *node, const Node *parent);
 
 static void visit_ctes(Rewriter *rewriter, const Node *with) {
@@ -149,6 +171,8 @@ static void visit(Rewriter *rewriter, const Node *node, const Node *parent) {
     } else if (node->kind == NODE_COLUMN ||
                (node->kind == NODE_LIST && parent->kind == NODE_STAR)) {
         shorten_qualifiers(rewriter, node);
+    } else if (node->kind == NODE_CAST && !script->engine->casts_by_colons) {
+        respell_cast(rewriter, node);
     }
     uint32_t in_scope = rewriter->ctes.count;
     EACH_CHILD (child, node) {
@@ -180,7 +204,8 @@ static void visit_words(Rewriter *rewriter, Span text) {
 static int compare_edits(const void *left, const void *right) {
     const Edit *a = left;
     const Edit *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+                                : (a->end > b->end) - (a->end < b->end);
 }
 
 static const char *rewrite(Rewriter *rewriter, Span statement, uint32_t from) {
@@ -265,6 +290,10 @@ const char *render_variables(Script *script, const char *sql, const char *target
     for (Piece piece; piece_next(script->dialect, &rest, &piece);) {
         bool is_variable = piece.kind == PIECE_VARIABLE && script->project->kind == PROJECT_SQLMESH;
         const char *value = is_variable ? variable_value(script, piece.text, target, range) : NULL;
+        if (script->engine && !script->engine->casts_by_colons && text_is(piece.text, "::")) {
+            script_refuse(script, "it has a :: outside its query, which BigQuery does not read",
+                          "write CAST(... AS ...)");
+        }
         buffer_add(&out, piece.before);
         buffer_add(&out, value ? text_of(value) : piece.text);
         length = text_is(piece.text, ";") ? length : out.length;

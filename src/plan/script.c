@@ -1,7 +1,7 @@
 // A plan's whole script, and the script that undoes it.
 #include "plan/script.h"
 #include "lineage/analysis.h"
-#include "lineage/mentions.h"
+#include "plan/planner.h"
 
 void script_write_head(Script *script, const char *title, bool with_routines) {
     const Engine *engine = script->engine;
@@ -73,7 +73,6 @@ static void close_step(Script *script) {
 
 void script_write_tail(Script *script, bool with_routines) {
     script_turn_to(script, NULL);
-    functions_write_rest(script);
     buffer_add_string(&script->out, script->in_transaction ? "\n" : "");
     script_commit(script);
     script_add(script, with_routines ? script->engine->epilogue : NULL, BLANKS(NULL));
@@ -177,14 +176,90 @@ static void write_replays(Script *script, const Plan *plan) {
     script->project = plan->after;
 }
 
+// What a switch may leave on the old table, since a later step replaces or drops it.
+static void write_pending(Script *script, const Plan *plan) {
+    script_turn_to(script, NULL);
+    Sentences rows = {0};
+    EACH (const PlanStep *const, item, plan->steps) {
+        const PlanStep *step = *item;
+        bool replaced = script->undoes ? step_changes_data(step)
+                                       : step_replaces(step) || step->kind == STEP_DROP ||
+                                             (script->previewed && step->kind < STEP_DRY_RUN);
+        if (replaced && (step->old || script->previewed)) {
+            PUSH(script->arena, rows,
+                 sql_model(script, step->model, script->previewed ? PREVIEW_SUFFIX : NULL).full);
+        }
+    }
+    uint32_t relations = rows.count;
+    Sentences functions = functions_due(script);
+    EACH (const char *const, name, functions) {
+        PUSH(script->arena, rows, *name);
+    }
+    for (uint32_t i = 0; i < rows.count; i++) {
+        rows.items[i] = text_format(script->arena, "(%s, %s)", sql_string(script, rows.items[i]),
+                                    i < relations ? "false" : "true");
+    }
+    EMIT(script, rows.count && plan->waves ? script->engine->pending : NULL, "rows",
+         sql_join(script, rows, ",\n  "));
+}
+
+static void write_access(Script *script, Sentences statements, const char *title) {
+    if (!statements.count) {
+        return;
+    }
+    script_turn_to(script, NULL);
+    buffer_add_char(&script->out, '\n');
+    script_comment(script, "%s", title);
+    script_begin_step(script);
+    EACH (const char *const, sql, statements) {
+        if (text_starts_with(text_of(*sql), "REVOKE")) {
+            script_add_once(script, *sql);
+        } else {
+            EMIT(script, "{sql};\n", "sql", *sql);
+        }
+    }
+}
+
+static void write_first_access(Script *script, const Access *access) {
+    script_turn_to(script, NULL);
+    if (access->obstacle) {
+        script_refuse(script, access->obstacle,
+                      "roll that out by hand, and leave it out of the comparison");
+    }
+    write_access(script, access->first, "What the project no longer grants");
+    close_step(script);
+}
+
+// A GRANT ON ALL TABLES would open the copies too.
+static void write_last_access(Script *script, const Plan *plan, const Access *access,
+                              const char *kept) {
+    script_turn_to(script, NULL);
+    functions_write_rest(script);
+    write_access(script, access->last, "What else changed in grants, owners and comments");
+    EACH (const PlanStep *const, step, plan->steps) {
+        const Model *old = (*step)->old;
+        if (kept && access->last.count && old && model_has_rows(old) && step_changes_data(*step)) {
+            script_add_table(script, script->engine->close, sql_model(script, old, kept));
+        }
+    }
+}
+
+static bool has_work(Script *script, const Plan *plan) {
+    return plan->waves || functions_due(script).count || plan->access.first.count ||
+           plan->access.last.count;
+}
+
 static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
     script->previewed = plan->options.preview ? plan : NULL;
-    script_write_head(script, script->previewed ? "A preview" : "A rollout", plan->waves);
     functions_find(script, plan, plan->before);
+    script_write_head(script, script->previewed ? "A preview" : "A rollout",
+                      has_work(script, plan));
     if (plan->after->kind == PROJECT_SQLMESH && !script->previewed) {
         write_management_checks(script, plan);
     }
     write_replays(script, plan);
+    write_pending(script, plan);
+    write_first_access(script, &plan->access);
     Map definitions = definitions_used(script->worker->arena, plan->before);
     EACH (const PlanStep *const, step, plan->steps) {
         if ((*step)->wave) {
@@ -198,19 +273,23 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
             close_step(script);
         }
     }
-    script_write_tail(script, plan->waves);
+    write_last_access(script, plan, &plan->access, kept);
+    script_write_tail(script, has_work(script, plan));
     return script_close(script);
 }
 
 static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
-    script_write_head(script, "The rollback", plan->waves);
     functions_find(script, plan, plan->after);
+    script_write_head(script, "The rollback", has_work(script, plan));
+    Access access = access_compare(script->worker, plan->after, plan->before, NULL);
+    write_pending(script, plan);
+    write_first_access(script, &access);
     const Analysis *analysis = analysis_run(script->worker->pool, plan->before, NULL);
     EACH (const Resolved *const, old, analysis->models) {
         const Model *model = (*old)->model;
         const Model *successor = model ? project_find_id(plan->after, model->id) : NULL;
         const PlanStep *step = successor ? map_get(&plan->step_of, map_key(successor)) : NULL;
-        if (step && step->kind < STEP_DRY_RUN && model->storage != STORAGE_INLINE) {
+        if (step && step_changes_data(step) && model->storage != STORAGE_INLINE) {
             script_open_step(script, model);
             script_comment(script, "Restore %s", model->name->text);
             script_begin_step(script);
@@ -218,7 +297,8 @@ static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
             close_step(script);
         }
     }
-    script_write_tail(script, plan->waves);
+    write_last_access(script, plan, &access, NULL);
+    script_write_tail(script, has_work(script, plan));
     return script_close(script);
 }
 
@@ -232,10 +312,13 @@ void plan_write_scripts(Pool *pool, Plan *plan) {
         return;
     }
     script.now = plan->now;
+    script.other = plan->before;
     Text rollout = write_rollout(&script, plan, kept);
     if (kept && rollout.length &&
         script_open(&script, worker, plan->before, &plan->script_refusals)) {
         script.now = plan->now;
+        script.other = plan->after;
+        script.undoes = true;
         plan->rollback = write_rollback(&script, plan, kept);
     }
     plan->script = plan->script_refusals.count ? text_of("") : rollout;

@@ -5,6 +5,7 @@
 #include "plan/engine.h"
 #include "plan/plan.h"
 #include "plan/traits.h"
+#include "plan/writes.h"
 #include "project/sqlmesh/pieces.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     Arena *arena; // is `scratch`
     Arena scratch;
     const Project *project;
+    const Project *other; // the other side of the plan
     const Dialect *dialect;
     const Engine *engine;
     const Plan *previewed; // a plan whose steps' models are read from their previews, or NULL
@@ -21,6 +23,8 @@ typedef struct {
     const Model *model; // that is being written
     bool refused;       // that model is, so its further faults go unsaid
     bool adopts;        // it is the script of an adoption
+    bool refills;       // the current model keeps its table, with all its parts
+    bool undoes;        // it is a rollback
     bool in_transaction;
     const Name *catalog; // that the transaction writes
     Map inlined;         // the rendered query, by the address of a Model
@@ -71,7 +75,12 @@ SqlName sql_model(Script *script, const Model *model, const char *suffix);
 SqlName sql_beside(Script *script, SqlName name, const char *suffix);
 // One of the engine's forms about a table, with further `blanks`.
 const char *table_form(Script *script, const char *form, SqlName table, const char *const *blanks);
+void script_add_form(Script *script, const char *form, SqlName table, const char *const *blanks);
 void script_add_table(Script *script, const char *form, SqlName table);
+// Writes a statement that a second run may find done, or whose object may be gone.
+void script_add_once(Script *script, const char *sql);
+// A type of a SQLMesh model as the engine spells it. A cast takes no length or precision there.
+const char *sql_type(Script *script, const char *type, bool in_cast);
 void script_create_schema(Script *script, const char *schema);
 // Writes one of the engine's forms that take a table and one beside it.
 void script_add_pair(Script *script, const char *form, const char *kind, SqlName table,
@@ -79,6 +88,8 @@ void script_add_pair(Script *script, const char *form, const char *kind, SqlName
 // The column that `sql` names, or NULL if it is anything else.
 const Output *sql_column(Script *script, const Resolved *model, const char *sql);
 Pieces sql_pieces(Script *script, const char *sql);
+// Without that keyword, and with `and_next` also without what follows it.
+const char *sql_without(Script *script, const char *sql, const char *word, bool and_next);
 const char *sql_join(Script *script, Sentences items, const char *separator);
 
 enum {
@@ -87,6 +98,7 @@ enum {
 
 #define SIDE_SUFFIX "__lineage_new"
 #define PREVIEW_SUFFIX "__preview"
+#define TEMPORARY_TABLE "TEMPORARY TABLE"
 
 // ---- render.c
 
@@ -109,7 +121,6 @@ typedef struct {
     const char *query;      // or NULL
     bool declared;          // it is created empty, and filled after
     Sentences before, after;
-    Sentences last; // once the table has its name
 } Recipe;
 
 // For the current model, when that is built under the name `target`. False if it is refused.
@@ -120,8 +131,20 @@ bool recipe_read_bare(Script *script, const Resolved *resolved, const char *targ
 const char *recipe_kind(Script *script, const Model *model);
 // Whether the model's SQL is all known. If not, refuses the script.
 bool recipe_is_possible(Script *script, const Model *model);
-// Writes the statements that a table needs once it has its name: indexes, grants, comments.
-void recipe_finish(Script *script, const char *table);
+
+// How the current model declares its table, without its rows.
+typedef struct {
+    const char *creation;  // NULL if it has none. Unless `declared`, it ends with the AS
+    bool declared;         // it lists its columns, and has no query
+    bool defines;          // it has columns or options
+    TableWrites additions; // that alter it, or add an index, a trigger or a policy
+} Declaration;
+
+// Under the name `target`. It refuses nothing.
+Declaration recipe_declaration(Script *script, const char *target);
+// Writes the statements that a table needs once it has its name: indexes, comments, and for a new
+// one its owner. Grants are the step's.
+void recipe_finish(Script *script, const char *table, bool is_new);
 
 // ---- seeds.c
 
@@ -159,9 +182,13 @@ void check_none(Script *script, const char *query, const char *message);
 void check_none_naming(Script *script, const char *query, const char *message);
 // The loss, and how the user allows it.
 const char *check_leave(Script *script, const char *loss);
+// The name of one of the session's own tables, for the current model.
+const char *check_name(Script *script, const char *purpose);
 // Keeps the query's rows in a table of the session, and returns its name.
 const char *check_store(Script *script, const char *purpose, const char *query);
 void check_forget(Script *script, const char *purpose);
+// That the query still gives each `what` that was stored, which is then forgotten.
+void check_unchanged(Script *script, const char *purpose, const char *query, const char *message);
 
 // Notes what the old definition, the current model, gives. It comes before any step.
 void check_replay(Script *script, const PlanStep *step);
@@ -189,6 +216,31 @@ const char *check_lost_rows_message(Script *script);
 const char *check_unknown_message(Script *script);
 void check_not_managed(Script *script, SqlName table);
 
+// ---- parts.c. `own` is the model, of either side, whose parts go with the old table; or NULL.
+
+// Has the server note the others, and those of `wanted` too, to move them at the switch.
+void parts_note(Script *script, const Model *own, const Model *wanted, SqlName table, SqlName side);
+// Notes the others for parts_check, which stops if the new table lacks one. False if not needed.
+bool parts_hold(Script *script, const PlanStep *step, const Model *own, SqlName table);
+void parts_check(Script *script, const PlanStep *step, SqlName table, const char *remedy);
+// Makes an empty table with the model's constraints. True if the model declares its columns; else
+// they are those of `shape`.
+bool parts_declare(Script *script, const Model *model, SqlName table, SqlName shape);
+// Stops if the table has others, or more than its `copy`, which may be NULL.
+void parts_look_for(Script *script, const PlanStep *step, const Model *own, SqlName table,
+                    const SqlName *copy);
+// Stops if a new object like `successor`, or a view for NULL, would get readers that the table
+// lacks.
+void parts_check_readers(Script *script, SqlName table, const Model *successor, bool exactly);
+
+// ---- replace.c
+
+// Builds the step's model anew.
+void replace_write(Script *script, const PlanStep *step);
+// Puts the copy `kept` in the place of the step's old model.
+void replace_restore(Script *script, const PlanStep *step, SqlName kept);
+void replace_drop(Script *script, const Model *model, SqlName name);
+
 // ---- functions.c
 
 // Notes which functions of the script's project differ from those of `other`, or hold on to a
@@ -197,6 +249,8 @@ void functions_find(Script *script, const Plan *plan, const Project *other);
 // Defines those of them that the current model calls.
 void functions_write_called(Script *script);
 void functions_write_rest(Script *script);
+// The names of those that are still to be defined, in lower case.
+Sentences functions_due(Script *script);
 
 // ---- script.c
 
@@ -212,6 +266,9 @@ void script_leave_utc(Script *script, const PlanStep *step);
 
 // ---- steps.c
 
+void step_truncate(Script *script, const PlanStep *step);
+// Whether it changes any row or column of an object that exists.
+bool step_changes_data(const PlanStep *step);
 // Alters the table `from` and replaces the step's range in it, or in a copy if `table` is another.
 void step_write_in_place(Script *script, const PlanStep *step, SqlName from, SqlName table);
 // Writes the step for the current model. `kept` is the suffix of a copy to keep, or NULL.

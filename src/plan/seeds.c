@@ -88,7 +88,8 @@ const char *seed_query(Script *script) {
         PUSH(arena, names, text_format(arena, "c%u%s", i, engine->row[0] ? " STRING" : ""));
         PUSH(arena, items,
              text_format(arena, "CAST(c%u AS %s) AS %s", i,
-                         column->type ? column->type->text : guess_type(engine, columns[i]),
+                         column->type ? sql_type(script, column->type->text, true)
+                                      : guess_type(engine, columns[i]),
                          sql_identifier(script, column->name, column->key)));
     }
     const char *values = form_fill(arena, engine->values,

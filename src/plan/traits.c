@@ -30,6 +30,10 @@ bool model_is_table(const Model *model) {
            !model_is_materialized_view(model);
 }
 
+bool model_has_rows(const Model *model) {
+    return model_is_table(model) || model->storage == STORAGE_SOURCE;
+}
+
 const char *model_merge_key(Arena *arena, const Model *model) {
     const char *key = model_setting(arena, model, "unique_key");
     return key ? key : model_setting(arena, model, "grain");

@@ -15,5 +15,7 @@ bool model_loads_by_time(const Model *model);
 bool model_is_materialized_view(const Model *model);
 // It is kept as a table, which a materialized view is not.
 bool model_is_table(const Model *model);
+// The same, or it is a source.
+bool model_has_rows(const Model *model);
 // The SQL of its unique key or else its grain, with commas between the parts. NULL for none.
 const char *model_merge_key(Arena *arena, const Model *model);

@@ -10,6 +10,7 @@ bool script_open(Script *script, Worker *worker, const Project *project, Diagnos
     *script = (Script){.worker = worker,
                        .arena = &script->scratch,
                        .project = project,
+                       .other = project,
                        .dialect = project->dialect,
                        .engine = engine_find(project->dialect),
                        .refusals = refusals};
@@ -38,7 +39,7 @@ Text script_close(Script *script) {
 void script_turn_to(Script *script, const Model *model) {
     arena_reset(&script->scratch);
     script->model = model;
-    script->refused = false;
+    script->refused = script->refills = false;
 }
 
 bool script_refuse(Script *script, const char *why, const char *hint) {
@@ -217,10 +218,50 @@ const char *table_form(Script *script, const char *form, SqlName table, const ch
     return form_fill(arena, form, all.items);
 }
 
-void script_add_table(Script *script, const char *form, SqlName table) {
+void script_add_form(Script *script, const char *form, SqlName table, const char *const *blanks) {
     if (form) {
-        EMIT(script, "{sql}", "sql", table_form(script, form, table, BLANKS(NULL)));
+        EMIT(script, "{sql}", "sql", table_form(script, form, table, blanks));
     }
+}
+
+void script_add_table(Script *script, const char *form, SqlName table) {
+    script_add_form(script, form, table, BLANKS(NULL));
+}
+
+void script_add_once(Script *script, const char *sql) {
+    const char *form = script->engine->once;
+    EMIT(script, form ? form : "{statement};\n", "statement", form ? sql_string(script, sql) : sql);
+}
+
+const char *sql_type(Script *script, const char *type, bool in_cast) {
+    static const char *const spellings[][2] = {
+        {"text varchar nvarchar char character nchar uuid", "STRING"},
+        {"double float real float4 float8", "FLOAT64"},
+        {"timestamptz", "TIMESTAMP"},
+        {"timestampntz timestamp_ntz", "DATETIME"},
+        {"binary varbinary blob", "BYTES"},
+        {"int2 int4 int8 long", "INT64"},
+    };
+    if (script->dialect->id != DIALECT_BIGQUERY || script->project->kind != PROJECT_SQLMESH) {
+        return type;
+    }
+    Pieces pieces = sql_pieces(script, type);
+    Buffer out = {0};
+    for (uint32_t at = 0; at < pieces.count; at++) {
+        Text word = pieces.items[at].text;
+        bool is_field = at + 1 < pieces.count && pieces.items[at + 1].kind == PIECE_WORD &&
+                        !pieces_among(pieces, at + 1, "precision varying");
+        for (size_t i = 0; !is_field && i < COUNT_OF(spellings); i++) {
+            word = word_is_among(word, spellings[i][0]) ? text_of(spellings[i][1]) : word;
+        }
+        if (in_cast && pieces_have(pieces, at, '(')) {
+            at = pieces_closer(pieces, at);
+        } else if (!pieces_among(pieces, at, "precision varying") || is_field) {
+            buffer_add(&out, pieces.items[at].before);
+            buffer_add(&out, word);
+        }
+    }
+    return buffer_finish(&out, script->arena).data;
 }
 
 void script_create_schema(Script *script, const char *schema) {
@@ -230,17 +271,28 @@ void script_create_schema(Script *script, const char *schema) {
 
 void script_add_pair(Script *script, const char *form, const char *kind, SqlName table,
                      SqlName side) {
-    if (form) {
-        EMIT(script, "{sql}", "sql",
-             table_form(script, form, table,
-                        BLANKS("side", side.full, "kind", kind, "side_name",
-                               sql_string(script, side.unquoted), "side_text",
-                               sql_string(script, side.full))));
-    }
+    script_add_form(script, form, table,
+                    BLANKS("side", side.full, "kind", kind, "side_name",
+                           sql_string(script, side.unquoted), "side_text",
+                           sql_string(script, side.full)));
 }
 
 Pieces sql_pieces(Script *script, const char *sql) {
     return pieces_of_text(script->arena, script->dialect, text_of(sql), 0);
+}
+
+const char *sql_without(Script *script, const char *sql, const char *word, bool and_next) {
+    Pieces pieces = sql_pieces(script, sql);
+    Buffer out = {0};
+    for (uint32_t at = 0; at < pieces.count; at++) {
+        buffer_add(&out, pieces.items[at].before);
+        if (pieces_among(pieces, at, word)) {
+            at += and_next;
+        } else {
+            buffer_add(&out, pieces.items[at].text);
+        }
+    }
+    return buffer_finish(&out, script->arena).data;
 }
 
 const char *sql_join(Script *script, Sentences items, const char *separator) {

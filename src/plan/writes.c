@@ -74,7 +74,8 @@ static WriteKind kind_of(const Command *command, Cursor cursor) {
 }
 
 TableWrite write_read(Worker *worker, const Model *model, Span text) {
-    const Source *alone = source_new(worker->arena, "query.sql", span_text(text));
+    Text copy = {text_copy(worker->arena, span_text(text)), span_text(text).length};
+    const Source *alone = source_new(worker->arena, "query.sql", copy);
     const Script *script = script_read(worker, model->dialect, alone);
     if (script->commands.count != 1) {
         return (TableWrite){WRITE_UNKNOWN, text, .elsewhere = true};
@@ -241,7 +242,8 @@ static Provenance plain_provenance(Worker *worker, const Resolved *resolved, Tab
     }
     if (!life.spread && anew && is_before(creation->text, fill->text)) {
         // A schema's dump also starts so, and goes on with a few first rows.
-        return life.reckons || !resolved->parents.count ? ROWS_REPLAYABLE : ROWS_MADE;
+        bool reads = cursor_has_word(cursor_over(worker, model->dialect, fill->text), "from");
+        return life.reckons || !reads ? ROWS_REPLAYABLE : ROWS_MADE;
     }
     return creation->if_absent || life.reckons ? ROWS_GATHERED : ROWS_REPLAYABLE;
 }

@@ -19,7 +19,8 @@ static void write_headline(Pen *pen, const Plan *plan) {
         pen_format(pen, INK_BOLD, "%s%u wave%s", plan->options.preview ? "preview in " : "",
                    plan->waves, plural(plan->waves));
     } else {
-        pen_format(pen, INK_BOLD, "nothing to run");
+        bool idle = !plan->access.first.count && !plan->access.last.count;
+        pen_format(pen, INK_BOLD, idle ? "nothing to run" : "nothing to build");
     }
     const char *separator = ": ";
     for (StepKind kind = 0; kind < STEP_KINDS; kind++) {
@@ -86,6 +87,15 @@ void pen_heading(Pen *pen, const char *heading) {
     pen_line(pen, INK_BOLD, "%s", heading);
 }
 
+static void write_statements(Pen *pen, const char *heading, Sentences statements) {
+    if (statements.count) {
+        pen_heading(pen, heading);
+    }
+    EACH (const char *const, sql, statements) {
+        pen_block(pen, text_of(*sql));
+    }
+}
+
 void report_plan_text(const Report *report, Buffer *out) {
     const Plan *plan = report->plan;
     Arena *arena = report->worker->arena;
@@ -94,6 +104,7 @@ void report_plan_text(const Report *report, Buffer *out) {
         return;
     }
     write_headline(&pen, plan);
+    write_statements(&pen, "First", plan->access.first);
     uint32_t wave = UINT32_MAX;
     uint32_t reused = 0;
     uint32_t folded = 0;
@@ -110,6 +121,7 @@ void report_plan_text(const Report *report, Buffer *out) {
         }
     }
     pen_rest(&pen, folded, "model");
+    write_statements(&pen, "Last", plan->access.last);
     if (plan->rollback.length) {
         pen_heading(&pen, "Rollback");
         pen_block(&pen, plan->rollback);
@@ -189,6 +201,8 @@ void report_plan_json(const Report *report, Buffer *out) {
         write_step_json(&document, report->worker->arena, *step);
     }
     document_end_array(&document);
+    document_sentences(&document, "first", plan->access.first);
+    document_sentences(&document, "last", plan->access.last);
     document_bool(&document, "has_script", plan->script.length);
     document_string(&document, "rollback", plan->rollback.length ? plan->rollback.data : NULL);
     document_close_report(&document, &report->diagnostics);

@@ -1,6 +1,7 @@
 """Each way of adopting a table, on DuckDB and PostgreSQL, loses and repeats no row."""
 
 import json
+import re
 
 import pytest
 from oracle.engines import BuildError
@@ -97,7 +98,7 @@ def test_a_cut_over_that_would_lose_rows_stops_the_script(site, method):
         "UPDATE s.events SET id = 99 WHERE id = 12",
         "UPDATE s.events SET extra = 5 WHERE id = 12",
         "INSERT INTO s.events SELECT * FROM s.events WHERE id = 12",
-        "ALTER TABLE s.events ADD COLUMN unlisted TEXT DEFAULT 'x'",
+        "ALTER TABLE s.events ADD COLUMN unlisted TEXT; UPDATE s.events SET unlisted = 'x'",
     ],
 )
 def test_what_only_the_table_has_after_the_cut_over_takes_leave(site, method, difference):
@@ -160,6 +161,19 @@ def test_no_value_is_rounded_unseen(site, method, value, stored, loaded):
         site.run(script)
 
 
+def test_a_merge_filter_repeats_no_key(site):
+    kind = "INCREMENTAL_BY_UNIQUE_KEY (unique_key id, merge_filter target.day > DATE '2024-01-08')"
+    _, arguments = prepare(site, "s.events", kind, "replace", "2024-01-07")
+    with pytest.raises(BuildError, match="a key would be there twice"):
+        site.run(site.output(*arguments, "--format", "sql"))
+
+
+def test_a_model_that_is_not_incremental_takes_over_no_table(duck):
+    _, arguments = prepare(duck, "s.events", "FULL", "replace", "2024-01-07")
+    with pytest.raises(duck.RefusedError, match="a run would replace the table's rows"):
+        duck.output(*arguments)
+
+
 def test_postgres_views_of_the_table_come_to_read_the_union(postgres):
     _, arguments = prepare(postgres, "s.events", BY_TIME, "union", "2024-01-07")
     postgres.run("CREATE VIEW s.outside AS SELECT id FROM s.events")
@@ -188,3 +202,69 @@ def test_forms_of_the_schema_file(lineage, write_project, name, text):
         ("id", "widen"),
         ("name", "same"),
     ]
+
+
+def test_postgres_lets_those_read_who_could(postgres):
+    for method, table in ("union", "s.events"), ("union", "legacy.a"), ("replace", "legacy.b"):
+        postgres.run("DROP SCHEMA IF EXISTS raw, s, legacy CASCADE")
+        _, arguments = prepare(postgres, table, BY_TIME, method, "2024-01-07")
+        postgres.run(f"""GRANT USAGE ON SCHEMA s TO PUBLIC; GRANT USAGE ON SCHEMA legacy TO lead;
+            GRANT SELECT ON {table} TO lead {", analysts" * table.startswith("legacy")};
+            ALTER DEFAULT PRIVILEGES IN SCHEMA s GRANT SELECT ON TABLES TO interns""")
+        script = postgres.output(*arguments, "--format", "sql")
+        postgres.run(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY")
+        with pytest.raises(BuildError, match="has row security"):
+            postgres.run(script)
+        postgres.run(f"ALTER TABLE {table} DISABLE ROW LEVEL SECURITY")
+        postgres.run(script)
+        assert len(postgres.reads("lead", "s.events")) == 20
+        for name in postgres.names("s"):
+            assert [postgres.reads(who, f"s.{name}") for who in ("interns", "analysts")] == [
+                None
+            ] * 2
+
+
+@pytest.mark.parametrize(("method", "table"), [("replace", "s.events"), ("move", "legacy.events")])
+def test_the_steps_hand_the_table_to_sqlmesh(duck, tmp_path, method, table):
+    from sqlmesh import Context
+
+    project, arguments = prepare(duck, table, BY_TIME, method, "2024-01-07")
+    connection = {"type": "duckdb", "database": str(tmp_path / "warehouse.duckdb")}
+    config = {
+        "model_defaults": {"dialect": "duckdb", "start": "2024-01-01"},
+        "gateways": {"a": {"connection": connection}},
+    }
+    (project / "config.yaml").write_text(json.dumps(config))
+    (project / "models" / "other.sql").write_text("MODEL (name s.other); SELECT 1 AS x")
+    context = Context(paths=project)
+    context.plan(
+        select_models=["s.other"], auto_apply=True, no_prompts=True, execution_time="2024-01-05"
+    )
+    database = context.engine_adapter.cursor
+    database.execute(WAREHOUSE.replace("CREATE SCHEMA s;", "").format(table=table))
+    with pytest.raises(Exception, match="SQLMesh manages this database"):
+        database.execute(duck.output(*arguments, "--format", "sql"))
+    database.execute("ROLLBACK")
+
+    adoption = duck.lineage.json(*arguments)
+    for file in adoption["files"]:
+        (project / file["path"]).write_text(file["text"])
+    context.load()
+    physical = None
+    for command in re.findall("`(.*?)`", " ".join(adoption["steps"])):
+        match command.split():
+            case ["sqlmesh", "plan", "--skip-backfill"]:
+                context.plan(
+                    skip_backfill=True, auto_apply=True, no_prompts=True, execution_time=NOW[1]
+                )
+            case ["sqlmesh", "table_name", name, "--prod"]:
+                physical = context.table_name(name, prod=True)
+            case ["sqlmesh", "run"]:
+                context.run(execution_time=NOW[1])
+            case _:
+                database.execute(command.replace("THAT_TABLE", physical or ""))
+    assert context.engine_adapter.fetchall(f"SELECT id FROM {table} ORDER BY id") == [
+        (each,) for each in range(20)
+    ]
+    assert context.engine_adapter.fetchone(f"SELECT count(extra) FROM {table}_historical") == (12,)
+    context.close()

@@ -172,6 +172,18 @@ def test_a_new_model_replaces_nothing_that_has_its_name(site, occupant, new):
         assert column(site, "amount") == [7] * 6
 
 
+def test_a_new_function_replaces_none_that_has_its_name(site):
+    form = "MACRO f() AS {}" if site.dialect == "duckdb" else "FUNCTION f() RETURNS int RETURN {}"
+    arguments = site.plain("SELECT 1"), site.plain(f"CREATE {form.format(2)}")
+    site.run(f"CREATE {form.format(1)}")
+    with pytest.raises(BuildError, match="function f that the old project did not make"):
+        site.roll_out(*arguments)
+    assert site.rows("(SELECT f()) AS q") == [(1,)]
+    site.roll_out(*arguments, "--allow-destructive")
+    site.roll_out(*arguments)
+    assert site.rows("(SELECT f()) AS q") == [(2,)]
+
+
 def test_a_table_that_stands_in_for_a_view_is_kept(site):
     arguments = sides(site, f"CREATE VIEW t AS {QUERY}")
     site.run("CREATE TABLE t AS SELECT 99 AS id, 7 AS amount")

@@ -1,6 +1,7 @@
 """For random changes, the old warehouse and the script give what the new project builds."""
 
 import os
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -27,7 +28,12 @@ def contents(site, project):
     """Of the models that come out the same at each build."""
     random = project.below(project.drawing)
     models = [each.name for each in project.definitions if each.is_model]
-    return {name: site.engine.read(name) for name in models if name not in random}
+    tables = {name: site.engine.read(name) for name in models if name not in random}
+    # A row type goes by a number, which each build gives anew.
+    return {
+        name: replace(table, types=tuple("row" if t.isdigit() else t for t in table.types))
+        for name, table in tables.items()
+    }
 
 
 def assert_same(site, project, expected, built):
