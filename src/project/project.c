@@ -1,5 +1,7 @@
 #include "project/project.h"
 
+#include "project/plain/cursor.h"
+
 #include <utf8proc.h>
 
 // The models whose table names are the same but for case and qualifiers.
@@ -82,25 +84,43 @@ static bool may_be_same(Worker *worker, const Name *a, const Name *b) {
     return !a || !b || name_without_case(worker, a) == name_without_case(worker, b);
 }
 
-static bool has_word(Text text, const Name *word) {
-    for (size_t at = 0; at + word->length <= text.length; at++) {
-        if ((!at || !ascii_is_word(text.data[at - 1])) &&
-            (at + word->length == text.length || !ascii_is_word(text.data[at + word->length])) &&
-            text_is((Text){text.data + at, word->length}, word->text)) {
-            return true;
+bool model_reads_table(Worker *worker, const Model *model, TableName table) {
+    EACH (const Statement, statement, model->statements) {
+        Cursor cursor = cursor_over(worker, model->dialect, statement->text);
+        for (Target named; !cursor_done(&cursor); cursor_next(&cursor)) {
+            Cursor ahead = cursor;
+            if (cursor_follows(&cursor, "from join using , (") &&
+                cursor_take_target(&ahead, &named) && named.table.name == table.name &&
+                named.table.schema == table.schema) {
+                return true;
+            }
         }
     }
     return false;
 }
 
-// Whether a model that names no schema may be built in this one. A bare query is built wherever
-// its owner says. But raw.users is not the model `users` that selects from it.
-static bool may_be_built_in(const Project *project, const Model *model, const Name *schema) {
-    Text sql =
-        model->statements.count ? span_text(model->statements.items[0].text) : text_of("create");
-    bool bare =
-        sql.length < strlen("create") || !text_is((Text){sql.data, strlen("create")}, "create");
-    return (bare || !project->dialect->default_schema) && !has_word(sql, schema);
+static bool is_in_main(const Project *project, TableName name) {
+    return !name.catalog &&
+           (!name.schema ||
+            (project->default_schema ? name.schema == project->default_schema
+                                     : name_is(name.schema, project->dialect->default_schema)));
+}
+
+// In DuckDB, x.t is main.t if the database is called x.
+static bool may_start_with_database(const Project *project, TableName name, TableName other) {
+    return project->dialect->short_catalogs && !project->default_catalog && !name.catalog &&
+           !is_in_main(project, name) && is_in_main(project, other);
+}
+
+bool project_may_complete(Worker *worker, const Project *project, TableName a, TableName b) {
+    TableName given = project->leaves_defaults
+                          ? (TableName){0}
+                          : (TableName){project->default_catalog, project->default_schema, NULL};
+    return (may_be_same(worker, a.schema ? a.schema : given.schema,
+                        b.schema ? b.schema : given.schema) &&
+            may_be_same(worker, a.catalog ? a.catalog : given.catalog,
+                        b.catalog ? b.catalog : given.catalog)) ||
+           may_start_with_database(project, a, b) || may_start_with_database(project, b, a);
 }
 
 // Whether the first of the name's two parts may be no schema, so that it also leads to `other`.
@@ -146,11 +166,14 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
                          name.name};
     written.catalog = name.catalog || project->kind == PROJECT_PLAIN ? written.catalog : NULL;
     for (const Namesake *other = first; other; other = other->next) {
-        bool unplaced = !other->model->table.schema && !project->default_schema && name.schema &&
-                        name.schema != other->table.schema;
-        if (project_may_alias(project, name, other->model->table) ||
-            (unplaced ? may_be_built_in(project, other->model, name.schema)
-                      : may_reach(worker, written, other->table))) {
+        TableName own = other->model->table;
+        bool plain = project->kind == PROJECT_PLAIN;
+        // raw.users is not the model `users` that selects from it.
+        if (project_may_alias(project, name, own) ||
+            (may_reach(worker, written, other->table) &&
+             (other->table.schema || !name.schema || !plain)) ||
+            (plain && project_may_complete(worker, project, name, own) &&
+             !model_reads_table(worker, other->model, name))) {
             PUSH(arena, match.possible, other->model);
         }
     }

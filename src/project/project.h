@@ -30,6 +30,7 @@ typedef struct {
     const char *root; // for display, before each Source's path
     const Dialect *dialect;
     const Name *default_catalog, *default_schema; // keys, or NULL if unknown
+    bool leaves_defaults;                         // a statement moves the session away from those
     Models models;                                // and sources
     VECTOR(ProjectFunction) functions;
     VECTOR(Span) access; // every GRANT and REVOKE of plain SQL or of a config, in order
@@ -65,6 +66,11 @@ typedef struct {
 TableMatch project_find_table(Worker *worker, Arena *arena, const Project *project, TableName name);
 // Whether two names that end alike may be one table, as `memory.t` and `t` are in DuckDB.
 bool project_may_alias(const Project *project, TableName a, TableName b);
+
+// Whether they are one table for some schema and database in use, which lineage.yaml leaves open.
+bool project_may_complete(Worker *worker, const Project *project, TableName a, TableName b);
+// Whether the model's own SQL reads from a table of this schema and name.
+bool model_reads_table(Worker *worker, const Model *model, TableName table);
 
 // The name with the project's defaults filled in.
 TableName project_qualify(Worker *worker, const Project *project, TableName name);

@@ -280,6 +280,7 @@ void snapshot_format(const Project *project, Buffer *out) {
     add_string(writer, "dialect", project->dialect->name);
     add_name(writer, "default_catalog", project->default_catalog);
     add_name(writer, "default_schema", project->default_schema);
+    add_flag(writer, "leaves_defaults", project->leaves_defaults);
     add_flag(writer, "effects_applied", project->effects_applied);
     begin(writer, "models", '[');
     EACH (Model *, model, project->models) {

@@ -356,6 +356,7 @@ static void read_project(Reader *reader, const Json *document) {
     EACH_JSON (item, objects(reader, document, "functions")) {
         read_function(reader, item);
     }
+    project->leaves_defaults = read_flag(reader, document, "leaves_defaults");
     project->effects_applied = read_flag(reader, document, "effects_applied");
     EACH_JSON (item, objects(reader, document, "access")) {
         Span statement = read_span(reader, item, "text");

@@ -290,6 +290,7 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
             list_add(&effects.arena, &effects.definitions, map_key(*name), *activity);
         }
     }
+    states_apply(&effects);
     files_apply(&effects);
     sequences_apply(&effects);
     sessions_apply(&effects);

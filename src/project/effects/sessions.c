@@ -353,8 +353,10 @@ static void apply_setting(Effects *effects, Setting *setting) {
     }
     const Setter *shown = setting->setters.items;
     bool one_session = true;
+    bool only_creations = true;
     EACH (const Setter, setter, setting->setters) {
         shown = setter->use->rereads || shown->use->restores ? setter : shown;
+        only_creations &= text_is(span_text(setter->use->at), "create");
         const Activity *first = setting->setters.items[0].activity;
         one_session &= is_script(effects)
                            ? setter->activity->text.source == first->text.source
@@ -363,7 +365,8 @@ static void apply_setting(Effects *effects, Setting *setting) {
     bool catalogs = name_is(setting->name, CATALOG_IN_USE);
     bool is_path = catalogs || name_is(setting->name, SCHEMA_IN_USE);
     const char *what =
-        text_format(effects->worker->arena, "statement that sets %s", setting->name->text);
+        text_format(effects->worker->arena, "%s that sets %s",
+                    only_creations && is_path ? "the CREATE" : "statement", setting->name->text);
     EACH (Model *, entry, effects->project->models) {
         Model *model = *entry;
         if ((!model_is_built(model) && !model_property(model, "statement")) ||

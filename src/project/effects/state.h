@@ -209,3 +209,5 @@ void objects_apply(Effects *effects);
 
 void unseen_find(const Place *place);
 void unseen_apply(Effects *effects);
+
+void states_apply(Effects *effects);

@@ -106,6 +106,18 @@ static void add_execute(const Place *place) {
     }
 }
 
+static bool passes_variable(Cursor cursor) {
+    for (bool more = true; more; more = cursor_take(&cursor, ",")) {
+        Cursor next = cursor_after(cursor);
+        cursor = cursor_take(&next, "=") ? next : cursor;
+        if (cursor.current.kind == LEXEME_PARAMETER) {
+            return true;
+        }
+        cursor_next(&cursor);
+    }
+    return false;
+}
+
 static void find_call(const Place *place, Cursor cursor) {
     Cursor ahead = cursor_after(cursor);
     cursor = cursor.current.kind == LEXEME_PARAMETER && cursor_take(&ahead, "=") ? ahead : cursor;
@@ -113,7 +125,8 @@ static void find_call(const Place *place, Cursor cursor) {
     bool named = cursor_take_target(&cursor, &procedure);
     bool runs_names = cursor_at(&place->cursor, "call") || cursor.dialect->id == DIALECT_TSQL;
     if (named && runs_names &&
-        !name_among(procedure.table.name, "sp_executesql sp_msforeachtable")) {
+        !name_among(procedure.table.name, "sp_executesql sp_msforeachtable") &&
+        !(name_is(procedure.table.name->lower, "sp_rename") && passes_variable(cursor))) {
         use_add(place, USE_CALL, procedure.table.name->lower);
     } else if (!cursor_at(&place->cursor, "call")) {
         add_execute(place);

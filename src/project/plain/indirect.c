@@ -211,6 +211,20 @@ static void apply_names(Catalog *catalog, Table *table, const Map *views, const 
     }
 }
 
+static void reshape_owners(Catalog *catalog, const Script *script) {
+    EACH (const Command, command, script->commands) {
+        Table *table = command->may_reshape
+                           ? map_get(&catalog->by_word, map_key(command->may_reshape->lower))
+                           : NULL;
+        for (; table; table = table->namesake) {
+            table_add_statement(catalog, table, STATEMENT_AFTER, command);
+            table_make_opaque(catalog, table, "statement", command->text,
+                              "one of its columns may be renamed");
+            table->model->columns_rule = COLUMNS_PARTIAL;
+        }
+    }
+}
+
 void indirect_apply(Catalog *catalog) {
     Arena arena = {0};
     Map views = find_views(catalog);
@@ -221,6 +235,7 @@ void indirect_apply(Catalog *catalog) {
     }
     EACH (const Script *, script, catalog->scripts) {
         fix_order(catalog, &views, *script);
+        reshape_owners(catalog, *script);
     }
     arena_free(&arena);
 }

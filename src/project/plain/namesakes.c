@@ -2,12 +2,18 @@
 // A model that has such a name in its SQL is made opaque, and so depends on them all.
 #include "project/plain/tables.h"
 
+#define PATH_WORDS                                                                                 \
+    "use set reset create or replace if not exists schema database catalog search_path to default"
+
 typedef struct {
     Catalog *catalog;
     Map confusable;  // the last words of their names
+    Map rivals;      // such words, to why the schema or database in use decides it
     Map in_catalogs; // the last words of several tables, of which some name a catalog
     Map used;        // the catalogs that a USE names beside a schema
     Map left;        // the names after USE that a file moves on from, which may be catalogs
+    Map apart;       // the schemas that the project creates and the databases that it attaches
+    Map on_path;     // those that any file moves the session to
     Table *table;
     const Write *write;
 } Doubts;
@@ -122,12 +128,74 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
     return false;
 }
 
+// Of two tables that are each made once and for all, neither can be the other.
+static bool may_overwrite(const Table *table) {
+    EACH (const Write *, write, table->writes) {
+        const Creation *creation =
+            (*write)->action == ACTION_CREATE ? (*write)->command->creation : NULL;
+        if (creation ? creation->replaces || creation->if_absent
+                     : (*write)->action == ACTION_DROP ||
+                           (!table->creation && write_changes_data(*write))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_among(const Map *names, const Name *name) {
+    return name && map_get(names, map_key(name->lower));
+}
+
+// Whether `full` may be `bare` with a qualifier that the session gives anyway.
+static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Table *bare) {
+    Worker *worker = doubts->catalog->worker;
+    const Project *project = doubts->catalog->project;
+    TableName a = project_qualify(worker, project, full->model->table);
+    TableName b = project_qualify(worker, project, bare->model->table);
+    TableName usual = project_qualify(worker, project, (TableName){0});
+    const Name *extra =
+        a.schema != b.schema ? full->model->table.schema : full->model->table.catalog;
+    bool shorter = a.schema != b.schema ? b.schema == usual.schema : !bare->model->table.catalog;
+    if (!extra || !shorter || full->model->id == bare->model->id || is_made(bare, true)) {
+        return false;
+    }
+    if (is_among(&doubts->on_path, extra)) {
+        return true;
+    }
+    bool only_declared = (full->model->storage == STORAGE_SOURCE && bare->creation) ||
+                         (bare->model->storage == STORAGE_SOURCE && full->creation);
+    return !is_among(&doubts->apart, extra) && !only_declared &&
+           (may_overwrite(full) || may_overwrite(bare)) &&
+           project_may_complete(worker, project, full->model->table, bare->model->table) &&
+           !(a.schema != b.schema && model_reads_table(worker, bare->model, full->model->table));
+}
+
+static void note_rivals(Doubts *doubts, Table *table, const Table *namesakes) {
+    Catalog *catalog = doubts->catalog;
+    uint64_t word = map_key(table->model->table.name->lower);
+    TableName name = table->model->table;
+    // Only a name with a catalog, or one in the default schema, can be of such a pair.
+    bool compares = name.catalog || !strchr(table->model->id->text, '.');
+    for (const Table *other = compares ? namesakes : NULL; other && !map_get(&doubts->rivals, word);
+         other = other->namesake) {
+        if (other != table && (may_be_longer_name(doubts, table, other) ||
+                               may_be_longer_name(doubts, other, table))) {
+            *map_slot(&catalog->arena, &doubts->rivals, word) =
+                text_format(catalog->worker->arena, "%s and %s may be one table",
+                            other->model->name->text, table->model->name->text);
+        }
+    }
+}
+
 static void note_table(Doubts *doubts, Table *table) {
     Catalog *catalog = doubts->catalog;
     uint64_t word = map_key(table->model->table.name->lower);
     const Table *namesakes = map_get(&catalog->by_word, word);
     if (table->model->table.catalog && namesakes->namesake) {
         *map_slot(&catalog->arena, &doubts->in_catalogs, word) = table;
+    }
+    if (namesakes->namesake) {
+        note_rivals(doubts, table, namesakes);
     }
     if (!map_get(&doubts->confusable, word) && is_confusable(doubts, table, namesakes)) {
         *map_slot(&catalog->arena, &doubts->confusable, word) = table;
@@ -160,16 +228,57 @@ static void check_name(const Cursor *cursor, void *context) {
     const Doubts *doubts = context;
     const Write *write = doubts->write;
     const char *why = NULL;
+    const char *hint = NULL;
     if (map_get(&doubts->confusable, map_key(cursor_word(cursor)))) {
         why = "tables of this name are spelled in ways that may mean the same one";
     } else if (write->command->path && write->action <= ACTION_FILL &&
                cursor->current.start != write->target.at.start && !cursor_follows(cursor, ". as") &&
                depends_on_path(doubts, *cursor)) {
         why = "which table it reads depends on the search path";
+    } else if ((why = map_get(&doubts->rivals, map_key(cursor_word(cursor))))) {
+        hint = "qualify both in full, or set default_catalog and default_schema in lineage.yaml";
     }
     if (why) {
         Span at = {cursor->rest.source, cursor->current.start, cursor->current.end};
-        table_make_opaque(doubts->catalog, doubts->table, "search-path", at, why);
+        model_make_opaque(cursor->worker->arena, doubts->table->model, SEVERITY_NOTE, "search-path",
+                          at, why, hint);
+    }
+}
+
+static void note_on_path(const Cursor *cursor, void *context) {
+    Doubts *doubts = context;
+    Project *project = doubts->catalog->project;
+    const Name *word = cursor_word(cursor);
+    const Name *schema = project->default_schema ? project->default_schema->lower : NULL;
+    const Name *catalog = project->default_catalog ? project->default_catalog->lower : NULL;
+    if (word != schema && word != catalog && !cursor_at(cursor, PATH_WORDS)) {
+        *map_slot(&doubts->catalog->arena, &doubts->on_path, map_key(word)) = doubts;
+        project->leaves_defaults = schema || catalog;
+    }
+}
+
+static void note_containers(Doubts *doubts, const Command *command) {
+    Catalog *catalog = doubts->catalog;
+    Cursor cursor = catalog_cursor(catalog, command);
+    const Dialect *dialect = cursor.dialect;
+    Cursor ahead = cursor;
+    Target name;
+    bool moves = cursor_take(&ahead, "use") ? !cursor_at(&ahead, "role warehouse secondary")
+                 : cursor_at(&ahead, "create")
+                     ? dialect->creation_uses && command->kind == COMMAND_SETTING &&
+                           cursor_has_word(cursor, "schema database")
+                     : cursor_take_phrase(&ahead, "set schema") ||
+                           text_has_word(span_text(command->text), "search_path dataset_id");
+    bool creates = cursor_take_phrase(&ahead, "create schema");
+    if (moves) {
+        cursor_walk(cursor, true, note_on_path, doubts);
+    } else if (creates ? dialect->default_schema && !dialect->creation_uses
+                       : cursor_at(&ahead, "attach") && cursor_seek(&ahead, "as") &&
+                             cursor_take(&ahead, "as")) {
+        cursor_take_phrase(&ahead, "if not exists");
+        if (cursor_take_target(&ahead, &name)) {
+            *map_slot(&catalog->arena, &doubts->apart, map_key(name.table.name->lower)) = doubts;
+        }
     }
 }
 
@@ -177,6 +286,9 @@ void namesakes_apply(Catalog *catalog) {
     Doubts doubts = {.catalog = catalog};
     EACH (const Script *, script, catalog->scripts) {
         EACH (const Command, command, (*script)->commands) {
+            if (!command->writes.count && command->kind != COMMAND_ROUTINE) {
+                note_containers(&doubts, command);
+            }
             if (command->left_schema) {
                 *map_slot(&catalog->arena, &doubts.left, map_key(command->left_schema)) = catalog;
             }
@@ -193,7 +305,7 @@ void namesakes_apply(Catalog *catalog) {
         EACH (const Write *, write, (*table)->writes) {
             const Command *command = (*write)->command;
             if ((*table)->model->storage != STORAGE_SOURCE && write_changes_data(*write) &&
-                (doubts.confusable.count || command->path)) {
+                (doubts.confusable.count || doubts.rivals.count || command->path)) {
                 doubts.write = *write;
                 cursor_walk(catalog_cursor(catalog, command), false, check_name, &doubts);
             }

@@ -18,13 +18,6 @@
     "commit start savepoint release grant revoke deny comment analyze vacuum reindex checkpoint "  \
     "show describe desc summarize print lock unlock assert refresh"
 
-typedef struct {
-    Worker *worker;
-    Script *script;
-    const Name *schema; // chosen by USE or SET search_path
-    const Command *path;
-} Reader;
-
 static bool has_template(Cursor cursor) {
     for (; !cursor_done(&cursor); cursor_next(&cursor)) {
         const char *at = cursor_text(&cursor).data;
@@ -232,46 +225,6 @@ static void read_command(Cursor cursor, Command *command) {
     }
 }
 
-// The first schema of a value such as 'sales, public'.
-static const Name *take_schema(Cursor cursor) {
-    if (cursor.current.kind == LEXEME_STRING) {
-        cursor = cursor_inside(&cursor);
-    }
-    cursor_take_phrase(&cursor, "\"$user\" ,");
-    Target schema;
-    return !cursor_at(&cursor, "default") && cursor_take_target(&cursor, &schema)
-               ? schema.table.name
-               : NULL;
-}
-
-static void follow_path(Reader *reader, Cursor cursor, Command *command) {
-    const Name *before = reader->schema;
-    if (cursor_take(&cursor, "use")) {
-        bool schema = cursor_take(&cursor, "schema") || !cursor.dialect->uses_catalogs ||
-                      cursor_has_word(cursor, ".");
-        if (!cursor_at(&cursor, "role warehouse secondary")) {
-            schema = schema && !cursor_take(&cursor, "catalog");
-            cursor_take(&cursor, "database");
-            reader->schema = schema ? take_schema(cursor) : NULL;
-            Target used;
-            if (cursor.dialect->short_catalogs && cursor_take_target(&cursor, &used)) {
-                command->used_catalog = used.table.schema;
-            }
-            reader->path = command;
-        }
-    } else if (cursor_take(&cursor, "set reset")) {
-        cursor_take(&cursor, "session local");
-        if (cursor_take(&cursor, "search_path schema @@dataset_id")) {
-            cursor_take(&cursor, "to =");
-            reader->schema = take_schema(cursor);
-            reader->path = command;
-        }
-    }
-    if (cursor.dialect->short_catalogs && before != reader->schema) {
-        command->left_schema = before;
-    }
-}
-
 // The statements of the file. One that is alone needs no lexing to be found.
 static Spans find_statements(Worker *worker, const Script *script) {
     Span all = span_of(script->source);
@@ -374,28 +327,14 @@ static void name_after_file(Worker *worker, Script *script) {
     chosen->kind = chosen->kind == COMMAND_UNKNOWN ? COMMAND_QUERY : chosen->kind;
 }
 
-static void add_command(Reader *reader, Command *command, Span text) {
-    *command = (Command){.text = text,
-                         .digest = hash_text(span_text(text)),
-                         .script = reader->script,
-                         .path = reader->path};
-    Cursor cursor = cursor_over(reader->worker, reader->script->dialect, text);
+static void add_command(Worker *worker, Script *script, Command *command, Span text) {
+    *command = (Command){.text = text, .digest = hash_text(span_text(text)), .script = script};
+    Cursor cursor = cursor_over(worker, script->dialect, text);
     read_command(cursor, command);
     Cursor header = cursor;
-    reader->script->has_model_header |= cursor_take_phrase(&header, "model (");
-    if (reader->script->flaw) {
+    script->has_model_header |= cursor_take_phrase(&header, "model (");
+    if (script->flaw) {
         writes_search(cursor, command, true);
-    }
-    if (command->kind == COMMAND_SETTING) {
-        follow_path(reader, cursor, command);
-    }
-    bool temporary = command->creation && command->creation->temporary;
-    const Name *used = reader->path ? reader->path->used_catalog : NULL;
-    EACH (Write, write, command->writes) {
-        TableName *table = &write->target.table;
-        // Under USE db.s, db.t names no schema either.
-        bool unplaced = !table->schema || (!table->catalog && table->schema == used);
-        table->schema = unplaced && !temporary ? reader->schema : table->schema;
     }
 }
 
@@ -405,13 +344,13 @@ const Script *script_read(Worker *worker, const Dialect *dialect, const Source *
     Spans spans = find_statements(worker, script);
     script->flaw = find_flaw(worker, script, spans);
     script->commands.items = arena_take(worker->arena, spans.count * sizeof(Command));
-    Reader reader = {.worker = worker, .script = script};
     EACH (const Span, text, spans) {
         Command *command = &script->commands.items[script->commands.count++];
-        add_command(&reader, command, *text);
+        add_command(worker, script, command, *text);
         script->defines_templates |=
             command->templated && cursor_has_word(cursor_over(worker, dialect, *text), "endmacro");
     }
+    script_follow_path(worker, script);
     name_after_file(worker, script);
     script_weigh_neighbours(worker, script);
     EACH (const Command, command, script->commands) {

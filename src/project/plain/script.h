@@ -60,6 +60,7 @@ struct Command {
     const Name *new_name;     // that it gives to that, in lower case, or NULL
     const Name *used_catalog; // of DuckDB's USE catalog.schema, or NULL
     const Name *left_schema;  // the schema in use before it, which in DuckDB may be a catalog
+    const Name *may_reshape;  // the `a` of sp_rename 'a.b', which is a table or else a schema
     bool implicit;            // what it defines is used without being named: an operator, a cast
     bool reads;               // a setting or a definition that may read tables
     bool calls;               // it runs a procedure or a block
@@ -83,6 +84,9 @@ const Script *script_read(Worker *worker, const Dialect *dialect, const Source *
 
 // The parts of script_read.
 
+// Puts the tables that are written under USE or SET search_path in their schema.
+void script_follow_path(Worker *worker, Script *script);
+
 // Settles what depends on the other statements of the file.
 void script_weigh_neighbours(Worker *worker, Script *script);
 
@@ -96,6 +100,14 @@ void writes_search(Cursor cursor, Command *command, bool procedural);
 // The table after the INTO at the cursor, if a table is what follows it.
 bool writes_into(Cursor cursor, Target *target);
 void command_add_write(Worker *worker, Command *command, Target target, Action action);
+
+// Takes the name of a table, and not a word that only stands where one could.
+bool writes_take_table(Cursor *cursor, Target *target);
+bool writes_add_table(Cursor *cursor, Command *command, Action action);
+// Takes TABLE or VIEW, with the words before it.
+bool writes_take_kind(Cursor *cursor);
+// As writes_read, after a verb that alters or renames.
+bool alterations_read(Cursor cursor, Command *command);
 
 // Reads CREATE TABLE or CREATE VIEW up to the name. `creation` may be NULL.
 bool creation_take_head(Cursor *cursor, Creation *creation, Target *target);

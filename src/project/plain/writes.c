@@ -10,7 +10,8 @@ enum {
     SHORT_LOOK = 512,
 };
 
-#define NESTING_WORDS "into create insert merge update delete truncate drop alter copy rename"
+#define NESTING_WORDS                                                                              \
+    "into create insert merge update delete truncate drop alter copy rename exec execute"
 #define NOT_TABLES "set values value row select with on or of from default to as"
 
 void command_add_write(Worker *worker, Command *command, Target target, Action action) {
@@ -39,15 +40,15 @@ static void skip_hints(Cursor *cursor) {
     }
 }
 
-static bool take_table(Cursor *cursor, Target *target) {
+bool writes_take_table(Cursor *cursor, Target *target) {
     Cursor next = cursor_after(*cursor);
     return (!cursor_at(cursor, NOT_TABLES) || cursor_at(&next, ".")) &&
            cursor_take_target(cursor, target);
 }
 
-static bool add_table(Cursor *cursor, Command *command, Action action) {
+bool writes_add_table(Cursor *cursor, Command *command, Action action) {
     Target target;
-    bool found = take_table(cursor, &target);
+    bool found = writes_take_table(cursor, &target);
     if (found) {
         command_add_write(cursor->worker, command, target, action);
     }
@@ -56,10 +57,10 @@ static bool add_table(Cursor *cursor, Command *command, Action action) {
 
 static bool add_tables(Cursor *cursor, Command *command, Action action) {
     skip_conditions(cursor);
-    bool found = add_table(cursor, command, action);
+    bool found = writes_add_table(cursor, command, action);
     while (found && cursor_take(cursor, ",")) {
         skip_conditions(cursor);
-        add_table(cursor, command, action);
+        writes_add_table(cursor, command, action);
     }
     return found;
 }
@@ -84,7 +85,8 @@ static Target behind_alias(Cursor cursor, Target name) {
         cursor_next(&cursor);
         Cursor ahead = cursor;
         Target table;
-        if (take_table(&ahead, &table) && (cursor_take(&ahead, "as"), at_name(&ahead, &name))) {
+        if (writes_take_table(&ahead, &table) &&
+            (cursor_take(&ahead, "as"), at_name(&ahead, &name))) {
             return table;
         }
     }
@@ -102,7 +104,7 @@ static Target behind_cte(const Cursor *place, const Command *command, Target nam
         seek_nearby(&cursor, "as");
         Target table;
         if (named && cursor_take_phrase(&cursor, "as (") && seek_nearby(&cursor, "from") &&
-            cursor_take(&cursor, "from") && take_table(&cursor, &table)) {
+            cursor_take(&cursor, "from") && writes_take_table(&cursor, &table)) {
             return table;
         }
         cursor_next(&cursor);
@@ -131,7 +133,7 @@ static bool read_update(Cursor cursor, Command *command) {
     skip_hints(&cursor);
     cursor_take(&cursor, "only");
     Target name;
-    if (!take_table(&cursor, &name)) {
+    if (!writes_take_table(&cursor, &name)) {
         return false;
     }
     Cursor set = cursor;
@@ -144,7 +146,7 @@ static bool read_update(Cursor cursor, Command *command) {
     if (!assigns_only_to(set, aliased ? cursor_word(&cursor) : name.table.name->lower)) {
         // MySQL may assign to any table of the join.
         while (seek_nearby(&cursor, "join , set") && cursor_take(&cursor, "join ,")) {
-            add_table(&cursor, command, ACTION_CHANGE);
+            writes_add_table(&cursor, command, ACTION_CHANGE);
         }
     }
     return true;
@@ -154,7 +156,7 @@ static bool read_delete(Cursor cursor, Command *command) {
     skip_hints(&cursor);
     skip_words(&cursor, "from only");
     bool found = false;
-    for (Target name; (!found || cursor_take(&cursor, ",")) && take_table(&cursor, &name);) {
+    for (Target name; (!found || cursor_take(&cursor, ",")) && writes_take_table(&cursor, &name);) {
         add_changed(cursor, command, name);
         found = true;
     }
@@ -172,7 +174,7 @@ static bool read_insert(Cursor cursor, Command *command) {
     skip_words(&cursor, "overwrite into");
     cursor_take(&cursor, "table");
     return !cursor_at(&cursor, "directory local function") &&
-           add_table(&cursor, command, ACTION_FILL);
+           writes_add_table(&cursor, command, ACTION_FILL);
 }
 
 static bool read_merge(Cursor cursor, Command *command) {
@@ -180,10 +182,10 @@ static bool read_merge(Cursor cursor, Command *command) {
     cursor_take_phrase(&cursor, "with schema evolution");
     cursor_take(&cursor, "into");
     Cursor ahead = cursor;
-    return seek_nearby(&ahead, "using") && add_table(&cursor, command, ACTION_FILL);
+    return seek_nearby(&ahead, "using") && writes_add_table(&cursor, command, ACTION_FILL);
 }
 
-static bool take_table_kind(Cursor *cursor) {
+bool writes_take_kind(Cursor *cursor) {
     skip_words(cursor, "materialized external foreign temporary dynamic iceberg");
     return cursor_take(cursor, "table view");
 }
@@ -194,89 +196,14 @@ static bool read_truncate(Cursor cursor, Command *command) {
 }
 
 static bool read_drop(Cursor cursor, Command *command) {
-    return take_table_kind(&cursor) && add_tables(&cursor, command, ACTION_DROP);
-}
-
-// A new name without a schema stays in that of the old one.
-static bool add_new_name(Cursor *cursor, Command *command, Target old) {
-    Target name;
-    if (!take_table(cursor, &name)) {
-        return false;
-    }
-    command_add_write(cursor->worker, command, old, ACTION_DROP);
-    if (old.table.schema && !name.table.schema) {
-        name.table = (TableName){old.table.catalog, old.table.schema, name.table.name};
-        int qualifiers = (int)(strrchr(old.shown->text, '.') - old.shown->text);
-        name.shown = intern_string(cursor->worker,
-                                   text_format(cursor->worker->scratch, "%.*s.%s", qualifiers,
-                                               old.shown->text, name.shown->text));
-    }
-    command_add_write(cursor->worker, command, name, ACTION_RESHAPE);
-    return true;
-}
-
-static Action alter_action(Cursor cursor) {
-    Cursor ahead = cursor;
-    if (cursor_seek(&ahead, ",")) {
-        return ACTION_RESHAPE;
-    }
-    if (cursor_at(&cursor, "owner comment")) {
-        return ACTION_NOTE;
-    }
-    if (cursor_at(&cursor, "cluster")) {
-        return ACTION_LAYOUT;
-    }
-    bool constrains = cursor_take(&cursor, "add drop") &&
-                      cursor_at(&cursor, "constraint primary foreign unique check");
-    return constrains ? ACTION_RESET : ACTION_RESHAPE;
-}
-
-static bool read_alter(Cursor cursor, Command *command) {
-    Target name;
-    if (!take_table_kind(&cursor) || (skip_conditions(&cursor), !take_table(&cursor, &name))) {
-        return false;
-    }
-    Cursor ahead = cursor;
-    if (cursor_take_phrase(&ahead, "rename to") || cursor_take_phrase(&ahead, "rename as")) {
-        return add_new_name(&ahead, command, name);
-    }
-    Target schema;
-    if (cursor_take_phrase(&ahead, "set schema") && take_table(&ahead, &schema)) {
-        command_add_write(cursor.worker, command, name, ACTION_DROP);
-        name.table.schema = schema.table.name;
-        name.shown =
-            intern_string(cursor.worker, text_format(cursor.worker->scratch, "%s.%s",
-                                                     schema.shown->text, name.table.name->text));
-    }
-    command_add_write(cursor.worker, command, name, alter_action(cursor));
-    if (cursor_take_phrase(&cursor, "swap with") || cursor_take_phrase(&cursor, "switch to") ||
-        (cursor.dialect->row_types && cursor_take_phrase(&cursor, "attach partition")) ||
-        cursor_take(&cursor, "inherit")) {
-        add_table(&cursor, command, ACTION_RESHAPE);
-    }
-    return true;
-}
-
-// RENAME TABLE a TO b, c TO d
-static bool read_rename(Cursor cursor, Command *command) {
-    bool found = false;
-    for (Target old; cursor_take(&cursor, found ? "," : "table") && take_table(&cursor, &old) &&
-                     cursor_take(&cursor, "to") && add_new_name(&cursor, command, old);) {
-        found = true;
-    }
-    return found;
-}
-
-static bool read_exchange(Cursor cursor, Command *command) {
-    return cursor_take(&cursor, "tables") && add_table(&cursor, command, ACTION_RESHAPE) &&
-           cursor_take(&cursor, "and") && add_table(&cursor, command, ACTION_RESHAPE);
+    return writes_take_kind(&cursor) && add_tables(&cursor, command, ACTION_DROP);
 }
 
 static bool read_copy(Cursor cursor, Command *command) {
     cursor_take(&cursor, "into");
     Cursor ahead = cursor;
     return seek_nearby(&ahead, "from to") && cursor_at(&ahead, "from") &&
-           !cursor_at(&cursor, "from") && add_table(&cursor, command, ACTION_RESET);
+           !cursor_at(&cursor, "from") && writes_add_table(&cursor, command, ACTION_RESET);
 }
 
 static bool read_load(Cursor cursor, Command *command) {
@@ -284,44 +211,44 @@ static bool read_load(Cursor cursor, Command *command) {
         return false;
     }
     skip_words(&cursor, "overwrite into temp table");
-    return add_table(&cursor, command, ACTION_RESET);
+    return writes_add_table(&cursor, command, ACTION_RESET);
 }
 
 static bool read_bulk(Cursor cursor, Command *command) {
-    return cursor_take(&cursor, "insert") && add_table(&cursor, command, ACTION_RESET);
+    return cursor_take(&cursor, "insert") && writes_add_table(&cursor, command, ACTION_RESET);
 }
 
 static bool read_restore(Cursor cursor, Command *command) {
-    return cursor_take(&cursor, "table") && add_table(&cursor, command, ACTION_RESET);
+    return cursor_take(&cursor, "table") && writes_add_table(&cursor, command, ACTION_RESET);
 }
 
 static bool read_upkeep(Cursor cursor, Command *command) {
     skip_words(&cursor, "materialized view concurrently table full analyze verbose");
-    return add_table(&cursor, command, ACTION_NOTE);
+    return writes_add_table(&cursor, command, ACTION_NOTE);
 }
 
 // Moves rows about, and in ClickHouse merges them.
 static bool read_optimize(Cursor cursor, Command *command) {
     bool merges = cursor_has_word(cursor, "final deduplicate");
     cursor_take(&cursor, "table");
-    return add_table(&cursor, command, merges ? ACTION_CHANGE : ACTION_LAYOUT);
+    return writes_add_table(&cursor, command, merges ? ACTION_CHANGE : ACTION_LAYOUT);
 }
 
 static bool read_grant(Cursor cursor, Command *command) {
     if (!seek_nearby(&cursor, "on") || !cursor_take(&cursor, "on")) {
         return false;
     }
-    take_table_kind(&cursor);
+    writes_take_kind(&cursor);
     Cursor ahead = cursor;
     Target name;
-    return take_table(&ahead, &name) && cursor_at(&ahead, "to from is ,") &&
+    return writes_take_table(&ahead, &name) && cursor_at(&ahead, "to from is ,") &&
            add_tables(&cursor, command, ACTION_NOTE);
 }
 
 static bool read_comment(Cursor cursor, Command *command) {
     Cursor ahead = cursor;
     Target column;
-    if (!cursor_take_phrase(&ahead, "on column") || !take_table(&ahead, &column)) {
+    if (!cursor_take_phrase(&ahead, "on column") || !writes_take_table(&ahead, &column)) {
         return read_grant(cursor, command);
     }
     column.table = (TableName){NULL, column.table.catalog, column.table.schema};
@@ -346,7 +273,7 @@ static bool read_attachment(Cursor cursor, Command *command) {
     cursor_next(&cursor);
     skip_words(&cursor, "only table");
     command->calls |= action == ACTION_CHANGE;
-    return add_table(&cursor, command, action);
+    return writes_add_table(&cursor, command, action);
 }
 
 // Something that queries read as they do a table, and that shows the rows of another.
@@ -359,13 +286,12 @@ static bool read_stand_in(Cursor cursor, Command *command) {
         return read_attachment(cursor, command);
     }
     cursor_take_phrase(&ahead, "if not exists");
-    return add_table(&ahead, command, ACTION_RESHAPE);
+    return writes_add_table(&ahead, command, ACTION_RESHAPE);
 }
 
 static const struct {
     const char *verbs;
     bool (*read)(Cursor after_verb, Command *command);
-
 } readers[] = {
     {"insert", read_insert},
     {"merge", read_merge},
@@ -373,12 +299,10 @@ static const struct {
     {"delete", read_delete},
     {"truncate", read_truncate},
     {"drop", read_drop},
-    {"alter", read_alter},
+    {"alter rename exchange exec execute sp_rename", alterations_read},
     {"copy", read_copy},
-    {"rename", read_rename},
     {"replace upsert", read_insert},
     {"create cache", read_stand_in},
-    {"exchange", read_exchange},
     {"load", read_load},
     {"bulk", read_bulk},
     {"restore undrop", read_restore},
@@ -413,7 +337,7 @@ bool writes_into(Cursor cursor, Target *target) {
         return false;
     }
     skip_words(&cursor, "temp temporary unlogged table");
-    return !cursor_at(&cursor, "outfile dumpfile function") && take_table(&cursor, target);
+    return !cursor_at(&cursor, "outfile dumpfile function") && writes_take_table(&cursor, target);
 }
 
 static void read_into(Cursor cursor, const Search *search) {

@@ -1,0 +1,180 @@
+// Which state of a table a script reads, where the writes to it are in several files or do not name
+// it: they fire a trigger, call a procedure, or cascade. Files count in the order of their paths.
+#include "project/effects/state.h"
+
+enum {
+    LONGEST_HEAD = 8, // in lexemes
+};
+
+// A statement that changes the table.
+typedef struct {
+    Span text;
+    const Name *trigger; // that it fires, or NULL
+    bool creates;
+    Hash so_far; // of it and those before it
+} Event;
+
+// The table itself, or one whose changes reach it by a trigger.
+typedef struct {
+    const Model *table;
+    const Name *trigger;
+} Cause;
+
+typedef struct {
+    Effects *effects;
+    Arena arena;
+    Map seen;
+    VECTOR(Event) events;
+    VECTOR(Cause) causes;
+} History;
+
+static void add_cause(History *history, const Model *table, const Name *trigger) {
+    if (set_add(&history->arena, &history->seen, map_key(table))) {
+        PUSH(&history->arena, history->causes, (Cause){table, trigger});
+    }
+}
+
+// The cursor is before the trigger's name, and its table follows one of `words`.
+static void add_trigger(History *history, Cursor cursor, const char *words) {
+    Target trigger;
+    Target table;
+    cursor_take_phrase(&cursor, "if not exists");
+    for (bool named = cursor_take_target(&cursor, &trigger); named && !cursor_done(&cursor);) {
+        Cursor ahead = cursor;
+        if (cursor_follows(&cursor, words) && cursor_take_target(&ahead, &table)) {
+            Models tables = effects_models_named(history->effects, table.table.name);
+            EACH (Model *, each, tables) {
+                add_cause(history, *each, trigger.shown);
+            }
+            named = cursor_follows(&cursor, "from");
+        }
+        cursor_next(&cursor);
+    }
+}
+
+static void add_event(History *history, Cause cause, Span text) {
+    Effects *effects = history->effects;
+    Cursor cursor = cursor_over(effects->worker, cause.table->dialect, text);
+    bool defines = cursor_take(&cursor, "create alter");
+    bool creates = cursor_follows(&cursor, "create") && cause.table == history->causes.items->table;
+    for (int i = 0; defines && i < LONGEST_HEAD && !cursor_at(&cursor, "table view as ("); i++) {
+        if (cursor_at(&cursor, "function procedure proc macro")) {
+            return; // its callers are among the table's statements
+        }
+        if (cursor_take(&cursor, "trigger rule")) {
+            add_trigger(history, cursor, cursor_follows(&cursor, "rule") ? "to" : "on");
+            break;
+        }
+        if (cursor.dialect->views_are_triggers &&
+            cursor_take_phrase(&cursor, "materialized view")) {
+            add_trigger(history, cursor, "from");
+            break;
+        }
+        cursor_next(&cursor);
+    }
+    if (set_add(&history->arena, &history->seen, map_key(span_text(text).data))) {
+        PUSH(&history->arena, history->events,
+             (Event){text, cause.trigger, creates && text.start == cause.table->at.start, {0}});
+    }
+}
+
+static int compare_events(const void *left, const void *right) {
+    return compare_spans(((const Event *)left)->text, ((const Event *)right)->text);
+}
+
+// Returns false if the loader has already placed every reader among them.
+static bool find_events(History *history, const Model *model) {
+    add_cause(history, model, NULL);
+    bool unplaced = false;
+    for (uint32_t i = 0; i < history->causes.count; i++) {
+        Cause cause = history->causes.items[i];
+        if (i && !effects_may_spend(history->effects, cause.table->statements.count)) {
+            break;
+        }
+        EACH (const Statement, statement, cause.table->statements) {
+            add_event(history, cause, statement->text);
+            unplaced |= statement->role != STATEMENT_QUERY;
+        }
+        EACH (const Property, property, cause.table->properties) {
+            if (!strcmp(property->key, "statement")) {
+                add_event(history, cause, property->at);
+            }
+        }
+    }
+    add_event(history, history->causes.items[0], model->at);
+    EACH (const Event, event, history->events) {
+        unplaced |= event->text.source != model->at.source || event->trigger;
+    }
+    return unplaced && history->events.count > 1;
+}
+
+static uint32_t events_before(const History *history, Span text) {
+    uint32_t start = 0;
+    for (uint32_t end = history->events.count; start < end;) {
+        uint32_t middle = (start + end) / 2;
+        bool before = compare_spans(history->events.items[middle].text, text) < 0;
+        start = before ? middle + 1 : start;
+        end = before ? end : middle;
+    }
+    return start;
+}
+
+static void place_reader(const History *history, const Model *table, Model *reader) {
+    Effects *effects = history->effects;
+    const Event *next = NULL;
+    Hash places = {0};
+    EACH (const Statement, statement, reader->statements) {
+        uint32_t before = events_before(history, statement->text);
+        // A reader that comes before the table itself is run in another order.
+        if (before && before < history->events.count &&
+            !map_get(&history->seen, map_key(span_text(statement->text).data))) {
+            next = next ? next : &history->events.items[before];
+            places = hash_pair(places, history->events.items[before - 1].so_far);
+        }
+    }
+    if (next) {
+        const char *key =
+            text_format(effects->worker->arena, "its place before a statement that %s %s",
+                        next->trigger ? "fires the trigger" : "writes",
+                        next->trigger ? next->trigger->text : table->name->text);
+        effects_add_property(effects, reader, key, places, next->text);
+    }
+}
+
+static void place_readers(History *history, const Model *table) {
+    Effects *effects = history->effects;
+    SORT(history->events, compare_events);
+    Hash so_far = {0};
+    EACH (Event, event, history->events) {
+        // How the table is first made shows in what is read from it.
+        event->so_far = so_far = hash_pair(
+            so_far, event->creates ? hash_number(0) : sql_scan_hash(table->dialect, event->text));
+    }
+    Models readers =
+        effects_users(effects, (NameList){(const Name **)&table->table.name, 1, 0}, true);
+    EACH (Model *, reader, readers) {
+        if (*reader != table && (*reader)->storage != STORAGE_VIEW) {
+            place_reader(history, table, *reader);
+        }
+    }
+}
+
+void states_apply(Effects *effects) {
+    const Project *project = effects->project;
+    History history = {.effects = effects};
+    for (uint32_t i = 0; project->kind == PROJECT_PLAIN && i < project->models.count; i++) {
+        const Model *model = project->models.items[i];
+        const Statement *first = model->statements.items;
+        if (model->statements.count <= 1 && !model->properties.count &&
+            (!first ||
+             (first->text.source == model->at.source && first->text.start == model->at.start))) {
+            continue;
+        }
+        if (find_events(&history, model)) {
+            place_readers(&history, model);
+        }
+        arena_reset(&history.arena);
+        history = (History){.effects = effects, .arena = history.arena};
+    }
+    arena_free(&history.arena);
+}
