@@ -322,6 +322,12 @@ static void parse_statements(Linker *linker) {
         if (query && tree) {
             link_tree(linker, tree, NULL);
         }
+        // A view in another language names its tables in a string.
+        if (query && tree &&
+            (tree->kind == NODE_COMMAND ||
+             (tree->kind == NODE_CREATE && !node_child(tree, NODE_QUERY)))) {
+            link_words(linker, statement->text);
+        }
     }
 }
 

@@ -118,6 +118,10 @@ const Relation *resolve_merge(Resolver *resolver, const Node *node) {
             resolve_action(resolver, &merge, action);
         }
     }
+    if (!node_child(node, NODE_ACTION)) {
+        resolver_give_up(resolver, "unsupported", span_at(resolver, node),
+                         "a MERGE without WHEN is not modelled");
+    }
     Relation *relation =
         relation_new(resolver, stream_of_atom(resolver, value_leaving(merge.atom, 0)));
     relation->columns = merge.columns;

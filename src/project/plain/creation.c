@@ -18,6 +18,7 @@ typedef struct {
     Buffer hidden;         // the columns that `*` does not give as they are declared
     uint32_t others_start; // in the source
     bool merges_rows, partitioned, unplaced;
+    bool reads; // an option may name tables that fill it
 } Reader;
 
 static void add_property(Worker *worker, Creation *creation, const char *key, Text value,
@@ -365,6 +366,9 @@ static void take_other_option(Reader *reader) {
     reader->others_start = reader->others.length ? reader->others_start : start;
     cursor_skip(cursor);
     add_span(cursor, cursor_taken(cursor, start), &reader->others);
+    // FLOW AUTO CDC FROM t, REFRESH USING (INSERT ...)
+    reader->reads |= cursor_has_word(
+        cursor_over(cursor->worker, cursor->dialect, cursor_taken(cursor, start)), "from");
 }
 
 static bool says(const Reader *reader, const char *words) {
@@ -470,6 +474,7 @@ void creation_read_rest(Cursor cursor, Command *command) {
         }
     }
     creation->has_query = !cursor_done(&reader.cursor);
+    creation->copies |= !creation->has_query && (reader.reads || creation->storage == STORAGE_VIEW);
     finish(&reader);
     if (!creation->has_query && !readable) {
         creation->fault = find_fault(&cursor, command->text);

@@ -210,6 +210,12 @@ static void read_other(Cursor cursor, Command *command) {
         (cursor_take(&name, "variable var"), !cursor_done(&name))) {
         command->name = cursor_word(&name);
     }
+    // Whatever it is, it may fill a table: APPLY CHANGES INTO t, CREATE FLOW f AS AUTO CDC INTO t
+    Cursor into = cursor;
+    Target target;
+    if (!command->calls && cursor_seek(&into, "into select") && writes_into(into, &target)) {
+        command_add_write(cursor.worker, command, target, ACTION_RESHAPE);
+    }
     search(cursor, command, !cursor_at(&cursor, "set use pragma"));
 }
 
@@ -340,7 +346,7 @@ static void add_command(Worker *worker, Script *script, Command *command, Span t
 
 const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source) {
     Script *script = NEW(worker->arena, Script);
-    *script = (Script){.source = source, .dialect = dialect};
+    *script = (Script){.source = notebook_as_sql(worker->arena, source), .dialect = dialect};
     Spans spans = find_statements(worker, script);
     script->flaw = find_flaw(worker, script, spans);
     script->commands.items = arena_take(worker->arena, spans.count * sizeof(Command));

@@ -40,7 +40,7 @@ typedef struct {
     Storage storage;
     bool has_query, temporary, replaces, if_absent;
     bool computes;       // the table works out some values itself: generated columns, sequences
-    bool copies;         // its columns come from another table: LIKE, CLONE
+    bool copies;         // its columns come from another table: LIKE, CLONE, a view without a query
     bool reads_anything; // as in Model
     bool hides_columns;  // it has some that are not in `columns`
     Target container;    // the table that it is a partition of, if `shown` is set
@@ -83,6 +83,9 @@ struct Script {
 const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source);
 
 // The parts of script_read.
+
+// The SQL that a notebook runs, or else the source itself.
+const Source *notebook_as_sql(Arena *arena, const Source *source);
 
 // Puts the tables that are written under USE or SET search_path in their schema.
 void script_follow_path(Worker *worker, Script *script);

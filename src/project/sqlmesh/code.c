@@ -1,5 +1,6 @@
 #include "project/sqlmesh/code.h"
 
+#include "project/sqlmesh/opened_files.h"
 #include "project/sqlmesh/pieces.h"
 
 // Arguments of @model that describe a model and change none of its data.
@@ -38,9 +39,7 @@ static void index_paths(Indexer *indexer) {
     FileList all = files_list(indexer->files);
     EACH (File *, file, all) {
         Text path = text_of((*file)->path);
-        const char *dot = strrchr(path.data, '.');
-        if (dot && word_is_among(text_of(dot + 1), "csv tsv json jsonl yaml yml toml txt sql ini "
-                                                   "cfg conf jinja j2 xml xlsx parquet pkl")) {
+        if (path_is_read_by_code(path.data)) {
             list_file(indexer, &indexer->data_files, own_name(path), *file);
         } else if (text_ends_with(path, ".py")) {
             PUSH(indexer->worker->arena, indexer->all_modules, *file);
@@ -175,24 +174,48 @@ static void write_tokens(Buffer *out, PythonTokens tokens) {
     }
 }
 
+static void write_files(Indexer *indexer, CodeFile *file, FileList files, Buffer *out) {
+    files_read(indexer->files, files);
+    EACH (File *, entry, files) {
+        const File *data = *entry;
+        file->digest = hash_pair(file->digest, data->digest);
+        // SQL names the tables that the code reads.
+        if (path_has_extension(data->path, ".sql") && data->source) {
+            buffer_format(out, "\n%s", data->source->text.data);
+        } else {
+            buffer_format(out, "\n# %016llx", (unsigned long long)data->digest.low);
+        }
+    }
+}
+
 static void write_data_files(Indexer *indexer, CodeFile *file, PythonTokens tokens, Buffer *out) {
+    Map named = {0};
     EACH (const PythonToken, token, tokens) {
         Text name = own_name(token->value);
         if (token->kind == PYTHON_WORD || name.length > 255 ||
             !memchr(name.data, '.', name.length)) {
             continue;
         }
-        FileList named = listed(indexer, &indexer->data_files, name);
-        files_read(indexer->files, named);
-        EACH (File *, data, named) {
-            file->digest = hash_pair(file->digest, (*data)->digest);
-            // SQL names the tables that the code reads.
-            if (text_ends_with(name, ".sql") && (*data)->source) {
-                buffer_format(out, "\n%s", (*data)->source->text.data);
-            } else {
-                buffer_format(out, "\n# %016llx", (unsigned long long)(*data)->digest.low);
-            }
+        FileList files = listed(indexer, &indexer->data_files, name);
+        write_files(indexer, file, files, out);
+        EACH (File *, data, files) {
+            *map_slot(indexer->worker->arena, &named, map_key(*data)) = *data;
         }
+    }
+    FileList opened =
+        python_opened_files(indexer->worker->arena, indexer->files, file->tokens, tokens);
+    uint32_t kept = 0;
+    Hash paths = {0}; // one may take the name of another
+    EACH (File *, data, opened) {
+        if (!map_get(&named, map_key(*data))) {
+            opened.items[kept++] = *data;
+            paths = hash_pair(paths, hash_text(text_of((*data)->path)));
+        }
+    }
+    if (kept) {
+        file->digest = hash_pair(file->digest, paths);
+        buffer_format(out, "\n# %016llx", (unsigned long long)paths.low);
+        write_files(indexer, file, (FileList){opened.items, kept, 0}, out);
     }
 }
 
