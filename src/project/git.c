@@ -183,3 +183,17 @@ const char *git_path_from_top(Arena *arena, const char *path) {
     const char *inner = NULL;
     return git_top(arena, path, &inner) ? inner : without_prefix(path, "./");
 }
+
+Text git_scripts_outside(Arena *arena, const char *folder) {
+    GitProcess *git =
+        git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--cached", "--others",
+                                        "--exclude-standard", "--", ":(top,icase)*.sql"));
+    Buffer paths = {0};
+    for (Text path; git_read_until(git, '\0', &path);) {
+        if (text_starts_with(path, "../")) {
+            buffer_add(&paths, (Text){path.data, path.length + 1});
+        }
+    }
+    git_finish(git, arena);
+    return buffer_finish(&paths, arena);
+}

@@ -13,3 +13,7 @@ const char *git_top(Arena *arena, const char *path, const char **inner);
 // The file's path from the top of the working tree that holds it, with links followed. Outside any,
 // it is `path` without a leading "./".
 const char *git_path_from_top(Arena *arena, const char *path);
+
+// The paths, from `folder`, of the .sql files that its repository has elsewhere. Each ends with a
+// NUL.
+Text git_scripts_outside(Arena *arena, const char *folder);

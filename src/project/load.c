@@ -3,6 +3,7 @@
 #include "project/dbt/dbt.h"
 #include "project/decode.h"
 #include "project/effects/effects.h"
+#include "project/git.h"
 #include "project/load_side.h"
 #include "project/plain/plain.h"
 #include "project/snapshot.h"
@@ -255,6 +256,36 @@ static void take_kind(const Side *side, Project *project, const Project *other) 
     }
 }
 
+// Plain SQL has no mark of its root, so the current folder may be only a part of the project.
+static bool is_whole(const Side *side, const Project *project) {
+    Arena *arena = pool_worker(side->pool)->arena;
+    const char *inner = "";
+    if (side->content != CONTENT_PLAIN || side->settings.source ||
+        strcmp(side->place.paths[0], ".") != 0 || !git_top(arena, ".", &inner) || !*inner) {
+        return true;
+    }
+    Files *files = side->roots.items[0];
+    Text paths = git_scripts_outside(arena, ".");
+    FileList others = {0};
+    for (const char *path = paths.data; path < paths.data + paths.length;
+         path += strlen(path) + 1) {
+        File *file = files_find(files, path);
+        if (file && files_source(files, file, &(Diagnostics){0})) {
+            PUSH(arena, others, file);
+        }
+    }
+    const Name *table = NULL;
+    const File *linked =
+        plain_find_linked(side->pool, project->dialect, side->scripts, others, &table);
+    if (linked) {
+        diagnose(arena, side->diagnostics, SEVERITY_ERROR, "no-project", (Span){0},
+                 "this folder is only a part of a project: it shares the table %s with %s",
+                 table->text, linked->path)
+            ->hint = "put a " SETTINGS_FILE " in the project's folder, or name that with --project";
+    }
+    return !linked;
+}
+
 bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_place,
                        const LoadOptions *options, Project **old_project, Project **new_project,
                        Diagnostics *diagnostics) {
@@ -267,6 +298,9 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
     size_t second = 1 - first;
     if (recognise_pair(&sides[0], &sides[1], &sides[first], &sides[second])) {
         load_sides(&loading, sides, first, projects);
+    }
+    if (old_place.revision && projects[1] && !is_whole(&sides[1], projects[1])) {
+        projects[1] = NULL;
     }
     side_close(&sides[second]);
     side_close(&sides[first]);

@@ -49,6 +49,23 @@ def test_a_subfolder_finds_the_root_of_its_project(work, rebuilt):
     assert rebuilt(work / "sql/marts") == {"users", "mail"}
 
 
+@pytest.mark.parametrize("folder", ["staging", "marts"])
+def test_a_part_of_a_project_without_a_mark_is_refused(make_repository, lineage, rebuilt, folder):
+    work = make_repository(
+        {
+            "staging/users.sql": "SELECT id, email FROM raw.users",
+            "marts/mail.sql": "SELECT email FROM users",
+            "tools/sizes.sql": "SELECT id, users FROM raw.sizes",
+        }
+    )
+    (work / "staging/users.sql").write_text(EDITED)
+    assert "the table users with ../" in lineage("diff", cwd=work / folder, status=2).stderr
+    assert rebuilt(work / "tools") == set()
+    assert rebuilt(work) == {"users", "mail"}
+    (work / folder / "lineage.yaml").write_text("")
+    assert rebuilt(work / folder) <= {"users"}
+
+
 def test_uncommitted_files_count(make_repository, lineage):
     folder = make_repository(PROJECT, branch="master")
     (folder / "sql/new.sql").write_text("SELECT 1 AS a")

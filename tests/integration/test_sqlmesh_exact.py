@@ -111,6 +111,12 @@ CASES = {
     "calls_function": ("", "SELECT tax(id) AS n FROM raw.t", True),
     "reads_log": ("", "SELECT id FROM raw.log", True),
     "owned": ("owner «a|b»", "SELECT id FROM raw.t", False),
+    "reads_file": ("", "SELECT id FROM read_csv('data/*.csv')", True),
+    "reads_other_file": (
+        "",
+        "SELECT id FROM read_json('data/same.json') JOIN s.reads_clean USING (id)",
+        False,
+    ),
     "seed": ("kind SEED (path '../a.csv')", "", True),
     "seed_clean": ("", "SELECT id FROM s.seed", False),
     "seed_dirty": ("", "SELECT price FROM s.seed", True),
@@ -121,6 +127,8 @@ FILES = {
     "external_models.yaml": "- {name: raw.t, columns: {id: int, email: text, ds: date}}",
     "macros/own.py": MACROS,
     "models/code.py": PYTHON,
+    "data/edited.csv": "id\n«1|2»\n",
+    "data/same.json": '{"id": 1}',
     "a.csv": "id,price\n1,«0.1|0.100000000001»\n",
 } | {
     f"models/{name}.sql": f"MODEL (name s.{name}, {header});\n\n{body}"

@@ -358,6 +358,17 @@ def test_any_trouble_leaves_the_plan_to_sqlmesh(start, said, monkeypatch):
     assert rebuilt(project.builder().build()) == {"users", "a"}
 
 
+def test_an_edit_to_before_all_names_the_tables_that_it_outdates(start, said):
+    project = start(USERS)
+    config = project.folder / "config.yaml"
+    config.write_text(config.read_text() + "before_all: ['DELETE FROM raw.users WHERE id = 1']")
+    project.context.close()
+    project.context = type(project.context)(paths=project.folder)
+    said()
+    assert rebuilt(project.builder().build()) == set()
+    assert "would now differ; use --restate-model: s.users, s.a, s.b, s.c" in said()
+
+
 def test_one_line_steers_the_command(start):
     project = start(USERS)
     project.context.close()

@@ -122,3 +122,55 @@ void plain_load(Pool *pool, Project *project, FileList files) {
 bool plain_has_model_header(const File *file) {
     return ((const Script *)file->memo)->has_model_header;
 }
+
+typedef struct {
+    Map makers; // from a name to the File that makes it, if only the other files do
+    const Name *found;
+} Link;
+
+static void find_link(const Cursor *cursor, void *context) {
+    Link *link = context;
+    Cursor rest = *cursor;
+    Target target;
+    if (cursor_follows(cursor, "from join using update into ,") &&
+        cursor_take_target(&rest, &target) &&
+        map_get(&link->makers, map_key(target.table.name->lower)) &&
+        !(cursor_follows(cursor, ",") && cursor_at(&rest, ", from as ( ="))) {
+        link->found = target.table.name->lower;
+    }
+}
+
+static void note_creations(Arena *arena, Link *link, FileList files, bool others) {
+    EACH (File *, file, files) {
+        const Script *script = (*file)->memo;
+        EACH (const Command, command, script->commands) {
+            EACH (const Write, write, command->writes) {
+                if (write->action == ACTION_CREATE) {
+                    *map_slot(arena, &link->makers, map_key(write->target.table.name->lower)) =
+                        others ? *file : NULL;
+                }
+            }
+        }
+    }
+}
+
+const File *plain_find_linked(Pool *pool, const Dialect *dialect, FileList own, FileList others,
+                              const Name **table) {
+    Worker *worker = pool_worker(pool);
+    pool_run(pool, others.count, read_script, &(Reading){dialect, others});
+    for (int outward = 0; outward <= 1; outward++) {
+        FileList users = outward ? others : own;
+        Link link = {0};
+        note_creations(worker->arena, &link, outward ? own : others, true);
+        note_creations(worker->arena, &link, users, false);
+        EACH (File *, file, users) {
+            cursor_walk(cursor_over(worker, dialect, span_of((*file)->source)), false, find_link,
+                        &link);
+            if (link.found) {
+                *table = link.found;
+                return outward ? *file : map_get(&link.makers, map_key(link.found));
+            }
+        }
+    }
+    return NULL;
+}

@@ -10,3 +10,8 @@ void plain_load(Pool *pool, Project *project, FileList files);
 
 // Whether a file that plain_load was given starts as a SQLMesh model does.
 bool plain_has_model_header(const File *file);
+
+// One of `others` that makes a table which `own` use, or uses one that they make, or NULL. `own`
+// have been through plain_load, and `others` are read.
+const File *plain_find_linked(Pool *pool, const Dialect *dialect, FileList own, FileList others,
+                              const Name **table);

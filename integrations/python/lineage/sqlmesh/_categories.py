@@ -172,7 +172,7 @@ def recategorize(
 ) -> tuple[list[str], list[str]]:
     """Returns the lines of a summary, and warnings. `order` has snapshot ids, parents first."""
     plan = _Plan(context_diff, order, choices)
-    if not plan.changed:
+    if not plan.changed and not context_diff.has_environment_statements_changes:
         return [], []
     plan.judge()
     plan.categorize()

@@ -74,7 +74,10 @@ def _relevant_models(context_diff: Any) -> dict[str, Any]:
     waiting = [
         name
         for name, model in models.items()
-        if name in context_diff.modified_snapshots or model.pre_statements or model.post_statements
+        if name in context_diff.modified_snapshots
+        or model.pre_statements
+        or model.post_statements
+        or context_diff.has_environment_statements_changes
     ]
     relevant = {}
     while waiting:

@@ -11,6 +11,7 @@ from sqlmesh import Context
 from lineage._commands import project_flags
 from lineage._program import Json, LineageError, program, run_json
 from lineage.sqlmesh._code import digest
+from lineage.sqlmesh._data_files import DataFiles
 from lineage.sqlmesh._document import build_document
 from lineage.sqlmesh._models import ROW_COUNT, describe
 from lineage.sqlmesh._properties import entry
@@ -110,6 +111,7 @@ def snapshot_project(paths: Sequence[Path], gateway: str | None, config: str | N
             context.default_catalog,
         )
         texts = _Texts(paths[0])
+        data_files = DataFiles(paths)
         models = sorted(context.models.values(), key=lambda model: str(model.fqn))
         for model, json in zip(models, document["models"], strict=True):
             counterpart = static_models.get(json["name"], {})
@@ -119,6 +121,7 @@ def snapshot_project(paths: Sequence[Path], gateway: str | None, config: str | N
                 _add_materializations(paths, json)
             if not model.kind.is_external:
                 _add_connection(context, model, json, counterpart)
+            data_files.add_to(json)
             texts.place(model, json)
     finally:
         if context._state_sync or context._engine_adapter:
