@@ -178,9 +178,14 @@ void buffer_free(Buffer *buffer) {
 }
 
 bool text_is_ascii(Text text) {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.length; i++) {
-        bits |= (unsigned char)text.data[i];
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (uint64_t eight; at + sizeof eight <= text.length; at += sizeof eight) {
+        memcpy(&eight, text.data + at, sizeof eight);
+        bits |= eight;
     }
-    return bits < 0x80;
+    for (; at < text.length; at++) {
+        bits |= (unsigned char)text.data[at];
+    }
+    return !(bits & 0x8080808080808080U);
 }

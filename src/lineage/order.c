@@ -205,14 +205,15 @@ static void open_cycle(Search *search, Units members, Certainty most) {
             report_cycle(search, unit);
         }
         unit->cycle_hash = cycle;
+        bool relayed = relay && unit != relay;
         uint32_t kept = 0;
         EACH (const Parent, parent, unit->parents) {
-            if (parent->certainty > most && together(search, unit, parent->unit)) {
+            if (together(search, unit, parent->unit) ? parent->certainty > most : relayed) {
                 unit->parents.items[kept++] = *parent;
             }
         }
         unit->parents.count = kept;
-        Units parents = relay && unit != relay ? (Units){&relay, 1, 0} : outside;
+        Units parents = relayed ? (Units){&relay, 1, 0} : outside;
         EACH (Unit *, parent, parents) {
             PUSH(search->kept, unit->parents, (Parent){*parent, EDGE_CERTAIN, true});
         }

@@ -25,10 +25,14 @@ typedef struct {
     size_t expansion;
     size_t character; // libyaml counts characters; this one starts at byte `offset`
     uint32_t offset;
+    bool is_ascii;
 } Reader;
 
 static uint32_t offset_of(Reader *reader, yaml_mark_t mark) {
     Text text = reader->source->text;
+    if (reader->is_ascii) {
+        return (uint32_t)(mark.index < text.length ? mark.index : text.length);
+    }
     for (; reader->character < mark.index && reader->offset < text.length; reader->character++) {
         do {
             reader->offset++;
@@ -271,7 +275,8 @@ const Yaml *yaml_read_items(Arena *arena, const Source *source, YamlVisitor *vis
                      .source = source,
                      .diagnostics = diagnostics,
                      .visit = visit,
-                     .context = context};
+                     .context = context,
+                     .is_ascii = text_is_ascii(source->text)};
     if (!yaml_parser_initialize(&reader.parser)) {
         out_of_memory();
     }

@@ -12,11 +12,14 @@ static bool has_catalog_prefix(Text word) {
     return bar && word_is_among((Text){word.data, (size_t)(bar + 1 - word.data)}, CATALOG_PREFIXES);
 }
 
-// Logs of what was run are source data, as the clock is.
+// Logs of what was run, and how the server is set up, are source data.
 static bool shows_tables(const Name *schema, const Name *table) {
     Text name = name_text(table);
     if (text_starts_with(name, "jobs") || text_starts_with(name, "dm_") ||
-        text_starts_with(name, "sp_") || strstr(table->text, "history")) {
+        text_starts_with(name, "sp_") || text_starts_with(name, "server_") ||
+        text_starts_with(name, "database_") ||
+        name_among(table, "configurations filegroups credentials messages time_zone_info") ||
+        strstr(table->text, "history")) {
         return false;
     }
     return name_among(schema, "information_schema sys") ||

@@ -14,16 +14,15 @@ bool effects_may_spend(Effects *effects, size_t bytes) {
 
 typedef struct {
     Effects *effects;
+    Arena arena; // for what is not returned
     Map seen;
     Activities all;
-    const Activity *current;
-    bool reads_tables; // the current one may
     Inputs inputs;
 } Closure;
 
 static void add_activities(Closure *closure, Activities activities) {
     EACH (Activity *, activity, activities) {
-        if (set_add(&closure->effects->arena, &closure->seen, map_key(*activity))) {
+        if (set_add(&closure->arena, &closure->seen, map_key(*activity))) {
             PUSH(&closure->effects->arena, closure->all, *activity);
         }
     }
@@ -31,66 +30,10 @@ static void add_activities(Closure *closure, Activities activities) {
 
 static void add_parents(Closure *closure, Models parents) {
     EACH (Model *, parent, parents) {
-        if (set_add(&closure->effects->arena, &closure->seen, map_key(*parent))) {
+        if (set_add(&closure->arena, &closure->seen, map_key(*parent))) {
             PUSH(&closure->effects->arena, closure->inputs.parents, *parent);
         }
     }
-}
-
-// A script that sets a variable itself does not get it from another.
-static Activities nearest_definitions(Closure *closure, const Activities *all) {
-    Activities own = {0};
-    EACH (Activity *const, definition, *all) {
-        if (!(*definition)->is_routine &&
-            (*definition)->text.source == closure->current->text.source &&
-            (*definition)->text.start < closure->current->text.start) {
-            PUSH(&closure->effects->arena, own, *definition);
-        }
-    }
-    return own.count ? own : *all;
-}
-
-static void follow_word(const Cursor *cursor, void *context) {
-    Closure *closure = context;
-    Effects *effects = closure->effects;
-    const Name *word = cursor_word(cursor);
-    const Activities *definitions = map_get(&effects->definitions, map_key(word));
-    if (definitions && effects_may_spend(effects, definitions->count)) {
-        add_activities(closure, nearest_definitions(closure, definitions));
-    }
-    if (closure->reads_tables) {
-        add_parents(closure, name_among(word, "this this_model")
-                                 ? closure->current->owners
-                                 : effects_models_named(effects, word));
-    }
-}
-
-// Returns false past the limit.
-static bool follow(Closure *closure, const Activity *activity) {
-    Effects *effects = closure->effects;
-    Text text = span_text(activity->text);
-    if (!effects_may_spend(effects, text.length)) {
-        return false;
-    }
-    if (activity->is_query) { // its owners stand for all that it reads
-        add_parents(closure, activity->owners);
-        return true;
-    }
-    Cursor cursor = cursor_over(effects->worker, activity->dialect, activity->text);
-    closure->current = activity;
-    closure->reads_tables =
-        activity->is_routine || text_has_word(text, "select from") ||
-        !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get");
-    cursor_walk(cursor, true, follow_word, closure);
-    return effects_may_spend(effects, 0);
-}
-
-Activities effects_closure(Effects *effects, Activities activities) {
-    Closure closure = {.effects = effects};
-    add_activities(&closure, activities);
-    for (uint32_t i = 0; i < closure.all.count && follow(&closure, closure.all.items[i]); i++) {
-    }
-    return closure.all;
 }
 
 // What is not rendered depends on the macros and variables that its model is tied to.
@@ -107,6 +50,93 @@ static Hash digest_of(const Activity *activity) {
         }
     }
     return digest;
+}
+
+typedef struct {
+    Closure direct; // of one statement
+    const Activity *activity;
+    bool reads_tables;
+} Following;
+
+// A script that sets a variable itself does not get it from another. The last statement that does
+// leads on to the one before it.
+static void add_definitions(Following *following, const Activities *all) {
+    Span text = following->activity->text;
+    Activity *own = NULL;
+    EACH (Activity *const, entry, *all) {
+        Activity *definition = *entry;
+        if (!definition->is_routine && definition->text.source == text.source &&
+            definition->text.start < text.start &&
+            (!own || definition->text.start > own->text.start)) {
+            own = definition;
+        }
+    }
+    EACH (Activity *, definition, *all) {
+        if (own ? *definition == own : !(*definition)->is_local) {
+            add_activities(&following->direct, (Activities){definition, 1, 0});
+        }
+    }
+}
+
+static void follow_word(const Cursor *cursor, void *context) {
+    Following *following = context;
+    Closure *direct = &following->direct;
+    Effects *effects = direct->effects;
+    const Name *word = cursor_word(cursor);
+    if (!set_add(&direct->arena, &direct->seen, map_key(word))) {
+        return;
+    }
+    const Activities *definitions = map_get(&effects->definitions, map_key(word));
+    if (definitions && effects_may_spend(effects, definitions->count)) {
+        add_definitions(following, definitions);
+    }
+    if (following->reads_tables) {
+        add_parents(direct, name_among(word, "this this_model")
+                                ? following->activity->owners
+                                : effects_models_named(effects, word));
+    }
+}
+
+static void find_direct(Effects *effects, Activity *activity) {
+    activity->followed = true;
+    activity->digest = digest_of(activity);
+    if (activity->is_query) { // its owners stand for all that it reads
+        activity->named = activity->owners;
+        return;
+    }
+    Cursor cursor = cursor_over(effects->worker, activity->dialect, activity->text);
+    Following following = {
+        {.effects = effects},
+        activity,
+        activity->is_routine || text_has_word(span_text(activity->text), "select from") ||
+            !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get")};
+    cursor_walk(cursor, true, follow_word, &following);
+    activity->used = following.direct.all;
+    activity->named = following.direct.inputs.parents;
+    arena_free(&following.direct.arena);
+}
+
+// Returns false past the limit.
+static bool follow(Closure *closure, Activity *activity) {
+    if (!activity->followed) {
+        find_direct(closure->effects, activity);
+    }
+    if (!effects_may_spend(closure->effects,
+                           (activity->used.count + activity->named.count) * sizeof(void *))) {
+        return false;
+    }
+    add_activities(closure, activity->used);
+    add_parents(closure, activity->named);
+    return true;
+}
+
+Activities effects_closure(Effects *effects, Activities activities) {
+    Closure closure = {.effects = effects};
+    add_activities(&closure, activities);
+    for (uint32_t i = 0; i < closure.all.count && follow(&closure, closure.all.items[i]); i++) {
+    }
+    arena_free(&closure.arena);
+    return closure.all;
 }
 
 void inputs_add_tables(Effects *effects, Inputs *inputs, const Use *use) {
@@ -140,9 +170,9 @@ Inputs effects_inputs(Effects *effects, Activities activities, bool catalog) {
     Inputs *inputs = &closure.inputs;
     add_activities(&closure, activities);
     for (uint32_t i = 0; i < closure.all.count && !inputs->anything; i++) {
-        const Activity *activity = closure.all.items[i];
+        Activity *activity = closure.all.items[i];
         inputs->anything = !follow(&closure, activity);
-        inputs->digest = hash_pair(inputs->digest, digest_of(activity));
+        inputs->digest = hash_pair(inputs->digest, activity->digest);
         for (uint32_t at = 0; !activity->is_query && at < activity->uses.count; at++) {
             const Use *use = &activity->uses.items[at];
             inputs->anything |= catalog && use->kind == USE_CATALOG;
@@ -162,6 +192,7 @@ Inputs effects_inputs(Effects *effects, Activities activities, bool catalog) {
         inputs->digest =
             hash_pair(inputs->digest, hash_text(span_text(closure.all.items[i]->text)));
     }
+    arena_free(&closure.arena);
     return *inputs;
 }
 

@@ -51,6 +51,8 @@ static const char *take_name(Cursor *cursor) {
 static void add_variable(const Place *place, const Name *name) {
     if (name) {
         PUSH(place->cursor.worker->arena, place->activity->names, name);
+        place->activity->is_local = place->cursor.dialect->local_variables &&
+                                    place->activity->is_loose && !place->activity->is_routine;
         if (!place->cursor.dialect->local_variables) {
             use_add(place, USE_OBJECT, name);
         }

@@ -29,7 +29,10 @@ typedef struct {
 } Use;
 
 // A statement that is run, however many models hold it.
-typedef struct {
+typedef struct Activity Activity;
+typedef VECTOR(Activity *) Activities;
+
+struct Activity {
     Span text;
     const Dialect *dialect;
     Models owners;  // that it is a part of
@@ -37,11 +40,15 @@ typedef struct {
     bool is_query;  // it gives its owners their rows
     bool is_loose;  // it is a statement of a script, and no model's
     bool has_body;  // it is a routine or a block, whose strings may be SQL that is run
+    bool is_local;  // its names are variables that end with its script
     bool is_routine, is_python, global;
     VECTOR(Use) uses;
-} Activity;
-
-typedef VECTOR(Activity *) Activities;
+    // Set when it is first followed; see inputs.c.
+    bool followed;
+    Activities used;
+    Models named;
+    Hash digest;
+};
 
 // All that decides what some statements do.
 typedef struct {

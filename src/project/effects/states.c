@@ -52,25 +52,36 @@ static void add_trigger(History *history, Cursor cursor, const char *words) {
     }
 }
 
+// Moves to the word that says what a CREATE or an ALTER is about, if that is one of `kinds`.
+static bool seek_kind(Cursor *cursor, const char *kinds) {
+    bool defines = cursor_take(cursor, "create alter");
+    for (int i = 0; defines && i < LONGEST_HEAD && !cursor_at(cursor, "table view as ("); i++) {
+        if (cursor_at(cursor, kinds)) {
+            return true;
+        }
+        cursor_next(cursor);
+    }
+    return false;
+}
+
+// It runs where it is called, and its callers are statements of the same models.
+static bool is_routine(Cursor cursor) {
+    return seek_kind(&cursor, "function procedure proc macro");
+}
+
 static void add_event(History *history, Cause cause, Span text) {
-    Effects *effects = history->effects;
-    Cursor cursor = cursor_over(effects->worker, cause.table->dialect, text);
-    bool defines = cursor_take(&cursor, "create alter");
-    bool creates = cursor_follows(&cursor, "create") && cause.table == history->causes.items->table;
-    for (int i = 0; defines && i < LONGEST_HEAD && !cursor_at(&cursor, "table view as ("); i++) {
-        if (cursor_at(&cursor, "function procedure proc macro")) {
-            return; // its callers are among the table's statements
-        }
-        if (cursor_take(&cursor, "trigger rule")) {
-            add_trigger(history, cursor, cursor_follows(&cursor, "rule") ? "to" : "on");
-            break;
-        }
-        if (cursor.dialect->views_are_triggers &&
-            cursor_take_phrase(&cursor, "materialized view")) {
-            add_trigger(history, cursor, "from");
-            break;
-        }
+    Cursor cursor = cursor_over(history->effects->worker, cause.table->dialect, text);
+    bool creates = cursor_at(&cursor, "create") && cause.table == history->causes.items->table;
+    if (is_routine(cursor)) {
+        return;
+    }
+    if (seek_kind(&cursor, cursor.dialect->views_are_triggers ? "materialized" : "trigger rule")) {
+        const char *before_table = cursor_at(&cursor, "trigger") ? "on"
+                                   : cursor_at(&cursor, "rule")  ? "to"
+                                                                 : "from";
         cursor_next(&cursor);
+        cursor_take(&cursor, "view");
+        add_trigger(history, cursor, before_table);
     }
     if (set_add(&history->arena, &history->seen, map_key(span_text(text).data))) {
         PUSH(&history->arena, history->events,
@@ -127,7 +138,8 @@ static void place_reader(const History *history, const Model *table, Model *read
         uint32_t before = events_before(history, statement->text);
         // A reader that comes before the table itself is run in another order.
         if (before && before < history->events.count &&
-            !map_get(&history->seen, map_key(span_text(statement->text).data))) {
+            !map_get(&history->seen, map_key(span_text(statement->text).data)) &&
+            !is_routine(cursor_over(effects->worker, reader->dialect, statement->text))) {
             next = next ? next : &history->events.items[before];
             places = hash_pair(places, history->events.items[before - 1].so_far);
         }

@@ -262,7 +262,11 @@ static bool add_targets(Writing *writing, Text rest, bool whole) {
     bool drops = false;
     const char *start = rest.data;
     for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
-        bool opens_string = word.data > start && strchr("'\"`$", word.data[-1]);
+        const char *before = word.data;
+        while (before > start && ascii_is_space(before[-1])) {
+            before--;
+        }
+        bool opens_string = before > start && strchr("'\"`$", before[-1]);
         has_verb |= word_is_among(word, SQL_VERBS) &&
                     (opens_string || !word_is_among(word, "select set create exec call"));
         drops = word_is_among(word, "drop truncate") || (drops && !word_is_among(word, SQL_VERBS));
