@@ -140,7 +140,10 @@ static void give(Comparison *c, const Grant *grant) {
     if (!map_get(&c->due, map_key(grant)) && (is_kept || is_new)) {
         return;
     }
-    if (grant->revokes && !is_kept && !is_new && !grant->column && !still_reads(ledger, grant)) {
+    // Only PostgreSQL's script can pass over an object that a step has yet to make.
+    bool can_precede = !is_new && (grant->model || c->after->dialect->id == DIALECT_POSTGRES);
+    if (grant->revokes && !is_kept && can_precede && !grant->column &&
+        !still_reads(ledger, grant)) {
         add(c, &c->access.first, grant, grant->sql);
     }
     add(c, &c->access.last, grant, grant->sql);

@@ -19,8 +19,8 @@ static const char *const *const method_steps[] = {
     (const char *const[]){
         "Bring {table} up to date until {from}, and stop its writer.",
         "Make {model} forward-only, with its start at {from}.",
-        "Unless SQLMesh runs it: add and widen the table's columns as listed, give the table the "
-        "model's name, and load it from {from}.",
+        ("Unless SQLMesh runs it: add and widen the table's columns as listed, give the table the "
+         "model's name, and load it from {from}."),
         NULL,
     },
     (const char *const[]){
@@ -28,8 +28,8 @@ static const char *const *const method_steps[] = {
         "Check that the highest timestamp that it wrote is not before {from}.",
         "Disable the old writer. Do not delete it: it is the way back.",
         "Make the model forward-only, under the name {table} and not before {from}.",
-        "Unless SQLMesh runs it: add and widen the table's columns as listed, start the model on "
-        "it, and resume the source.",
+        ("Unless SQLMesh runs it: add and widen the table's columns as listed, start the model on "
+         "it, and resume the source."),
         NULL,
     },
 };
@@ -41,8 +41,9 @@ static const char *const sqlmesh_steps[] = {
     "If SQLMesh runs it, run `sqlmesh plan --skip-backfill`, which creates an empty table for the "
     "model.",
     "Fill that table, whose name `sqlmesh table_name {final} --prod` prints: `{fill}`.",
-    "Run `sqlmesh run`, which loads it from {from}. Keep {old} until you have compared the two: it "
-    "alone has its grants, its further columns and its own rows from then on.",
+    ("Run `sqlmesh run`, which loads it from {from}. Keep {old} until you have compared the two: "
+     "it "
+     "alone has its grants, its further columns and its own rows from then on."),
     NULL,
 };
 

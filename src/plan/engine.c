@@ -45,6 +45,14 @@ const Engine duckdb_engine = {
     .definition = "SELECT sql AS what FROM duckdb_views()\nWHERE " IS_THE_TABLE("view_name"),
     .fail = "SELECT error({message})\nFROM ({query}) AS failing LIMIT 1;\n",
     .explain = "EXPLAIN {statement};\n",
+    .bind_views =
+        "\n-- Views outside the project must still find the columns that they read.\n"
+        "SET VARIABLE lineage_views = (SELECT 'SELECT 1' || coalesce(string_agg(\n"
+        "  ' UNION ALL SELECT 1 FROM \"' || replace(schema_name, '\"', '\"\"') || '\".\"'\n"
+        "  || replace(view_name, '\"', '\"\"') || '\" WHERE FALSE', ''), '') FROM duckdb_views()\n"
+        "  WHERE database_name = current_database() AND NOT internal\n"
+        "  AND regexp_matches(sql, {words}, 'i'));\n"
+        "SELECT count(*) AS bound FROM query(getvariable('lineage_views'));\n",
     .functions = "SELECT concat(schema_name, parameters::TEXT, macro_definition) AS what\n"
                  "FROM duckdb_functions() WHERE lower(function_name) = {name} AND NOT internal",
     .parts = "SELECT what FROM lineage_parts({catalog_text}, {schema_text}, {bare_text})",

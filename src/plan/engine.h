@@ -71,6 +71,7 @@ typedef struct {
     const char *filled; // those of the query {columns} that have values where {condition} holds
     const char *check_reach; // fails if deleting from {table} would change other tables
     const char *check_place; // fails if {table} is not where a CREATE would put it
+    const char *bind_views;  // fails if a view that names one of {words}, a pattern, does not bind
     const char *managed;     // signs that SQLMesh keeps versions of {table}
     const char *expect;      // fails with {message} unless {table} is a {kind} or within {side}
     const char *stand_in;    // makes {table} from {side}, unless it exists

@@ -122,7 +122,8 @@ BEGIN
 EXCEPTION
   WHEN duplicate_object OR duplicate_table OR duplicate_column THEN
     RAISE NOTICE '%', SQLERRM;
-  WHEN undefined_object OR undefined_table OR undefined_column THEN
+  WHEN undefined_object OR undefined_table OR undefined_column OR undefined_function
+    OR invalid_schema_name THEN
     IF statement !~* '^\s*revoke' THEN
       RAISE;
     END IF;

@@ -244,6 +244,30 @@ static void write_last_access(Script *script, const Plan *plan, const Access *ac
     }
 }
 
+static bool removes_columns(const PlanStep *step) {
+    for (uint32_t i = 0; step->change && i < step->change->columns.count; i++) {
+        if (step->change->columns.items[i].status == COLUMN_REMOVED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_view_check(Script *script, const Plan *plan) {
+    script_turn_to(script, NULL);
+    Sentences words = {0};
+    EACH (const PlanStep *const, step, plan->steps) {
+        const Name *name = (*step)->model->table.name;
+        if ((*step)->wave && !(*step)->may_lose && name && word_is_plain(name_text(name)) &&
+            ((*step)->kind == STEP_DROP || removes_columns(*step))) {
+            PUSH(script->arena, words, name->text);
+        }
+    }
+    EMIT(
+        script, words.count && !script->previewed ? script->engine->bind_views : NULL, "words",
+        sql_string(script, text_format(script->arena, "\\b(%s)\\b", sql_join(script, words, "|"))));
+}
+
 static bool has_work(Script *script, const Plan *plan) {
     return plan->waves || functions_due(script).count || plan->access.first.count ||
            plan->access.last.count;
@@ -274,6 +298,7 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
         }
     }
     write_last_access(script, plan, &plan->access, kept);
+    write_view_check(script, plan);
     script_write_tail(script, has_work(script, plan));
     return script_close(script);
 }

@@ -142,6 +142,7 @@ static bool is_among(Script *script, const TableWrite *write, TableWrites others
 static void write_new_parts(Script *script, const PlanStep *step) {
     TableWrites before = writes_of(script->worker, script->arena, step->old);
     TableWrites after = writes_of(script->worker, script->arena, step->model);
+    bool added = false; // by an ALTER that is gone
     for (int side = 0; side < 2; side++) {
         EACH (const TableWrite, write, side ? after : before) {
             if (write->kind < WRITE_ALTER || write->kind > WRITE_ATTACH || write->elsewhere ||
@@ -151,7 +152,16 @@ static void write_new_parts(Script *script, const PlanStep *step) {
             const char *sql = text_copy(script->arena, span_text(write->text));
             const char *excerpt = text_excerpt(script->arena, text_of(sql), 60);
             bool loses = write->kind == WRITE_ALTER && text_has_word(text_of(sql), "drop type");
-            if (!side && write->kind == WRITE_ATTACH) {
+            bool adds = write->kind == WRITE_ALTER && text_has_word(text_of(sql), "add");
+            added |= adds && !side;
+            if (side && adds && added) {
+                script_refuse(
+                    script,
+                    text_format(script->arena,
+                                "its table is kept, and this may be an edit of what has run: %s",
+                                excerpt),
+                    "leave the old statement, and add one that changes its work");
+            } else if (!side && write->kind == WRITE_ATTACH) {
                 script_refuse(
                     script,
                     text_format(script->arena, "its table is kept, and no step undoes %s", excerpt),

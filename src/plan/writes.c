@@ -162,16 +162,29 @@ TableWrites writes_of(Worker *worker, Arena *arena, const Model *model) {
     return writes;
 }
 
-// Such a query only lends its columns to a table that something else fills.
+// FALSE, 0, 1 = 2: a condition of constants, other than the customary 1 = 1.
+static bool at_idle_condition(Cursor cursor) {
+    if (cursor_take_phrase(&cursor, "1 = 1") || cursor_at(&cursor, "true")) {
+        return false;
+    }
+    uint32_t start = cursor.current.start;
+    while (cursor.current.kind == LEXEME_NUMBER || cursor.current.kind == LEXEME_STRING ||
+           cursor_at(&cursor, "false true null not = <> != < > <= >= (")) {
+        cursor_next(&cursor);
+    }
+    return cursor.current.start != start &&
+           (cursor_done(&cursor) || cursor_at(&cursor, ") and group order limit union"));
+}
+
+// Such a query may only lend its columns to a table that something else fills.
 static bool gives_no_rows(Cursor cursor) {
-    static const char *const phrases[] = {"with no data", "limit 0",     "where false",
-                                          "where 1 = 0",  "where 0 = 1", "where 1 = 2",
-                                          "where 1 <> 1"};
+    bool filters = false;
     for (; !cursor_done(&cursor); cursor_next(&cursor)) {
-        for (size_t i = 0; cursor_at(&cursor, "with limit where") && i < COUNT_OF(phrases); i++) {
-            if (cursor_take_phrase(&cursor, phrases[i])) {
-                return true;
-            }
+        filters = cursor_at(&cursor, "where") || (filters && !cursor_at(&cursor, "between select"));
+        if (cursor_take_phrase(&cursor, "with no data") || cursor_take_phrase(&cursor, "limit 0") ||
+            (filters && cursor_at(&cursor, "where and") &&
+             at_idle_condition(cursor_after(cursor)))) {
+            return true;
         }
     }
     return false;
@@ -219,9 +232,29 @@ static Life life_of(TableWrites writes) {
     return life;
 }
 
-static Provenance plain_provenance(Worker *worker, const Resolved *resolved, TableWrites writes) {
+// Whether the project deletes rows of a parent that it does not make, as after archiving them.
+static bool loses_its_source(Worker *worker, Arena *arena, const Resolved *resolved) {
+    EACH (const Resolved *const, parent, resolved->parents) {
+        const Model *model = (*parent)->model;
+        if (!model || model == resolved->model ||
+            (model->statements.count == 1 && model->statements.items->role == STATEMENT_QUERY &&
+             !model_property(model, "statement"))) {
+            continue;
+        }
+        TableWrites writes = writes_of(worker, arena, model);
+        EACH (const TableWrite, write, writes) {
+            Cursor cursor = cursor_over(worker, model->dialect, write->text);
+            if (!writes.items->has_query && cursor_at(&cursor, "delete truncate drop")) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static Provenance plain_provenance(Worker *worker, Arena *arena, const Resolved *resolved) {
     const Model *model = resolved->model;
-    Life life = life_of(writes);
+    Life life = life_of(writes_of(worker, arena, model));
     const TableWrite *creation = life.creation;
     const TableWrite *fill = life.first_fill;
     if (!creation || (!creation->has_query && !fill)) {
@@ -232,8 +265,8 @@ static Provenance plain_provenance(Worker *worker, const Resolved *resolved, Tab
     }
     bool anew = creation->replaces || is_dropped_first(worker, model, creation->text);
     if (!fill) {
-        return (creation->if_absent && !anew) ||
-                       gives_no_rows(cursor_over(worker, model->dialect, creation->text))
+        bool frozen = !anew && (creation->if_absent || loses_its_source(worker, arena, resolved));
+        return frozen || gives_no_rows(cursor_over(worker, model->dialect, creation->text))
                    ? ROWS_REPLAYABLE
                    : ROWS_MADE;
     }
@@ -277,7 +310,7 @@ Provenance provenance_of(Worker *worker, const Project *project, const Resolved 
                    : ROWS_MADE;
     }
     Arena arena = {0};
-    Provenance provenance = plain_provenance(worker, model, writes_of(worker, &arena, own));
+    Provenance provenance = plain_provenance(worker, &arena, model);
     arena_free(&arena);
     return provenance;
 }

@@ -51,6 +51,7 @@ def column(site, name, table="t"):
     "sql",
     [
         f"CREATE TABLE t AS {QUERY}",
+        f"CREATE TABLE t AS {QUERY} WHERE 1 = 1 AND 9 > id AND id BETWEEN 0 AND 9",
         f"CREATE TABLE t AS {QUERY} | UPDATE t SET id = id",
         f"DROP TABLE IF EXISTS t; CREATE TABLE {TABLE}; {FILL}",
         f"CREATE TABLE IF NOT EXISTS {TABLE}; TRUNCATE t; {FILL}",
@@ -91,6 +92,7 @@ def test_a_table_that_others_may_load_is_replaced_only_if_they_have_not(site, sq
     "sql",
     [
         f"CREATE TABLE t AS {QUERY} WHERE 1 = 0",
+        f"CREATE TABLE t AS {QUERY} WHERE id > 0 AND (1 > 2)",
         f"DROP TABLE IF EXISTS t; CREATE TABLE {TABLE}; INSERT INTO t VALUES (0, STEP)",
     ],
 )
@@ -100,6 +102,13 @@ def test_a_table_that_the_project_only_starts_keeps_its_rows(site, sql):
     with pytest.raises(BuildError, match=LOST):
         site.roll_out(*arguments)
     assert 99 in column(site, "id")
+
+
+def test_an_archive_of_rows_that_the_project_purges_is_kept(site):
+    arguments = build(site, f"CREATE TABLE t AS {QUERY} | DELETE FROM raw.events WHERE id < 2")
+    with pytest.raises(BuildError, match="rows would be lost"):
+        site.roll_out(*arguments)
+    assert column(site, "id") == ALL
 
 
 GATHERED = [

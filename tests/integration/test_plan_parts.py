@@ -255,6 +255,15 @@ def test_a_rollback_sets_aside_the_rows_that_came_since(site):
     assert (len(site.rows("s.t")), site.rows(f"s.{undone}")[-1]) == (3, (9, 9))
 
 
+def test_a_view_from_outside_is_not_broken(site):
+    arguments = build(site, TABLE, WITHOUT_PAY)
+    site.run("CREATE VIEW s.fits AS SELECT id FROM s.t; CREATE VIEW s.v AS SELECT pay FROM s.t")
+    assert_stops(site, arguments, "pay")
+    site.run("DROP VIEW s.v")
+    site.roll_out(*arguments)
+    assert site.rows("s.fits") == [(2,), (3,)]
+
+
 # ---- DuckDB
 
 
@@ -396,6 +405,13 @@ def test_a_new_policy_is_deployed(postgres, table):
     for _ in range(2):
         postgres.roll_out(*arguments)
     assert postgres.reads("interns", "s.t") == []
+
+
+def test_a_revoke_may_name_what_the_rollout_makes(postgres):
+    new = """CREATE FUNCTION s.f() RETURNS int RETURN 1; REVOKE ALL ON FUNCTION s.f() FROM PUBLIC;
+        CREATE TABLE fresh.t AS SELECT 1 AS x; REVOKE ALL ON SCHEMA fresh FROM PUBLIC"""
+    postgres.roll_out(postgres.plain("SELECT 1"), postgres.plain(new))
+    assert postgres.reads("interns", "s.f()") is None
 
 
 def test_a_removed_policy_is_not_passed_over(postgres):
