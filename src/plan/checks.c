@@ -48,8 +48,8 @@ static const char *rows_of(Script *script, const char *columns, const char *tabl
                        condition ? " WHERE " : "", condition ? condition : "");
 }
 
-static const char *row_digests(Script *script, const RowCheck *check, const char *table,
-                               const char *condition) {
+const char *check_digests(Script *script, const RowCheck *check, const char *table,
+                          const char *condition) {
     const char *columns = check->whole_rows ? "*" : column_names(script, check->columns);
     return digests_of(script, rows_of(script, columns, table, condition));
 }
@@ -98,37 +98,10 @@ void check_forget(Script *script, const char *purpose) {
     }
 }
 
-static void write_replay(Script *script, const PlanStep *step, const char *made) {
-    bool in_transaction = script->engine->atomic_steps;
-    const char *table = in_transaction ? sql_model(script, step->old, "__lineage_old").full
-                                       : check_name(script, "old");
-    PlanStep replay = {
-        .resolved = step->before, .model = step->old, .intervals = step->check.replay};
-    Recipe recipe;
-    if (!recipe_read_bare(script, step->before, table, &recipe)) {
-        return;
-    }
-    // No publication takes in an unlogged table.
-    recipe.kind = !in_transaction           ? TEMPORARY_TABLE
-                  : script->engine->prepare ? "UNLOGGED TABLE"
-                                            : "TABLE";
-    load_rows(script, &replay, &recipe, table, true);
-    EMIT(script, "INSERT INTO {made} {digests};\nDROP TABLE {table};\n", "made", made, "digests",
-         row_digests(script, &step->check, table, NULL), "table", table);
-}
-
-void check_replay(Script *script, const PlanStep *step) {
-    const Engine *engine = script->engine;
-    const char *made = check_store(
+const char *check_start_made(Script *script) {
+    return check_store(
         script, "made",
         text_format(script->arena, "%s WHERE FALSE", digests_of(script, "SELECT 1 AS c1")));
-    size_t start = script->out.length;
-    write_replay(script, step, made);
-    if (engine->attempt && script->out.length > start) {
-        const char *statements = text_copy(script->arena, text_of(script->out.data + start));
-        script->out.length = start;
-        EMIT(script, engine->attempt, "statements", sql_dollar_quoted(script, statements));
-    }
 }
 
 const char *check_hold(Script *script, const PlanStep *step, SqlName table, const char *condition) {
@@ -136,7 +109,7 @@ const char *check_hold(Script *script, const PlanStep *step, SqlName table, cons
         return NULL;
     }
     script_add_table(script, script->engine->lock, table);
-    const char *digests = row_digests(script, &step->check, table.full, condition);
+    const char *digests = check_digests(script, &step->check, table.full, condition);
     return text_format(script->arena, "SELECT digest FROM %s",
                        check_store(script, "held", digests));
 }
@@ -158,11 +131,11 @@ void check_rows(Script *script, const PlanStep *step, const char *held, const ch
     const char *made = check_name(script, "made");
     SqlName table = sql_model(script, step->model, NULL);
     script_add_table(script, held ? NULL : script->engine->lock, table);
-    check_contained(script, held ? held : row_digests(script, check, table.full, NULL),
-                    check->by_old ? text_format(script->arena, "SELECT digest FROM %s", made)
-                                  : NULL,
-                    check->by_new && loaded ? row_digests(script, check, loaded, condition) : NULL,
-                    check_lost_rows_message(script));
+    check_contained(
+        script, held ? held : check_digests(script, check, table.full, NULL),
+        check->by_old ? text_format(script->arena, "SELECT digest FROM %s", made) : NULL,
+        check->by_new && loaded ? check_digests(script, check, loaded, condition) : NULL,
+        check_lost_rows_message(script));
     if (held) {
         check_forget(script, "held");
     }
@@ -188,18 +161,27 @@ void check_rows_within(Script *script, Columns columns, const char *rows, const 
 
 // ---- Columns
 
-static void add_known(Script *script, const Resolved *model, Map *seen, Sentences *names) {
+static void add_name(Script *script, const Name *key, Map *seen, Sentences *names) {
+    void **slot = map_slot(script->arena, seen, map_key(key));
+    if (!*slot) {
+        const char *name = sql_string(script, key->lower->text);
+        bool plain = text_is_ascii(name_text(key)) && key->length <= LONGEST_NAME;
+        *slot = script;
+        PUSH(script->arena, *names,
+             plain ? name
+                   : form_fill(script->arena, script->engine->column_name, BLANKS("name", name)));
+    }
+}
+
+// With `left_out`, also the columns that a `*` is told to leave out.
+static void add_known(Script *script, const Resolved *model, bool left_out, Map *seen,
+                      Sentences *names) {
     EACH (const Output, column, model->columns) {
-        void **slot = column->key ? map_slot(script->arena, seen, map_key(column->key)) : NULL;
-        if (slot && !*slot) {
-            const char *name = sql_string(script, column->key->lower->text);
-            bool plain =
-                text_is_ascii(name_text(column->key)) && column->key->length <= LONGEST_NAME;
-            *slot = script;
-            PUSH(script->arena, *names,
-                 plain
-                     ? name
-                     : form_fill(script->arena, script->engine->column_name, BLANKS("name", name)));
+        if (column->key) {
+            add_name(script, column->key, seen, names);
+        }
+        for (uint32_t i = 0; left_out && column->others && i < column->others->absent.count; i++) {
+            add_name(script, column->others->absent.items[i], seen, names);
         }
     }
 }
@@ -225,8 +207,8 @@ static const char *stray_condition(Script *script, const PlanStep *step, const S
     }
     Sentences names = {0};
     Map seen = {0};
-    add_known(script, step->before, &seen, &names);
-    add_known(script, step->resolved, &seen, &names);
+    add_known(script, step->before, false, &seen, &names);
+    add_known(script, step->resolved, true, &seen, &names);
     const char *listed = names.count ? sql_join(script, names, ", ") : "''";
     if (!shape || (named && columns_are_known(step->resolved))) {
         return text_format(script->arena, "LOWER(what) NOT IN (%s)", listed);
@@ -306,8 +288,8 @@ void check_same_rows(Script *script, SqlName table, SqlName side) {
                            table_form(script, columns, table, BLANKS(NULL)),
                            table_form(script, columns, side, BLANKS(NULL))),
                check_unknown_message(script));
-    check_contained(script, row_digests(script, &whole, table.full, NULL), NULL,
-                    row_digests(script, &whole, side.full, NULL), check_unknown_message(script));
+    check_contained(script, check_digests(script, &whole, table.full, NULL), NULL,
+                    check_digests(script, &whole, side.full, NULL), check_unknown_message(script));
 }
 
 void check_unchanged(Script *script, const char *purpose, const char *query, const char *message) {

@@ -26,7 +26,9 @@ const Engine postgres_engine = {
     .fail_naming = "SELECT pg_temp.lineage_fail({message} || what)\n"
                    "FROM ({query}) AS failing LIMIT 1;\n",
     .attempt = "CALL pg_temp.lineage_try({statements});\n",
-    .enter_utc = "SET LOCAL TIME ZONE 'UTC';\n",
+    .enter_utc = "SELECT set_config('lineage.zone', current_setting('TimeZone'), true);\n"
+                 "SET LOCAL TIME ZONE 'UTC';\n",
+    .leave_utc = "SELECT set_config('TimeZone', current_setting('lineage.zone'), true);\n",
     .current_catalog = "current_database()",
     .current_schema = "current_schema()",
     .create_schema = "CREATE SCHEMA IF NOT EXISTS {name};\n",

@@ -67,6 +67,10 @@ static const char *replacement(const Rewriter *rewriter, TableName name) {
         rewriter->rendering->read_itself = true;
         return rewriter->rendering->target;
     }
+    const char *stand_in = map_get(&script->stand_ins, map_key(model->id));
+    if (stand_in) {
+        return stand_in;
+    }
     const PlanStep *step =
         script->previewed ? map_get(&script->previewed->step_of, map_key(model)) : NULL;
     if (step && step->kind < STEP_DRY_RUN) {

@@ -65,7 +65,7 @@ void script_leave_utc(Script *script, const PlanStep *step) {
     script_add(script, has_range(step) ? script->engine->leave_utc : NULL, BLANKS(NULL));
 }
 
-static void close_step(Script *script) {
+void script_close_step(Script *script) {
     if (!script->engine->one_transaction) {
         script_commit(script);
     }
@@ -157,25 +157,6 @@ static void write_management_checks(Script *script, const Plan *plan) {
     }
 }
 
-// The old definitions run first, while their parents are still the old ones.
-static void write_replays(Script *script, const Plan *plan) {
-    script->project = plan->before;
-    EACH (const PlanStep *const, item, plan->steps) {
-        const PlanStep *step = *item;
-        if (step->check.due && step->check.by_old) {
-            script_open_step(script, step->old);
-            script_comment(script, "Which rows of %s its old definition can put back",
-                           step->old->name->text);
-            script_begin_step(script);
-            script_enter_utc(script, step);
-            check_replay(script, step);
-            script_leave_utc(script, step);
-            close_step(script);
-        }
-    }
-    script->project = plan->after;
-}
-
 // What a switch may leave on the old table, since a later step replaces or drops it.
 static void write_pending(Script *script, const Plan *plan) {
     script_turn_to(script, NULL);
@@ -227,7 +208,7 @@ static void write_first_access(Script *script, const Access *access) {
                       "roll that out by hand, and leave it out of the comparison");
     }
     write_access(script, access->first, "What the project no longer grants");
-    close_step(script);
+    script_close_step(script);
 }
 
 // A GRANT ON ALL TABLES would open the copies too.
@@ -281,7 +262,7 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
     if (plan->after->kind == PROJECT_SQLMESH && !script->previewed) {
         write_management_checks(script, plan);
     }
-    write_replays(script, plan);
+    replay_write(script, plan);
     write_pending(script, plan);
     write_first_access(script, &plan->access);
     Map definitions = definitions_used(script->worker->arena, plan->before);
@@ -294,7 +275,7 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
             script_enter_utc(script, *step);
             step_write(script, *step, kept);
             script_leave_utc(script, *step);
-            close_step(script);
+            script_close_step(script);
         }
     }
     write_last_access(script, plan, &plan->access, kept);
@@ -319,7 +300,7 @@ static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
             script_comment(script, "Restore %s", model->name->text);
             script_begin_step(script);
             step_write_rollback(script, step, *old, kept);
-            close_step(script);
+            script_close_step(script);
         }
     }
     write_last_access(script, plan, &access, NULL);

@@ -29,6 +29,7 @@ typedef struct {
     const Name *catalog; // that the transaction writes
     Map inlined;         // the rendered query, by the address of a Model
     size_t inlined_bytes;
+    Map stand_ins; // the table that is read instead, by the id of a Model; see replay.c
     Map functions; // see functions.c
 } Script;
 
@@ -190,8 +191,11 @@ void check_forget(Script *script, const char *purpose);
 // That the query still gives each `what` that was stored, which is then forgotten.
 void check_unchanged(Script *script, const char *purpose, const char *query, const char *message);
 
-// Notes what the old definition, the current model, gives. It comes before any step.
-void check_replay(Script *script, const PlanStep *step);
+// Makes the table for the digests of the rows that the current model's old definition gives.
+const char *check_start_made(Script *script);
+// A query of those digests, for the rows of a table that meet `condition` unless that is NULL.
+const char *check_digests(Script *script, const RowCheck *check, const char *table,
+                          const char *condition);
 // Notes the rows that are about to be deleted. Returns what check_rows takes as `held`.
 const char *check_hold(Script *script, const PlanStep *step, SqlName table, const char *condition);
 // Does the step's RowCheck, for the rows `held` or else all of its table. The new rows are those
@@ -215,6 +219,10 @@ void check_same_rows(Script *script, SqlName table, SqlName side);
 const char *check_lost_rows_message(Script *script);
 const char *check_unknown_message(Script *script);
 void check_not_managed(Script *script, SqlName table);
+
+// ---- replay.c
+
+void replay_write(Script *script, const Plan *plan);
 
 // ---- parts.c. `own` is the model, of either side, whose parts go with the old table; or NULL.
 
@@ -260,6 +268,7 @@ void script_write_tail(Script *script, bool with_routines);
 // Turns to the model. Then come the comments on its step, and script_begin_step.
 void script_open_step(Script *script, const Model *model);
 void script_begin_step(Script *script);
+void script_close_step(Script *script);
 // Ranges are in UTC, and so must the session be while it loads one.
 void script_enter_utc(Script *script, const PlanStep *step);
 void script_leave_utc(Script *script, const PlanStep *step);

@@ -22,8 +22,8 @@ FILL = f"INSERT INTO t {QUERY}"
 
 
 @pytest.fixture(autouse=True)
-def source(site):
-    site.run(SOURCE)
+def source(request):
+    request.getfixturevalue("site" if "site" in request.fixturenames else "duck").run(SOURCE)
 
 
 def sides(site, sql):
@@ -319,6 +319,29 @@ def test_a_parent_that_filters_more_is_no_loss(site):
     for _ in range(2):
         site.roll_out(old, new, *NOW)
     assert column(site, "id", "s.t") == [4, 5]
+
+
+def test_rows_that_only_a_replaced_parent_still_has_are_no_proof(site):
+    child = f"MODEL (name s.t, start '2024-01-01', kind {BY_TIME}); SELECT id, day FROM s.v"
+    parent = "MODEL (name s.parent, kind FULL); SELECT id, day FROM raw.events WHERE id <> {}"
+    old, new = (
+        site.sqlmesh(parent.format(gone), "MODEL (name s.v); SELECT * FROM s.parent", child)
+        for gone in (-1, 4)
+    )
+    site.deploy(old, *NOW)
+    site.roll_out(old, new, *NOW)
+    assert site.names("s") == {"parent", "v", "t"}
+    site.run("DELETE FROM raw.events WHERE id = 0")
+    with pytest.raises(BuildError, match=r"s\.t: rows would be lost"):
+        site.roll_out(new, old, *NOW)
+    assert column(site, "id", "s.t") == [0, 1, 2, 3, 5]
+
+
+def test_a_star_may_leave_out_a_column(duck):
+    old = "CREATE TABLE t AS SELECT * FROM raw.events"
+    duck.run(old)
+    duck.roll_out(duck.plain(old), duck.plain(old.replace("*", "* EXCLUDE (day)")))
+    assert duck.engine.read("t").names == ("id", "amount")
 
 
 def test_a_range_keeps_the_values_of_a_column_that_the_model_lacks(site):
