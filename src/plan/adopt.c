@@ -38,12 +38,10 @@ static const char *const *const method_steps[] = {
 // view. {rename} and {fill} are statements.
 static const char *const sqlmesh_steps[] = {
     "If SQLMesh runs it, first put the table out of its way: `{rename}`.",
-    "If SQLMesh runs it, run `sqlmesh plan --skip-backfill`, which creates an empty table for the "
-    "model.",
+    "If SQLMesh runs it, run `sqlmesh plan --skip-backfill`, which creates an empty table.",
     "Fill that table, whose name `sqlmesh table_name {final} --prod` prints: `{fill}`.",
-    ("Run `sqlmesh run`, which loads it from {from}. Keep {old} until you have compared the two: "
-     "it "
-     "alone has its grants, its further columns and its own rows from then on."),
+    "Run `sqlmesh run`, which loads it from {from}.",
+    "Keep {old}: it alone has its grants, its further columns and its own rows from then on.",
     NULL,
 };
 
