@@ -135,6 +135,28 @@ def test_20000_models_that_may_read_any_other(bounded, write_project):
     assert sum(model["rebuild"] for model in bounded("diff", old, new)["models"]) == 20_001
 
 
+def rebuilt_beside(bounded, write_project, script):
+    """The verdicts when one model is edited beside 5,000 scripts."""
+    files = {f"{i}.sql": script.format(i=i, before=i - 1) for i in range(5000)}
+    old, new = (write_project(files | {"a.sql": f"SELECT {n} AS a"}, n) for n in "12")
+    return [model for model in bounded("diff", old, new)["models"] if model["rebuild"]]
+
+
+def test_5000_scripts_that_share_a_session_and_pass_on_files(bounded, write_project):
+    script = """
+        ATTACH 'lake.db' AS lake; SET TimeZone = 'UTC'; SET VARIABLE day = {i}; CALL tidy({i});
+        CREATE TABLE lake.m{i} AS SELECT nextval('ids') AS id, getvariable('day') FROM '{before}.csv';
+        COPY lake.m{i} TO '{i}.csv';"""
+    assert [model["name"] for model in rebuilt_beside(bounded, write_project, script)] == ["a"]
+
+
+def test_past_a_limit_on_what_passes_between_models_all_are_rebuilt(bounded, write_project):
+    script = "CREATE TABLE m{i} AS FROM read_csv('{before}/*'); COPY m{i} TO '{i}'"
+    models = rebuilt_beside(bounded, write_project, script)
+    assert len(models) == 5001
+    assert "too much passes outside queries" in models[-1]["reasons"][0]["message"]
+
+
 def test_the_first_of_many_joins_still_decides_rows(analyse):
     joins = listed(" JOIN t{i} ON t{i}.k = t{before}.k", 200, "", start=2)
     sql = f"""

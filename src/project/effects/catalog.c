@@ -193,7 +193,7 @@ static Inputs inputs_of(Effects *effects, const Use *use) {
 void catalog_apply(Effects *effects) {
     EACH (Activity *, activity, effects->activities) {
         EACH (const Use, use, (*activity)->uses) {
-            if (use->kind != USE_CATALOG) {
+            if (use->kind != USE_CATALOG || !effects_may_spend(effects, 0)) {
                 continue;
             }
             const char *what =
@@ -201,7 +201,7 @@ void catalog_apply(Effects *effects) {
             Inputs inputs = inputs_of(effects, use);
             Models readers = effects_affected(effects, *activity, false);
             EACH (Model *, reader, readers) {
-                if (inputs.anything) {
+                if (inputs.anything && effects_may_spend(effects, 1)) {
                     PUSH(&effects->arena, effects->pending,
                          (Pending){*reader, what, {0}, use->at, true});
                 } else {

@@ -32,7 +32,23 @@ static const Name *next_file_name(Effects *effects, const char **rest) {
     return NULL;
 }
 
+// Every script may attach the same database under the same name.
+static bool is_first_alike(Effects *effects, const Activity *activity, const Use *use) {
+    Text text = span_text(activity->text);
+    if (!activity->is_loose || !activity->names.count || !text_is(word_take(&text), "attach")) {
+        return true;
+    }
+    const char *script = span_origin(activity->text).source->path;
+    const Hash parts[] = {hash_text(span_text(activity->text)), use->name->hash,
+                          hash_number(use->writes),
+                          hash_text(text_of(path_folder(&effects->arena, script ? script : "")))};
+    return set_add(&effects->arena, &effects->given, hash_list(parts, COUNT_OF(parts)).low | 1);
+}
+
 static void index_writer(Effects *effects, Activity *activity, const Use *use) {
+    if (!is_first_alike(effects, activity, use)) {
+        return;
+    }
     Writer *writer = arena_copy(&effects->arena, &(Writer){activity, use}, sizeof(Writer));
     list_add(&effects->arena, &effects->writers, ALL_WRITERS, writer);
     const char *rest = is_one_file(use) ? use->name->text : "";
@@ -53,13 +69,9 @@ static bool are_alike(const Activity *a, const Activity *b) {
 static void add_writers(Effects *effects, uint64_t key, const Activity *reader, const Use *use,
                         Activities *found) {
     const Writers *writers = map_get(&effects->writers, key);
-    bool compares = writers && effects_may_spend(effects, (size_t)writers->count * 8);
-    for (uint32_t i = 0; writers && i < writers->count; i++) {
+    bool compares = writers && effects_may_spend(effects, writers->count);
+    for (uint32_t i = 0; compares && i < writers->count; i++) {
         const Writer *writer = writers->items[i];
-        if (!compares) { // what follows from them is then the whole project
-            PUSH(&effects->arena, *found, writer->activity);
-            return;
-        }
         if (!are_alike(writer->activity, reader) &&
             paths_may_meet(use->name->text, writer->use->name->text)) {
             PUSH(&effects->arena, *found, writer->activity);
@@ -133,7 +145,8 @@ static void add_matches(Effects *effects, Content *content, const DataRoot *root
     if (skipped > strlen(whole) || (!skipped && text_ends_with(text_of(folder), ".."))) {
         return;
     }
-    FileList files = files_under(root->files, folder);
+    FileList files =
+        effects_may_spend(effects, 0) ? files_under(root->files, folder) : (FileList){0};
     content->unreadable |= !effects_may_spend(effects, files.count);
     for (uint32_t i = 0; !content->unreadable && i < files.count; i++) {
         if (matches(whole + skipped, files.items[i]->path + skipped)) {
@@ -191,9 +204,10 @@ static Content find_content(Effects *effects, const char *pattern, const char *s
 
 // The models of the project are built in it, so it is no input.
 static bool is_warehouse(Effects *effects, const Activity *reader) {
-    Models users = reader->is_routine ? (Models){0} : effects_users(effects, reader->names, false);
-    EACH (Model *, user, users) {
-        if (model_is_built(*user) && model_is_in(*user, reader->names.items[0])) {
+    Models inside =
+        reader->is_routine ? (Models){0} : effects_models_in(effects, reader->names.items[0]);
+    EACH (Model *, user, inside) {
+        if (model_is_built(*user)) {
             return true;
         }
     }
@@ -258,13 +272,28 @@ static void apply_read(Effects *effects, const Activity *activity, const Use *us
     }
 }
 
+Inputs files_all_content(Effects *effects) {
+    Inputs inputs = {0};
+    effects->data = (Map){0};
+    EACH (Activity *, activity, effects->activities) {
+        EACH (const Use, use, (*activity)->uses) {
+            if (use->kind == USE_FILE && !use->writes) {
+                files_add_content(effects, *activity, use, &inputs);
+            }
+        }
+    }
+    return inputs;
+}
+
 void files_apply(Effects *effects) {
     for (int writes = 1; writes >= 0; writes--) {
         EACH (Activity *, activity, effects->activities) {
             EACH (const Use, use, (*activity)->uses) {
                 if (use->kind == USE_FILE && use->writes && writes) {
                     index_writer(effects, *activity, use);
-                } else if (use->kind == USE_FILE && !use->writes && !writes) {
+                } else if (use->kind == USE_FILE && !use->writes && !writes &&
+                           effects_may_spend(effects, 0) &&
+                           is_first_alike(effects, *activity, use)) {
                     apply_read(effects, *activity, use);
                 }
             }

@@ -34,6 +34,17 @@ int compare_spans(Span a, Span b) {
     return order ? order : (a.start > b.start) - (a.start < b.start);
 }
 
+uint32_t spans_before(const void *items, uint32_t count, size_t size, Span text) {
+    uint32_t start = 0;
+    for (uint32_t end = count; start < end;) {
+        uint32_t middle = (start + end) / 2;
+        bool before = compare_spans(*(const Span *)((const char *)items + middle * size), text) < 0;
+        start = before ? middle + 1 : start;
+        end = before ? end : middle;
+    }
+    return start;
+}
+
 static void take_last_word(const Cursor *cursor, void *name) {
     *(const Name **)name = cursor_word(cursor);
 }
@@ -274,6 +285,27 @@ static void gather(Effects *effects) {
     }
 }
 
+static int compare_definers(const void *left, const void *right) {
+    return compare_spans(((const Definer *)left)->text, ((const Definer *)right)->text);
+}
+
+static void index_definitions(Effects *effects) {
+    Definers all = {0};
+    EACH (Activity *, activity, effects->activities) {
+        if ((*activity)->names.count) {
+            PUSH(&effects->arena, all, (Definer){(*activity)->text, *activity});
+        }
+    }
+    SORT(all, compare_definers);
+    EACH (const Definer, definer, all) {
+        EACH (const Name *, name, definer->activity->names) {
+            void **slot = map_slot(&effects->arena, &effects->definitions, map_key(*name));
+            Definers *named = *slot = *slot ? *slot : NEW(&effects->arena, Definers);
+            PUSH(&effects->arena, *named, *definer);
+        }
+    }
+}
+
 void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project *other) {
     if (project->effects_applied) {
         return;
@@ -285,11 +317,7 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
     pool_run(pool, project->models.count, glance_task, &glancing);
     gather(&effects);
     pool_run(pool, effects.activities.count, find_task, &effects);
-    EACH (Activity *, activity, effects.activities) {
-        EACH (const Name *, name, (*activity)->names) {
-            list_add(&effects.arena, &effects.definitions, map_key(*name), *activity);
-        }
-    }
+    index_definitions(&effects);
     states_apply(&effects);
     files_apply(&effects);
     sequences_apply(&effects);

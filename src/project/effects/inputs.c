@@ -2,14 +2,16 @@
 #include "project/effects/state.h"
 
 enum {
-    MOST_BYTES_FOLLOWED = 128 << 20,
-    BYTES_FOR_A_STEP = 32,
+    MOST_STEPS = 4 << 20,
+    MORE_STEPS_FOR_A_MODEL = 256,
+    STEPS_FOR_A_PROPERTY = 8,
     MOST_SIDE_INPUTS = 1 << 18,
 };
 
-bool effects_may_spend(Effects *effects, size_t bytes) {
-    effects->work += BYTES_FOR_A_STEP + bytes;
-    return effects->work <= MOST_BYTES_FOLLOWED;
+bool effects_may_spend(Effects *effects, size_t steps) {
+    effects->steps += steps;
+    return effects->steps <=
+           MOST_STEPS + (size_t)MORE_STEPS_FOR_A_MODEL * effects->project->models.count;
 }
 
 typedef struct {
@@ -55,25 +57,21 @@ static Hash digest_of(const Activity *activity) {
 typedef struct {
     Closure direct; // of one statement
     const Activity *activity;
-    bool reads_tables;
+    bool attaches, reads_tables;
 } Following;
 
 // A script that sets a variable itself does not get it from another. The last statement that does
 // leads on to the one before it.
-static void add_definitions(Following *following, const Activities *all) {
+static void add_definitions(Following *following, const Definers *all, bool elsewhere) {
     Span text = following->activity->text;
-    Activity *own = NULL;
-    EACH (Activity *const, entry, *all) {
-        Activity *definition = *entry;
-        if (!definition->is_routine && definition->text.source == text.source &&
-            definition->text.start < text.start &&
-            (!own || definition->text.start > own->text.start)) {
-            own = definition;
-        }
-    }
-    EACH (Activity *, definition, *all) {
-        if (own ? *definition == own : !(*definition)->is_local) {
-            add_activities(&following->direct, (Activities){definition, 1, 0});
+    uint32_t before = spans_before(all->items, all->count, sizeof(Definer), text);
+    Definer *last = before ? &all->items[before - 1] : NULL;
+    if (last && last->text.source == text.source && !last->activity->is_routine) {
+        add_activities(&following->direct, (Activities){&last->activity, 1, 0});
+    } else if (elsewhere && effects_may_spend(following->direct.effects, all->count)) {
+        EACH (Definer, definer, *all) {
+            add_activities(&following->direct,
+                           (Activities){&definer->activity, !definer->activity->is_local, 0});
         }
     }
 }
@@ -83,12 +81,17 @@ static void follow_word(const Cursor *cursor, void *context) {
     Closure *direct = &following->direct;
     Effects *effects = direct->effects;
     const Name *word = cursor_word(cursor);
-    if (!set_add(&direct->arena, &direct->seen, map_key(word))) {
+    const NameList *own = &following->activity->names;
+    // Where it first names what it defines, it takes nothing from another script.
+    bool defines =
+        own->count && own->items[0] == word && !following->activity->is_routine &&
+        (following->attaches || set_add(&direct->arena, &direct->seen, map_key(word) | 1));
+    if (!defines && !set_add(&direct->arena, &direct->seen, map_key(word))) {
         return;
     }
-    const Activities *definitions = map_get(&effects->definitions, map_key(word));
-    if (definitions && effects_may_spend(effects, definitions->count)) {
-        add_definitions(following, definitions);
+    const Definers *definers = map_get(&effects->definitions, map_key(word));
+    if (definers) {
+        add_definitions(following, definers, !defines);
     }
     if (following->reads_tables) {
         add_parents(direct, name_among(word, "this this_model")
@@ -108,6 +111,7 @@ static void find_direct(Effects *effects, Activity *activity) {
     Following following = {
         {.effects = effects},
         activity,
+        cursor_at(&cursor, "attach"),
         activity->is_routine || text_has_word(span_text(activity->text), "select from") ||
             !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get")};
     cursor_walk(cursor, true, follow_word, &following);
@@ -121,8 +125,7 @@ static bool follow(Closure *closure, Activity *activity) {
     if (!activity->followed) {
         find_direct(closure->effects, activity);
     }
-    if (!effects_may_spend(closure->effects,
-                           (activity->used.count + activity->named.count) * sizeof(void *))) {
+    if (!effects_may_spend(closure->effects, 1 + activity->used.count + activity->named.count)) {
         return false;
     }
     add_activities(closure, activity->used);
@@ -152,15 +155,11 @@ void inputs_add_tables(Effects *effects, Inputs *inputs, const Use *use) {
 
 // A database that is attached for writing holds the models that are built in it.
 static void add_attached(Closure *closure, const Activity *activity) {
-    Effects *effects = closure->effects;
     EACH (const Use, use, activity->uses) {
         if (use->kind == USE_FILE && use->writes && activity->names.count) {
-            Models users = effects_users(effects, activity->names, false);
-            EACH (Model *, user, users) {
-                if (model_is_in(*user, activity->names.items[0])) {
-                    add_parents(closure, (Models){user, 1, 0});
-                }
-            }
+            Models inside = effects_models_in(closure->effects, activity->names.items[0]);
+            effects_may_spend(closure->effects, inside.count);
+            add_parents(closure, inside);
         }
     }
 }
@@ -227,6 +226,9 @@ void effects_add_side_input(Effects *effects, Model *model, const Model *parent,
 }
 
 void effects_give(Effects *effects, Model *model, const char *what, const Inputs *inputs, Span at) {
+    if (!effects_may_spend(effects, STEPS_FOR_A_PROPERTY)) {
+        return;
+    }
     if (inputs->anything || effects->edges + inputs->parents.count > MOST_SIDE_INPUTS) {
         PUSH(&effects->arena, effects->pending, (Pending){model, what, inputs->digest, at, false});
     } else {
@@ -234,6 +236,7 @@ void effects_give(Effects *effects, Model *model, const char *what, const Inputs
         const char *through = inputs->parents.count && text_starts_with(text_of(what), "statement ")
                                   ? text_format(effects->worker->arena, "the %s", what)
                                   : what;
+        effects_may_spend(effects, inputs->parents.count);
         EACH (Model *const, parent, inputs->parents) {
             effects_add_side_input(effects, model, *parent, through, false);
         }
@@ -277,7 +280,22 @@ static void rehash_touched(const Effects *effects) {
     }
 }
 
+static void give_up(Effects *effects) {
+    effects->steps = 0;
+    Inputs files = files_all_content(effects);
+    effects->pending.count = 0;
+    EACH (Model *, model, effects->project->models) {
+        PUSH(&effects->arena, effects->pending,
+             (Pending){*model, "the project, in which too much passes outside queries to follow,",
+                       files.digest, (*model)->at, true});
+        (*model)->unknowable |= files.unknowable;
+    }
+}
+
 void effects_finish(Effects *effects) {
+    if (!effects_may_spend(effects, 0)) {
+        give_up(effects);
+    }
     rehash_touched(effects);
     Hash digests[2] = {0};
     bool unknowable = false;

@@ -156,7 +156,7 @@ static void apply_aliases(Effects *effects, const Activity *activity, Models use
                                         aliasing.containers.items[0]->text);
         }
     }
-    for (uint32_t i = 0; aliasing.what && i < users.count; i++) {
+    for (uint32_t i = 0; aliasing.what && i < users.count && effects_may_spend(effects, 1); i++) {
         aliasing.reader = users.items[i];
         EACH (const Statement, statement, aliasing.reader->statements) {
             if (statement->role != STATEMENT_AUDIT) {
@@ -167,43 +167,90 @@ static void apply_aliases(Effects *effects, const Activity *activity, Models use
     }
 }
 
-// A script that sets the variable before it uses it, or that holds the statement, has it already.
-static bool has_its_own(const Effects *effects, const Activity *activity, const Name *name,
-                        const Model *model) {
-    const Activities *definitions = map_get(&effects->definitions, map_key(name));
-    for (uint32_t i = 0; i < definitions->count && i < LONGEST_ALIASING; i++) {
-        const Activity *other = i ? definitions->items[i] : activity;
-        if (other->is_loose && model->statements.count == 1 &&
-            other->text.source == model->at.source &&
-            (other == activity || other->text.start < model->at.start)) {
-            return true;
+// All statements that make or change what goes by one name.
+typedef struct {
+    const Use *first;
+    Activities statements;
+    Map earliest;    // a script to its first such statement
+    bool one_script; // holds them all
+    bool all_global;
+} Object;
+
+// A script that sets the variable before it uses it, or that holds all such statements, has it
+// already.
+static bool has_its_own(const Object *object, const Model *model) {
+    EACH (const Statement, statement, model->statements) {
+        const Activity *own = map_get(&object->earliest, map_key(statement->text.source));
+        if (!own || (!object->one_script && own->text.start > statement->text.start)) {
+            return false;
         }
     }
-    return false;
+    return model->statements.count;
+}
+
+static int compare_statements(const void *left, const void *right) {
+    return compare_spans((*(Activity *const *)left)->text, (*(Activity *const *)right)->text);
+}
+
+static void apply_object(Effects *effects, Object *object) {
+    const Name *name = object->first->name;
+    SORT(object->statements, compare_statements);
+    object->one_script = object->all_global = true;
+    Spans places = {0};
+    EACH (Activity *, entry, object->statements) {
+        Activity *activity = *entry;
+        PUSH(&effects->arena, places, activity->text);
+        if (activity->is_loose && !map_get(&object->earliest, map_key(activity->text.source))) {
+            *map_slot(&effects->arena, &object->earliest, map_key(activity->text.source)) =
+                activity;
+        }
+        object->one_script &=
+            activity->is_loose && activity->text.source == object->statements.items[0]->text.source;
+        object->all_global &= activity->global;
+    }
+    Models users = effects_users(effects, (NameList){&name, 1, 0}, false);
+    const char *what = text_format(effects->worker->arena, "statement that defines %s", name->text);
+    Inputs inputs = {0};
+    EACH (Model *, user, users) {
+        if (has_its_own(object, *user)) {
+            continue;
+        }
+        inputs = hash_is_zero(inputs.digest) ? effects_inputs(effects, object->statements, false)
+                                             : inputs;
+        Inputs own = inputs;
+        if (places.count > 1 &&
+            effects->project->kind == PROJECT_PLAIN) { // the last before it wins
+            own.digest = hash_pair(
+                own.digest,
+                hash_number(spans_before(places.items, places.count, sizeof(Span), (*user)->at)));
+        }
+        if (!object->all_global || places.count > 1 || inputs.parents.count || inputs.anything) {
+            effects_give(effects, *user, what, &own, object->first->at);
+        }
+    }
+    EACH (Activity *, activity, object->statements) {
+        apply_aliases(effects, *activity, users);
+    }
 }
 
 void objects_apply(Effects *effects) {
+    VECTOR(Object *) objects = {0};
+    Map by_name = {0};
     EACH (Activity *, activity, effects->activities) {
-        if (!activity_has_use(*activity, USE_OBJECT)) {
-            continue;
-        }
-        Inputs inputs = effects_inputs(effects, (Activities){activity, 1, 0}, false);
         EACH (const Use, use, (*activity)->uses) {
-            Models users =
-                use->kind == USE_OBJECT
-                    ? effects_users(effects, (NameList){(const Name **)&use->name, 1, 0}, false)
-                    : (Models){0};
-            const char *what = users.count
-                                   ? text_format(effects->worker->arena,
-                                                 "statement that defines %s", use->name->text)
-                                   : NULL;
-            EACH (Model *, user, users) {
-                if (((*activity)->global ? inputs.parents.count || inputs.anything : true) &&
-                    !has_its_own(effects, *activity, use->name, *user)) {
-                    effects_give(effects, *user, what, &inputs, use->at);
-                }
+            void **slot = use->kind == USE_OBJECT
+                              ? map_slot(&effects->arena, &by_name, map_key(use->name))
+                              : NULL;
+            if (slot && !*slot) {
+                *slot = arena_copy(&effects->arena, &(Object){.first = use}, sizeof(Object));
+                PUSH(&effects->arena, objects, *slot);
             }
-            apply_aliases(effects, *activity, users);
+            if (slot) {
+                PUSH(&effects->arena, ((Object *)*slot)->statements, *activity);
+            }
         }
+    }
+    EACH (Object *, object, objects) {
+        apply_object(effects, *object);
     }
 }

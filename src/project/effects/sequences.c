@@ -2,6 +2,7 @@
 #include "project/effects/state.h"
 
 enum {
+    STEPS_FOR_A_DRAW = 16,
     MOST_PAIRED = 32, // models of one sequence that are each tied to each
 };
 
@@ -74,7 +75,8 @@ static void add_models(Effects *effects, Sequence *sequence, Models models) {
 }
 
 static void add_activity(Effects *effects, Sequence *sequence, Activity *activity) {
-    if (!set_add(&effects->arena, &sequence->seen, map_key(activity))) {
+    if (!effects_may_spend(effects, STEPS_FOR_A_DRAW) ||
+        !set_add(&effects->arena, &sequence->seen, map_key(activity))) {
         return;
     }
     if (activity->is_loose && !activity->is_routine) {
@@ -218,6 +220,9 @@ void sequences_apply(Effects *effects) {
         }
     }
     EACH (Sequence *, sequence, sequences) {
+        if (!effects_may_spend(effects, 0)) {
+            return;
+        }
         EACH (Activity *, activity, unnamed) {
             add_activity(effects, *sequence, *activity);
         }

@@ -244,6 +244,7 @@ static bool model_leans(Effects *effects, const Model *model, bool catalogs) {
 // ---- Applying
 
 typedef struct {
+    Span at;
     Activity *activity;
     const Use *use;
     Hash value;
@@ -259,7 +260,7 @@ typedef struct {
 typedef VECTOR(Setting *) Settings;
 
 static int compare_setters(const void *left, const void *right) {
-    return compare_spans(((const Setter *)left)->use->at, ((const Setter *)right)->use->at);
+    return compare_spans(((const Setter *)left)->at, ((const Setter *)right)->at);
 }
 
 static int compare_settings(const void *left, const void *right) {
@@ -307,13 +308,8 @@ static bool is_its_own(const Effects *effects, const Setting *setting, const Mod
 static Hash value_before(const Setting *setting, const Model *model) {
     Span last = model->statements.count ? model->statements.items[model->statements.count - 1].text
                                         : model->at;
-    uint32_t start = 0;
-    for (uint32_t end = setting->setters.count; start < end;) {
-        uint32_t middle = (start + end) / 2;
-        bool before = compare_spans(setting->setters.items[middle].use->at, last) < 0;
-        start = before ? middle + 1 : start;
-        end = before ? end : middle;
-    }
+    uint32_t start =
+        spans_before(setting->setters.items, setting->setters.count, sizeof(Setter), last);
     return start ? setting->setters.items[start - 1].value : (Hash){0};
 }
 
@@ -406,7 +402,8 @@ void sessions_apply(Effects *effects) {
                                    sizeof(Setting));
                 PUSH(&effects->arena, settings, *slot);
             }
-            PUSH(&effects->arena, ((Setting *)*slot)->setters, (Setter){*activity, use, {0}});
+            PUSH(&effects->arena, ((Setting *)*slot)->setters,
+                 (Setter){use->at, *activity, use, {0}});
         }
     }
     SORT(settings, compare_settings);

@@ -3,6 +3,7 @@
 
 #include "project/effects/effects.h"
 #include "project/plain/cursor.h"
+#include "sql/parse.h"
 
 typedef enum {
     USE_FILE,     // `name` is a path, in which `*` stands for what is not known
@@ -73,8 +74,9 @@ typedef struct {
     Project *project;
     DataRoots roots;
     Activities activities;
-    Map definitions;  // a name to the Activities that have it among their `names`
+    Map definitions;  // a name to its Definers, in order
     Map models;       // the last part of a name, in lower case, to Models
+    Map containers;   // a schema or a catalog, in lower case, to Models
     Map mentions;     // a word to where it stands; see users.c
     Map writers;      // a part of a path to the uses that write it; see data_files.c
     Map data;         // a path and its folder to what is there
@@ -82,8 +84,16 @@ typedef struct {
     Map given;
     Models touched;
     VECTOR(Pending) pending;
-    size_t work, edges;
+    size_t steps, edges;
 } Effects;
+
+// A statement that makes what others use by a name.
+typedef struct {
+    Span text;
+    Activity *activity;
+} Definer;
+
+typedef VECTOR(Definer) Definers;
 
 // A place in a statement.
 typedef struct {
@@ -127,12 +137,16 @@ Use *use_add(const Place *place, UseKind kind, const Name *name);
 bool activity_has_use(const Activity *activity, UseKind kind);
 // The order of statements: by path, then within the file.
 int compare_spans(Span a, Span b);
+// How many come before `text`, of a sorted list whose items each start with a Span.
+uint32_t spans_before(const void *items, uint32_t count, size_t size, Span text);
 // The last name in the string at the cursor, as the `t` of 'public."t"', or NULL.
 const Name *cursor_name_in_string(const Cursor *cursor);
 
 // ---- users.c
 
 Models effects_models_named(Effects *effects, const Name *name);
+// Those with this schema or catalog.
+Models effects_models_in(Effects *effects, const Name *container);
 // The models that hold the word, or use a function or a variable that does. With `through_views`,
 // also those that read a view which does.
 Models effects_users(Effects *effects, NameList words, bool through_views);
@@ -150,8 +164,9 @@ Mentions effects_mentions(Effects *effects, const Name *word);
 
 // ---- inputs.c
 
-// Following references could take time quadratic in the size of the project. False past a limit.
-bool effects_may_spend(Effects *effects, size_t bytes);
+// Following references could take time quadratic in the size of the project. This counts steps, and
+// is false past a limit. What has been found is then of no account: every model depends on all.
+bool effects_may_spend(Effects *effects, size_t steps);
 // The statements with all that they use by name: functions, variables, temporary tables.
 Activities effects_closure(Effects *effects, Activities activities);
 // `catalog` says whether what they read of the catalog counts.
@@ -188,6 +203,8 @@ bool paths_may_meet(const char *a, const char *b);
 Activities files_writers(Effects *effects, const Activity *reader, const Use *use);
 // Adds the files of the repository that it reads. False if there is none.
 bool files_add_content(Effects *effects, const Activity *reader, const Use *use, Inputs *inputs);
+// Of all files of the repository that any statement reads.
+Inputs files_all_content(Effects *effects);
 void files_apply(Effects *effects);
 
 #define SEQUENCE_WORDS "nextval currval setval lastval getnextval generateserialid setseed"

@@ -3,6 +3,7 @@
 #include "project/effects/state.h"
 
 enum {
+    STEPS_FOR_AN_EVENT = 32,
     LONGEST_HEAD = 8, // in lexemes
 };
 
@@ -99,7 +100,8 @@ static bool find_events(History *history, const Model *model) {
     bool unplaced = false;
     for (uint32_t i = 0; i < history->causes.count; i++) {
         Cause cause = history->causes.items[i];
-        if (i && !effects_may_spend(history->effects, cause.table->statements.count)) {
+        if (i && !effects_may_spend(history->effects,
+                                    (size_t)STEPS_FOR_AN_EVENT * cause.table->statements.count)) {
             break;
         }
         EACH (const Statement, statement, cause.table->statements) {
@@ -116,18 +118,8 @@ static bool find_events(History *history, const Model *model) {
     EACH (const Event, event, history->events) {
         unplaced |= event->text.source != model->at.source || event->trigger;
     }
+    SORT(history->events, compare_events);
     return unplaced && history->events.count > 1;
-}
-
-static uint32_t events_before(const History *history, Span text) {
-    uint32_t start = 0;
-    for (uint32_t end = history->events.count; start < end;) {
-        uint32_t middle = (start + end) / 2;
-        bool before = compare_spans(history->events.items[middle].text, text) < 0;
-        start = before ? middle + 1 : start;
-        end = before ? end : middle;
-    }
-    return start;
 }
 
 static void place_reader(const History *history, const Model *table, Model *reader) {
@@ -135,7 +127,8 @@ static void place_reader(const History *history, const Model *table, Model *read
     const Event *next = NULL;
     Hash places = {0};
     EACH (const Statement, statement, reader->statements) {
-        uint32_t before = events_before(history, statement->text);
+        uint32_t before = spans_before(history->events.items, history->events.count, sizeof(Event),
+                                       statement->text);
         // A reader that comes before the table itself is run in another order.
         if (before && before < history->events.count &&
             !map_get(&history->seen, map_key(span_text(statement->text).data)) &&
@@ -153,9 +146,34 @@ static void place_reader(const History *history, const Model *table, Model *read
     }
 }
 
+static int compare_places(const void *left, const void *right) {
+    return compare_spans(*(const Span *)left, *(const Span *)right);
+}
+
+// Whether any other statement of a model stands between its first event and its last.
+static bool is_interrupted(const History *history, Spans *all) {
+    Effects *effects = history->effects;
+    if (!all->count) {
+        EACH (Model *, model, effects->project->models) {
+            EACH (const Statement, statement, (*model)->statements) {
+                PUSH(&effects->arena, *all, statement->text);
+            }
+        }
+        SORT(*all, compare_places);
+    }
+    Span last = history->events.items[history->events.count - 1].text;
+    for (uint32_t i =
+             spans_before(all->items, all->count, sizeof(Span), history->events.items->text);
+         i < all->count && compare_spans(all->items[i], last) < 0; i++) {
+        if (!map_get(&history->seen, map_key(span_text(all->items[i]).data))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void place_readers(History *history, const Model *table) {
     Effects *effects = history->effects;
-    SORT(history->events, compare_events);
     Hash so_far = {0};
     EACH (Event, event, history->events) {
         // How the table is first made shows in what is read from it.
@@ -165,7 +183,9 @@ static void place_readers(History *history, const Model *table) {
     Models readers =
         effects_users(effects, (NameList){(const Name **)&table->table.name, 1, 0}, true);
     EACH (Model *, reader, readers) {
-        if (*reader != table && (*reader)->storage != STORAGE_VIEW) {
+        if (*reader != table && (*reader)->storage != STORAGE_VIEW &&
+            effects_may_spend(effects,
+                              (size_t)STEPS_FOR_AN_EVENT / 4 * (*reader)->statements.count)) {
             place_reader(history, table, *reader);
         }
     }
@@ -174,6 +194,7 @@ static void place_readers(History *history, const Model *table) {
 void states_apply(Effects *effects) {
     const Project *project = effects->project;
     History history = {.effects = effects};
+    Spans statements = {0};
     for (uint32_t i = 0; project->kind == PROJECT_PLAIN && i < project->models.count; i++) {
         const Model *model = project->models.items[i];
         const Statement *first = model->statements.items;
@@ -182,7 +203,8 @@ void states_apply(Effects *effects) {
              (first->text.source == model->at.source && first->text.start == model->at.start))) {
             continue;
         }
-        if (find_events(&history, model)) {
+        if (effects_may_spend(effects, 0) && find_events(&history, model) &&
+            is_interrupted(&history, &statements)) {
             place_readers(&history, model);
         }
         arena_reset(&history.arena);

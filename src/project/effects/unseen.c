@@ -14,6 +14,11 @@
     "sp_releaseapplock xp_logevent sp_help sp_helptext checkpoint force_checkpoint start_ui "      \
     "enable_logging load_aws_credentials system$wait system$send_email system$log"
 
+enum {
+    BYTES_FOR_A_STEP = 256,
+    MOST_CALLS_APART = 8,
+};
+
 // ---- Names in text that is not yet SQL
 
 // A table as such a text names it.
@@ -201,7 +206,8 @@ typedef struct {
 
 static void add_all(Writing *writing, Models *list, Models models) {
     EACH (Model *, model, models) {
-        if (set_add(&writing->effects->arena, &writing->seen,
+        if (effects_may_spend(writing->effects, 2) &&
+            set_add(&writing->effects->arena, &writing->seen,
                     map_key(*model) + (list == &writing->readers))) {
             PUSH(&writing->effects->arena, *list, *model);
         }
@@ -244,11 +250,14 @@ static void add_pattern(Writing *writing, Pattern pattern) {
         }
         return;
     }
-    EACH (Model *, model, effects->project->models) {
+    Models all = effects_may_spend(effects, effects->project->models.count)
+                     ? effects->project->models
+                     : (Models){0};
+    EACH (Model *, model, all) {
         const Name *name = (*model)->table.name;
         if (name && text_starts_with(name_text(name->lower), pattern.start->text)) {
             add_all(writing, &writing->targets, (Models){model, 1, 0});
-        } else if (!effects_may_spend(effects, span_text((*model)->at).length) ||
+        } else if (effects_may_spend(effects, span_text((*model)->at).length / BYTES_FOR_A_STEP) &&
                    may_read(*model, pattern.start)) {
             add_all(writing, &writing->readers, (Models){model, 1, 0});
         }
@@ -379,18 +388,44 @@ static void note_outside_table(const Cursor *cursor, void *context) {
 }
 
 static bool is_defined(const Effects *effects, const Name *procedure) {
+    if (map_get(&effects->definitions, map_key(procedure))) {
+        return true;
+    }
     EACH (const ProjectFunction, function, effects->project->functions) {
         if (function->traits && function->name == procedure) {
             return true;
         }
     }
-    return map_get(&effects->definitions, map_key(procedure)) ||
-           name_among(procedure, HARMLESS_PROCEDURES) ||
+    return name_among(procedure, HARMLESS_PROCEDURES) ||
            (effects->project->kind == PROJECT_PLAIN && name_is(procedure, "sp_rename"));
 }
 
+// A call that may write any table.
+typedef struct {
+    const Use *use;
+    Hash digest;
+} OpenCall;
+
+typedef VECTOR(OpenCall) OpenCalls;
+
+static void apply_open_calls(Effects *effects, OpenCalls calls) {
+    Inputs inputs = {0};
+    for (uint32_t i = 0; i < calls.count; i++) {
+        const Use *use = calls.items[i].use;
+        bool apart = calls.count <= MOST_CALLS_APART;
+        inputs.digest = hash_pair(apart ? (Hash){0} : inputs.digest, calls.items[i].digest);
+        if (apart || i + 1 == calls.count) {
+            const char *what =
+                text_format(effects->worker->arena, "statement that calls %s",
+                            apart ? use->name->text : "a procedure from outside the project");
+            give(&(Writing){.effects = effects, .readers = effects->project->models}, what, &inputs,
+                 use->at);
+        }
+    }
+}
+
 // A procedure from outside the project may write the tables that its arguments name, or else any.
-static void apply_call(Effects *effects, Activity *activity, const Use *use) {
+static void apply_call(Effects *effects, Activity *activity, const Use *use, OpenCalls *open) {
     Writing writing = {.effects = effects, .activity = activity};
     Span rest = {use->at.source, use->at.end,
                  use->at.source == activity->text.source ? activity->text.end
@@ -412,7 +447,7 @@ static void apply_call(Effects *effects, Activity *activity, const Use *use) {
     if (writing.computes) {
         inputs = effects_inputs(effects, (Activities){&activity, 1, 0}, false);
     } else if (!activity->global) {
-        writing.readers = effects->project->models;
+        PUSH(&effects->arena, *open, (OpenCall){use, inputs.digest});
     }
     give(&writing, text_format(effects->worker->arena, "statement that calls %s", use->name->text),
          &inputs, use->at);
@@ -436,19 +471,21 @@ static void apply_reads(Effects *effects, const Activity *activity, const Use *u
 }
 
 void unseen_apply(Effects *effects) {
-    EACH (Activity *, entry, effects->activities) {
-        Activity *activity = *entry;
+    OpenCalls open = {0};
+    for (uint32_t i = 0; i < effects->activities.count && effects_may_spend(effects, 0); i++) {
+        Activity *activity = effects->activities.items[i];
         const Use *execute = NULL;
         EACH (const Use, use, activity->uses) {
             execute = use->kind == USE_EXECUTE ? use : execute;
             if (use->kind == USE_TABLES) {
                 apply_reads(effects, activity, use);
             } else if (use->kind == USE_CALL && !is_defined(effects, use->name)) {
-                apply_call(effects, activity, use);
+                apply_call(effects, activity, use, &open);
             }
         }
         if (execute || (activity->has_body && effects->project->kind != PROJECT_PLAIN)) {
             apply_code(effects, activity, execute);
         }
     }
+    apply_open_calls(effects, open);
 }

@@ -22,6 +22,19 @@ Models effects_models_named(Effects *effects, const Name *name) {
     return named ? *named : (Models){0};
 }
 
+Models effects_models_in(Effects *effects, const Name *container) {
+    const Models all = effects->containers.count ? (Models){0} : effects->project->models;
+    EACH (Model *const, model, all) {
+        const Name *parts[] = {(*model)->table.schema, (*model)->table.catalog};
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            list_add(&effects->arena, &effects->containers, parts[i] ? map_key(parts[i]->lower) : 1,
+                     *model);
+        }
+    }
+    const Models *inside = map_get(&effects->containers, map_key(container));
+    return inside ? *inside : (Models){0};
+}
+
 // Words are the same in any case.
 static uint64_t word_key(Text word) {
     uint64_t key = 0;
@@ -113,8 +126,7 @@ static void add_users(Search *search, Models users) {
 static Models search_finish(Search *search) {
     for (uint32_t i = 0; i < search->words.count; i++) {
         Mentions mentions = effects_mentions(search->effects, search->words.items[i]);
-        if (!effects_may_spend(search->effects, mentions.count * sizeof(Mention))) {
-            search->users = search->effects->project->models;
+        if (!effects_may_spend(search->effects, 1 + mentions.count)) {
             break;
         }
         EACH (Mention, mention, mentions) {

@@ -10,6 +10,7 @@ typedef struct {
     Map confusable;  // the last words of their names
     Map rivals;      // such words, to why the schema or database in use decides it
     Map in_catalogs; // the last words of several tables, of which some name a catalog
+    Map in_none;     // and of which some name none
     Map used;        // the catalogs that a USE names beside a schema
     Map left;        // the names after USE that a file moves on from, which may be catalogs
     Map apart;       // the schemas that the project creates and the databases that it attaches
@@ -119,8 +120,11 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
          (!name.catalog && map_get(&doubts->used, map_key(name.schema))))) {
         return true;
     }
-    for (const Table *other = is_suspect(catalog->project, table) ? namesakes : NULL; other;
-         other = other->namesake) {
+    bool all_in_full = name.catalog && !map_get(&doubts->in_none, map_key(name.name->lower)) &&
+                       !is_found_by_path(table) && !is_made(table, true);
+    for (const Table *other = !all_in_full && is_suspect(catalog->project, table) ? namesakes
+                                                                                  : NULL;
+         other; other = other->namesake) {
         if (may_be_mistaken(catalog, table, other)) {
             return true;
         }
@@ -174,15 +178,15 @@ static void note_rivals(Doubts *doubts, Table *table, const Table *namesakes) {
     Catalog *catalog = doubts->catalog;
     uint64_t word = map_key(table->model->table.name->lower);
     TableName name = table->model->table;
-    // Only a name with a catalog, or one in the default schema, can be of such a pair.
-    bool compares = name.catalog || !strchr(table->model->id->text, '.');
+    // The shorter name of such a pair is in the default schema, or lacks the other's catalog.
+    bool is_bare = !strchr(table->model->id->text, '.');
+    bool compares = is_bare || (!name.catalog && map_get(&doubts->in_catalogs, word));
     for (const Table *other = compares ? namesakes : NULL; other && !map_get(&doubts->rivals, word);
          other = other->namesake) {
-        if (other != table && (may_be_longer_name(doubts, table, other) ||
-                               may_be_longer_name(doubts, other, table))) {
+        if ((is_bare || other->model->table.catalog) && may_be_longer_name(doubts, other, table)) {
             *map_slot(&catalog->arena, &doubts->rivals, word) =
                 text_format(catalog->worker->arena, "%s and %s may be one table",
-                            other->model->name->text, table->model->name->text);
+                            table->model->name->text, other->model->name->text);
         }
     }
 }
@@ -191,9 +195,6 @@ static void note_table(Doubts *doubts, Table *table) {
     Catalog *catalog = doubts->catalog;
     uint64_t word = map_key(table->model->table.name->lower);
     const Table *namesakes = map_get(&catalog->by_word, word);
-    if (table->model->table.catalog && namesakes->namesake) {
-        *map_slot(&catalog->arena, &doubts->in_catalogs, word) = table;
-    }
     if (namesakes->namesake) {
         note_rivals(doubts, table, namesakes);
     }
@@ -295,6 +296,14 @@ void namesakes_apply(Catalog *catalog) {
             if (command->used_catalog) {
                 *map_slot(&catalog->arena, &doubts.used, map_key(command->used_catalog)) = catalog;
             }
+        }
+    }
+    EACH (Table *, table, catalog->tables) {
+        TableName name = (*table)->model->table;
+        const Table *namesakes = map_get(&catalog->by_word, map_key(name.name->lower));
+        if (namesakes->namesake) {
+            *map_slot(&catalog->arena, name.catalog ? &doubts.in_catalogs : &doubts.in_none,
+                      map_key(name.name->lower)) = *table;
         }
     }
     EACH (Table *, table, catalog->tables) {
