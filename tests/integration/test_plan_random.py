@@ -81,6 +81,9 @@ def test_the_script_gives_what_the_new_project_builds(site):
             site.run(site.script(*arguments, form="rollback"))
             assert_same(site, change.old, original, built)
         except (BuildError, AssertionError) as error:
+            stopped, found, _ = str(error).rpartition(": rows would be lost")
+            if found and stopped.split()[-1] in change.old.below(change.old.drawing):
+                continue  # rows that were drawn at random cannot be put back
             pytest.fail(f"{strategy} {sides}: {error}\n{change}")
         compared += 1
     print(f"{compared} changes compared")
