@@ -56,6 +56,7 @@ endif()
 
 add_subdirectory(bench)
 add_subdirectory(tests/oracle)
+add_subdirectory(tests/templates)
 include(cmake/Install.cmake)
 
 if(LINEAGE_TESTS)

@@ -1,4 +1,4 @@
-# Generates the lexer, the parser and the table of keywords from grammar/ into the build folder.
+# Generates the lexers, the parsers and the table of keywords from grammar/ into the build folder.
 foreach(tool re2c lemon)
   find_program(${tool}_PROGRAM ${tool})
   if(NOT ${tool}_PROGRAM)
@@ -15,23 +15,34 @@ if(LINEAGE_WERROR)
   list(APPEND RE2C -Werror)
 endif()
 
-add_custom_command(
-  OUTPUT ${GENERATED}/lexer.c
-  COMMAND ${RE2C} -o ${GENERATED}/lexer.c ${GRAMMAR}/lexer.re
-  DEPENDS ${GRAMMAR}/lexer.re)
+# Makes ${name}.c in the build folder.
+function(generate_lexer name source)
+  add_custom_command(
+    OUTPUT ${GENERATED}/${name}.c
+    COMMAND ${RE2C} -o ${GENERATED}/${name}.c ${source}
+    DEPENDS ${source})
+endfunction()
+
+# Makes ${name}.c and ${name}.h from the files that follow. A conflict fails the build, and
+# ${name}.out then explains it. lemon leaves an unchanged header alone.
+function(generate_parser name)
+  add_custom_command(
+    OUTPUT ${GENERATED}/${name}.c ${GENERATED}/${name}.h
+    COMMAND ${CMAKE_COMMAND} -E cat ${ARGN} > ${name}.y
+    COMMAND ${lemon_PROGRAM} -l ${name}.y || (${CMAKE_COMMAND} -E rm -f ${name}.c && false)
+    COMMAND ${CMAKE_COMMAND} -E touch ${name}.h
+    WORKING_DIRECTORY ${GENERATED}
+    DEPENDS ${ARGN})
+  set_source_files_properties(${GENERATED}/${name}.c PROPERTIES COMPILE_OPTIONS
+                              "-Wno-unused-parameter;-Wno-unused-variable;-Wno-unused-value")
+endfunction()
 
 set(RULES prelude expressions calls types queries tables reshaping pipes writes definitions)
 list(TRANSFORM RULES REPLACE ".+" "${GRAMMAR}/rules/\\0.y")
-# A conflict fails the build; rules.out then explains it. lemon leaves an unchanged header alone.
-add_custom_command(
-  OUTPUT ${GENERATED}/rules.c ${GENERATED}/rules.h
-  COMMAND ${CMAKE_COMMAND} -E cat ${RULES} > rules.y
-  COMMAND ${lemon_PROGRAM} -l rules.y || (${CMAKE_COMMAND} -E rm -f rules.c && false)
-  COMMAND ${CMAKE_COMMAND} -E touch rules.h
-  WORKING_DIRECTORY ${GENERATED}
-  DEPENDS ${RULES})
-set_source_files_properties(${GENERATED}/rules.c PROPERTIES COMPILE_OPTIONS
-                            "-Wno-unused-parameter;-Wno-unused-variable;-Wno-unused-value")
+generate_lexer(lexer ${GRAMMAR}/lexer.re)
+generate_parser(rules ${RULES})
+generate_lexer(jinja_lexer ${GRAMMAR}/jinja/lexer.re)
+generate_parser(jinja_rules ${GRAMMAR}/jinja/rules.y)
 
 set(WORDS names operators expressions queries definitions)
 list(TRANSFORM WORDS APPEND .txt)
@@ -44,5 +55,5 @@ add_custom_command(
   WORKING_DIRECTORY ${GRAMMAR}/words
   DEPENDS ${WORDS} ${CMAKE_CURRENT_LIST_DIR}/Keywords.cmake)
 
-set(GRAMMAR_SOURCES ${GENERATED}/lexer.c ${GENERATED}/rules.c ${GENERATED}/rules.h
-                    ${GENERATED}/keyword_rows.h)
+set(GRAMMAR_SOURCES lexer.c rules.c rules.h keyword_rows.h jinja_lexer.c jinja_rules.c jinja_rules.h)
+list(TRANSFORM GRAMMAR_SOURCES PREPEND ${GENERATED}/)

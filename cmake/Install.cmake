@@ -2,7 +2,7 @@
 
 # The program has these libraries linked in, so their notices go with it.
 function(install_notices destination)
-  foreach(library xxhash yaml yajl utf8proc)
+  foreach(library xxhash yaml yajl utf8proc pcre2 md)
     install(FILES /usr/share/doc/lib${library}-dev/copyright DESTINATION ${destination}
             RENAME lib${library}.txt OPTIONAL)
   endforeach()
@@ -34,7 +34,7 @@ set_target_properties(lineage_shared PROPERTIES OUTPUT_NAME lineage LINKER_LANGU
                       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 add_dependencies(lineage_shared lineage_core)
 # A system's archives are seldom fit to go into a shared object.
-foreach(library yaml yajl utf8proc)
+foreach(library yaml yajl utf8proc pcre2-8 md)
   find_library(${library}_SHARED_LIBRARY ${library} REQUIRED)
   target_link_libraries(lineage_shared PRIVATE ${${library}_SHARED_LIBRARY})
 endforeach()

@@ -1,0 +1,1 @@
+"""Random templates, for comparing the evaluator with Jinja itself."""
