@@ -1,7 +1,7 @@
-# Turns each file of SQL in src/plan into a C array of its name: postgres_switch.sql gives
+# Turns each file of SQL in src into a C array of its name: postgres_switch.sql gives
 # postgres_switch_sql. Sets ROUTINES_SOURCE to the C file.
 set(ROUTINES_SOURCE ${CMAKE_BINARY_DIR}/generated/routines.c)
-file(GLOB routines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/plan/*.sql)
+file(GLOB_RECURSE routines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.sql)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${routines})
 set(arrays "")
 foreach(path IN LISTS routines)

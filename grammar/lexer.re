@@ -321,7 +321,7 @@ Lexeme lexer_match(Lexer *lexer) {
                 return emit(lexer, LEXEME_STRING, start, dollar_string_end(lexer, start, cursor));
             }
 
-            '0x' { return number(lexer, start, has(lexer, SPELL_MONEY) ? cursor : start + 1); }
+            '0x' { return number(lexer, start, has(lexer, SPELL_EMPTY_BINARY) ? cursor : start + 1); }
             radix | (digits ("." digits?)? | "." digits) exponent? {
                 return number(lexer, start, cursor);
             }

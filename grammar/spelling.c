@@ -49,7 +49,7 @@ static const Spelling SPELLINGS[DIALECT_COUNT] = {
         },
     [DIALECT_TRINO] =
         {
-            .lexical = SPELL_BACKTICKS,
+            .lexical = SPELL_BACKTICKS | SPELL_EMPTY_BINARY,
             .forms = FORM_REQUIRED_ON | FORM_ANY_LITERAL | FORM_LAMBDAS | FORM_LOOSE_COMMA,
         },
     [DIALECT_MYSQL] =
@@ -63,7 +63,7 @@ static const Spelling SPELLINGS[DIALECT_COUNT] = {
     [DIALECT_TSQL] =
         {
             .lexical = SPELL_BRACKETS | SPELL_NESTED_COMMENTS | SPELL_HASH_NAMES | SPELL_MONEY |
-                       SPELL_BATCHES,
+                       SPELL_EMPTY_BINARY | SPELL_BATCHES,
             .forms = FORM_LIMITED_BRANCHES | FORM_REQUIRED_ON | FORM_STRING_ALIASES |
                      FORM_EQUALS_ALIASES | FORM_LOOSE_COMMA,
         },

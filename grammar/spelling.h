@@ -33,6 +33,8 @@ typedef enum {
     SPELL_DISPUTED_OPERATORS = 1 << 23, // its releases group some of them differently
     // Statements
     SPELL_BATCHES = 1 << 24, // GO ends a batch, and semicolons are optional
+
+    SPELL_EMPTY_BINARY = 1 << 25, // 0x
 } LexicalTrait;
 
 // Which words a dialect has is in grammar/words. These are the forms that no word gives away.

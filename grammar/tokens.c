@@ -1,4 +1,5 @@
 // A statement as an array of tokens, each with its name interned and its brackets paired.
+#include "base/symbol.h"
 #include "grammar/parser.h"
 
 typedef struct {
@@ -127,6 +128,11 @@ static void read_symbol(Reader *reader, Lexeme lexeme, bool in_comment) {
 
 static void read_word(Parser *p, Token *token) {
     classify(p, token);
+    // What a template could not tell may be a unit of time.
+    if (*token->name->text == *"«" && token[-1].kind != LEXEME_END &&
+        is_word(token - 2, "interval") && text_has_symbol(name_text(token->name))) {
+        token->rows = keyword_memo(intern_string(p->worker, "day")) & MEMO_ROW_MASK;
+    }
     if (!token->rows || token[-1].symbol == '.') {
         if (token->name->length > SHORTEST_CUT) {
             token->name = intern(p->worker, dialect_cut(p->dialect, name_text(token->name)));

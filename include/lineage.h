@@ -42,6 +42,7 @@ void lineage_options_free(LineageOptions *options);
 //
 //     dialect     the SQL dialect of a project that names none; the default is duckdb
 //     gateway     the SQLMesh gateway whose settings apply
+//     target      the dbt target whose branches apply; by default all do
 //     var         NAME=VALUE, a project variable; each call adds one
 //     jobs        the number of threads; the default, 0, is one for each core
 //     downstream  a switch: explain follows what a column feeds, not where it comes from
@@ -90,6 +91,11 @@ LineageResult *lineage_adopt(const char *const *project, const char *model, cons
 LineageResult *lineage_explain(const char *const *project, const char *target,
                                const LineageOptions *options);
 
+// Evaluates the templates of a list of models that ends with NULL, or of all if it is empty or
+// NULL.
+LineageResult *lineage_render(const char *const *project, const char *const *models,
+                              const LineageOptions *options);
+
 // Resolves every model.
 LineageResult *lineage_check(const char *const *project, const LineageOptions *options);
 
@@ -112,7 +118,8 @@ bool lineage_result_failed(const LineageResult *result);
 
 typedef enum {
     LINEAGE_COUNT_ERRORS,          // diagnostics that are errors
-    LINEAGE_COUNT_BROKEN,          // diff, check: models that name what does not exist
+    LINEAGE_COUNT_BROKEN,          // diff, check: models that name what does not exist;
+                                   // diff: also the tests that now do
     LINEAGE_COUNT_OPAQUE,          // diff, check: models that could not be analysed
     LINEAGE_COUNT_REBUILT,         // diff
     LINEAGE_COUNT_SKIPPED,         // diff

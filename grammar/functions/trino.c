@@ -40,5 +40,15 @@ const FunctionGroup functions_trino[] = {
      "url_extract_port url_extract_protocol url_extract_query value_at_quantile "
      "values_at_quantiles week_of_year wilson_interval_lower wilson_interval_upper with_timezone "
      "word_stem xxhash64 year_of_week yow zip zip_with"},
+    // Dune's.
+    {SCALAR, "from_base58 to_base58 keccak "
+             "varbinary_concat varbinary_length varbinary_ltrim varbinary_position "
+             "varbinary_replace varbinary_reverse varbinary_rtrim varbinary_starts_with "
+             "varbinary_substring varbinary_to_bigint varbinary_to_decimal varbinary_to_int256 "
+             "varbinary_to_integer varbinary_to_uint256 "
+             "bytearray_concat bytearray_length bytearray_ltrim bytearray_position "
+             "bytearray_replace bytearray_reverse bytearray_rtrim bytearray_starts_with "
+             "bytearray_substring bytearray_to_bigint bytearray_to_decimal bytearray_to_int256 "
+             "bytearray_to_integer bytearray_to_uint256"},
     {0},
 };

@@ -11,7 +11,7 @@ typedef VECTOR(const char *) Strings;
 struct LineageOptions {
     Arena arena;
     const Dialect *dialect;
-    const char *gateway, *dataset_namespace;
+    const char *dialect_name, *gateway, *target, *dataset_namespace;
     Strings variables;
     const char *not_before;
     Method method;

@@ -57,6 +57,7 @@ static const char *set_dialect(LineageOptions *options, const Option *option, co
     const Dialect *dialect = dialect_find(text_of(value));
     if (dialect) {
         *(const Dialect **)member(options, option) = dialect;
+        options->dialect_name = text_copy(&options->arena, text_of(value));
         return NULL;
     }
     const char *names[DIALECT_COUNT + 1] = {0};
@@ -107,6 +108,7 @@ static const char *set_method(LineageOptions *options, const Option *option, con
 static const Option table[] = {
     {"dialect", set_dialect, offsetof(LineageOptions, dialect)},
     {"gateway", set_string, offsetof(LineageOptions, gateway)},
+    {"target", set_string, offsetof(LineageOptions, target)},
     {"var", add_binding, offsetof(LineageOptions, variables)},
     {"jobs", set_number, offsetof(LineageOptions, jobs)},
     {"downstream", set_switch, offsetof(LineageOptions, downstream)},

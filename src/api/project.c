@@ -55,6 +55,34 @@ LineageResult *lineage_explain(const char *const *project, const char *target,
     return result;
 }
 
+LineageResult *lineage_render(const char *const *project, const char *const *models,
+                              const LineageOptions *options) {
+    LineageResult *result = result_new("render", options);
+    Report *report = &result->report;
+    Arena *arena = report->worker->arena;
+    if (!result_load(result, project, options)) {
+        return result;
+    }
+    bool all = !models || !*models;
+    for (size_t i = 0; all ? i < report->project->models.count : models[i] != NULL; i++) {
+        Model *model = all ? report->project->models.items[i]
+                           : target_find_model(report->worker, report->project, models[i],
+                                               &report->diagnostics);
+        if (!model) {
+            return result;
+        }
+        if (model->statements.count || !all) {
+            PUSH(arena, report->rendered, model);
+        }
+        if (model->opaque && model->language == LANGUAGE_SQL) {
+            PUSH(arena, report->diagnostics, *model->opaque);
+        }
+    }
+    diagnostics_append(arena, &report->diagnostics, &report->project->diagnostics);
+    result->failed = false;
+    return result;
+}
+
 LineageResult *lineage_snapshot(const char *const *project, const char *path,
                                 const LineageOptions *options) {
     LineageResult *result = result_new("snapshot", options);

@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "base/symbol.h"
 
 const char *lineage_version(void) {
     return LINEAGE_VERSION;
@@ -43,7 +44,10 @@ const LoadOptions *result_load_options(LineageResult *result, const LineageOptio
         PUSH(arena, variables, result_string(result, *variable));
     }
     LoadOptions load = {.dialect = options->dialect,
+                        .dialect_name = result_string(result, options->dialect_name),
                         .gateway = result_string(result, options->gateway),
+                        .target = result_string(result, options->target),
+                        .describe = analysis_find_columns,
                         .variables = variables.items,
                         .variable_count = variables.count};
     return arena_copy(arena, &load, sizeof load);
@@ -57,7 +61,7 @@ static size_t count_in_diff(const Diff *diff, LineageCount count) {
     size_t breaking = 0;
     switch (count) {
     case LINEAGE_COUNT_BROKEN:
-        return diff->broken;
+        return diff->broken + diff->failures.count;
     case LINEAGE_COUNT_OPAQUE:
         return diff->opaque;
     case LINEAGE_COUNT_REBUILT:
@@ -114,7 +118,20 @@ static const Report *styled_report(LineageResult *result, const LineageOptions *
     return &result->report;
 }
 
-static const char *keep_rendering(LineageResult *result, const Buffer *text) {
+// A symbol's code is of use only to a later comparison.
+static void show_symbols(Buffer *text) {
+    if (text_has_symbol(buffer_text(text))) {
+        Buffer shown = {0};
+        symbols_show(&shown, buffer_text(text));
+        buffer_free(text);
+        *text = shown;
+    }
+}
+
+static const char *keep_rendering(LineageResult *result, Buffer *text) {
+    if (strcmp(result->report.command, "snapshot") != 0) {
+        show_symbols(text);
+    }
     PUSH(result->report.worker->arena, result->renderings, text->data);
     return buffer_text(text).data;
 }

@@ -98,3 +98,13 @@ Location span_locate(Span span) {
                       .line_text = {text + mark.line_start, end - mark.line_start},
                       .offset = (end < span.start ? end : span.start) - mark.line_start};
 }
+
+Source *source_at(Arena *arena, Text text, Span at) {
+    Source *source = source_new(arena, at.source ? at.source->path : NULL,
+                                (Text){text_copy(arena, text), text.length});
+    if (at.source) {
+        source->origin = at.source;
+        PUSH(arena, source->segments, (SourceSegment){.origin_offset = at.start});
+    }
+    return source;
+}

@@ -44,6 +44,8 @@ typedef struct {
 
 // `text` is kept, not copied.
 Source *source_new(Arena *arena, const char *path, Text text);
+// A copy of a text that is all placed at `at`, which may be nowhere.
+Source *source_at(Arena *arena, Text text, Span at);
 // Call before sharing a source that is put together by other means than source_new.
 void source_index_lines(Arena *arena, Source *source);
 

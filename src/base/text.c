@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/symbol.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -104,6 +106,11 @@ char *text_format(Arena *arena, const char *format, ...) {
 }
 
 char *text_excerpt(Arena *arena, Text text, size_t limit) {
+    if (text_has_symbol(text)) {
+        Buffer shown = {0};
+        symbols_show(&shown, text);
+        text = buffer_finish(&shown, arena);
+    }
     text = text_trim(text);
     char *excerpt = arena_take(arena, (text.length < limit ? text.length : limit) + sizeof "...");
     size_t length = 0;

@@ -15,6 +15,7 @@ const Flag common_flags[] = {
 
 const Flag project_flags[] = {
     {"project", 'p', "PATH", "the project (default: .); repeat it for several roots", false},
+    {"target", 0, "NAME", "the dbt target whose branches apply; by default all do", true},
     {"gateway", 0, "NAME", "the SQLMesh gateway whose settings apply", true},
     {"var", 0, "NAME=VALUE", "set a project variable; may be repeated", true},
     {0},

@@ -50,7 +50,8 @@ struct Invocation {
 };
 
 extern const Command plan_command, adopt_command;
-extern const Command diff_command, explain_command, check_command, parse_command, snapshot_command;
+extern const Command diff_command, explain_command, check_command, render_command, parse_command,
+    snapshot_command;
 // These end with NULL, or with a flag that has no name.
 extern const Command *const commands[];
 extern const Flag common_flags[], project_flags[];

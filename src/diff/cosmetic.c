@@ -87,7 +87,7 @@ bool change_is_cosmetic(const Model *before, const Model *after) {
     for (uint32_t i = 0; i < after->statements.count; i++) {
         const Statement *was = &before->statements.items[i];
         const Statement *is = &after->statements.items[i];
-        if (was->role != is->role ||
+        if (was->role != is->role || !hash_equal(was->when, is->when) ||
             (!hash_equal(was->digest, is->digest) &&
              !(is->role == STATEMENT_QUERY && reads_alike(dialect, was->text, is->text)))) {
             return false;

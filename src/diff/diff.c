@@ -17,8 +17,10 @@ static ChangeKind kind_of_change(const Model *before, const Model *after) {
 // What was already unresolvable is not blamed on this change.
 static Status status_of(const Resolved *before, const Resolved *after) {
     if (after->status == STATUS_BROKEN && before && before->status != STATUS_RESOLVED) {
-        bool removed = !strcmp(after->diagnostics.items[0].code, "removed-model");
-        return removed ? STATUS_BROKEN : STATUS_OPAQUE;
+        bool is_news = after->model->fails
+                           ? !before->model->fails
+                           : !strcmp(after->diagnostics.items[0].code, "removed-model");
+        return is_news ? STATUS_BROKEN : STATUS_OPAQUE;
     }
     return after->fails_audit && !(before && before->fails_audit) ? STATUS_BROKEN : after->status;
 }
@@ -255,14 +257,15 @@ static void tally(Diff *diff, const ModelChange *change) {
     diff->opaque += change->status == STATUS_OPAQUE && !removed;
 }
 
-static Graph *judge_all(Pool *pool, const Project *before, const Project *after, bool shortcuts) {
+static Graph *judge_all(Pool *pool, Diff *diff, bool shortcuts) {
     Graph *graph = NEW(pool_worker(pool)->arena, Graph);
     graph->pool = pool;
-    Side *old_side = side_new(graph, before, NULL);
-    Side *new_side = side_new(graph, after, old_side);
+    Side *old_side = side_new(graph, diff->before, NULL);
+    Side *new_side = side_new(graph, diff->after, old_side);
     side_index_routines(old_side);
     side_index_routines(new_side);
     reach_change(old_side, new_side, shortcuts);
+    tests_find_edited(diff, new_side);
     graph_link(graph);
     graph_resolve(graph, judge);
     return graph;
@@ -283,14 +286,14 @@ static bool shortcuts_held(const Graph *graph) {
 
 const Diff *diff_run(Pool *pool, const Project *before, const Project *after) {
     Arena *arena = pool_worker(pool)->arena;
-    const Graph *graph = judge_all(pool, before, after, true);
-    if (!shortcuts_held(graph)) {
-        graph = judge_all(pool, before, after, false);
-    }
-
     Diff *diff = NEW(arena, Diff);
     diff->before = before;
     diff->after = after;
+    const Graph *graph = judge_all(pool, diff, true);
+    if (!shortcuts_held(graph)) {
+        graph = judge_all(pool, diff, false);
+    }
+
     diagnostics_append(arena, &diff->diagnostics, &after->diagnostics);
     EACH (Model *const, model, after->models) {
         diff->untouched += (*model)->storage != STORAGE_SOURCE;
@@ -303,6 +306,7 @@ const Diff *diff_run(Pool *pool, const Project *before, const Project *after) {
             add_diagnostics(arena, diff, verdict);
         }
     }
+    tests_find_broken(diff, graph);
     return diff;
 }
 

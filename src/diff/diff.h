@@ -40,6 +40,8 @@ typedef struct {
     Span before;         // the cause on the old side, or nowhere
 } Reason;
 
+typedef VECTOR(const Consumer *) Readers;
+
 typedef struct ModelChange ModelChange;
 struct ModelChange {
     const Name *name;
@@ -60,7 +62,7 @@ struct ModelChange {
     VECTOR(ColumnChange) columns;        // in the new order, then those removed
     VECTOR(Reason) reasons;              // at least one, also for a skip
     VECTOR(const ModelChange *) parents; // those that are listed
-    VECTOR(const Consumer *) consumers;  // the tests and exposures that read something changed
+    Readers consumers;                   // those that read something changed
 };
 
 typedef struct {
@@ -69,6 +71,8 @@ typedef struct {
     VECTOR(const ModelChange *) models;
     uint32_t rebuilt, skipped, table_level, broken, opaque, removed; // among those listed
     uint32_t untouched;                                              // models that are not listed
+    Readers tests;                                                   // that are new or edited
+    VECTOR(Failure) failures; // the tests that the change breaks
     Diagnostics diagnostics;
 } Diff;
 

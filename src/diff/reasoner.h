@@ -31,6 +31,9 @@ uint32_t explain_inputs(Reasoner *reasoner, const Name *subject, const Output *o
 // Adds a reason for the side inputs that changed. Returns whether nothing else did.
 bool explain_side_inputs(Verdict *verdict);
 
+// Where the new text first parts from the old, other than in its spacing.
+Span span_first_difference(Span before, Span after);
+
 // Notes the steps of one side, before explain_steps is asked.
 void learn_side(Reasoner *reasoner, Known *known, const Resolved *resolved);
 // Adds a reason that quotes the SQL which changed. False if none did.

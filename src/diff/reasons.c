@@ -110,6 +110,21 @@ static void explain_broken(Verdict *verdict) {
     }
 }
 
+// They go first, unless the model's own file was edited too.
+static void add_causes(Verdict *verdict) {
+    ModelChange *change = verdict->change;
+    uint32_t others = change->reasons.count;
+    if (explain_causes(verdict) &&
+        text_equal(span_text(change->before->model->at), span_text(change->after->model->at))) {
+        uint32_t count = change->reasons.count;
+        const Reason *all =
+            arena_copy(verdict->worker->scratch, change->reasons.items, count * sizeof *all);
+        for (uint32_t i = 0; i < count; i++) {
+            change->reasons.items[i] = all[(others + i) % count];
+        }
+    }
+}
+
 // An edit to the model itself is told first.
 static void explain_rebuild(Verdict *verdict) {
     const ModelChange *change = verdict->change;
@@ -121,6 +136,9 @@ static void explain_rebuild(Verdict *verdict) {
         explain_opaque(verdict);
     } else {
         explain_difference(verdict);
+    }
+    if (change->change == CHANGE_DIRECT) {
+        add_causes(verdict);
     }
     if (edited) {
         explain_side_inputs(verdict);

@@ -39,6 +39,30 @@ static const ColumnChange *changed_input(Reasoner *reasoner, const ModelChange *
     return column;
 }
 
+// A key, a hook, a template's query and a hidden read have that role too, without being filters.
+static bool is_read_by_filter(const Verdict *verdict, const Edge *edge) {
+    const Model *model = verdict->unit->model;
+    bool other = false;
+    EACH (const Statement, statement, model->statements) {
+        other |= statement->role > STATEMENT_BRANCH && statement->role != STATEMENT_AUDIT;
+    }
+    EACH (const Property, property, model->properties) {
+        other |= property->effect == EFFECT_KEY;
+    }
+    EACH (const Parent, parent, verdict->unit->parents) {
+        other |= parent->hidden && parent->unit->model == edge->model->model;
+    }
+    EACH (const Step *const, step, verdict->change->after->rows.steps) {
+        Span at = (*step)->at;
+        bool names_it =
+            at.source == edge->at.source && at.start <= edge->at.start && edge->at.end <= at.end;
+        if (!strcmp((*step)->what, "filter") && (names_it || !other)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *use_of(Role role) {
     static const char *const uses[ROLE_COUNT] = {
         [ROLE_FILTER] = "a filter reads",           [ROLE_JOIN] = "a join reads",
@@ -50,9 +74,12 @@ static const char *use_of(Role role) {
 
 static void explain_input(Verdict *verdict, const Name *subject, const Edge *edge,
                           const ColumnChange *column) {
-    const char *lead = subject ? text_format(verdict->worker->scratch, "%s %s", subject->text,
-                                             edge->role == ROLE_POSSIBLE ? "may read" : "reads")
-                               : use_of(edge->role);
+    const char *lead =
+        subject
+            ? text_format(verdict->worker->scratch, "%s %s", subject->text,
+                          edge->role == ROLE_POSSIBLE ? "may read" : "reads")
+            : use_of(edge->role == ROLE_FILTER && !is_read_by_filter(verdict, edge) ? ROLE_ROWS
+                                                                                    : edge->role);
     add_reason(verdict, subject, edge->at, "%s %s.%s%s%s, which is %s", lead,
                edge->model->name->text, edge->column->text, edge->field ? "." : "",
                edge->field ? edge->field->text : "",

@@ -15,6 +15,17 @@ static const char *input_list(const Reasoner *reasoner, const Output *output) {
     return buffer_finish(&list, reasoner->arena).data;
 }
 
+// Where a column is computed, or else first named, rather than where the last select hands it on.
+static Span output_place(const Output *output) {
+    for (uint32_t i = output->name ? output->steps.count : 0; i--;) {
+        if (!strcmp(output->steps.items[i]->what, "expression")) {
+            return output->steps.items[i]->at;
+        }
+    }
+    const Edge *first = output->name ? output->inputs.items : NULL;
+    return first && first->at.source == output->at.source ? first->at : output->at;
+}
+
 static const ModelChange *reordered_parent(const ModelChange *change) {
     EACH (const ModelChange *, parent, change->parents) {
         if ((*parent)->before && !hash_equal((*parent)->before->order, (*parent)->after->order)) {
@@ -48,45 +59,58 @@ static bool is_batched_anew(const ModelChange *change) {
     return was && is ? !text_equal(span_text(was->value), span_text(is->value)) : was != is;
 }
 
+static bool has_other_conditions(const ModelChange *change) {
+    Hash sides[2] = {0};
+    for (int side = 0; side < 2; side++) {
+        EACH (const Statement, statement,
+              (side ? change->after : change->before)->model->statements) {
+            sides[side] = hash_is_zero(statement->when) ? sides[side]
+                                                        : hash_pair(sides[side], statement->when);
+        }
+    }
+    return !hash_equal(sides[0], sides[1]);
+}
+
 static void explain_otherwise(Reasoner *reasoner, const Name *subject, const Output *before,
                               const Output *after) {
     Verdict *verdict = reasoner->verdict;
     const ModelChange *change = verdict->change;
     const char *it = subject ? subject->text : "its row set";
+    Span at = output_place(after);
     const ModelChange *reordered = reordered_parent(change);
     bool direct = change->change == CHANGE_DIRECT;
     const char *was = subject && before && direct ? input_list(reasoner, before) : "";
     const char *is = subject && before && direct ? input_list(reasoner, after) : "";
     const Name *function = changed_function(verdict, after);
     if (function) {
-        add_reason(verdict, subject, after->at, "%s calls %s, whose definition changed", it,
+        add_reason(verdict, subject, at, "%s calls %s, whose definition changed", it,
                    function->text);
     } else if (is_batched_anew(change)) {
-        add_reason(verdict, subject, after->at, "%s depends on the batches, and batch_size changed",
-                   it);
+        add_reason(verdict, subject, at, "%s depends on the batches, and batch_size changed", it);
     } else if (subject && before && before->type != after->type && before->type && after->type) {
-        add_reason(verdict, subject, after->at, "the type of %s changed from %s to %s", it,
+        add_reason(verdict, subject, at, "the type of %s changed from %s to %s", it,
                    before->type->text, after->type->text);
     } else if (subject && before && change->before->inference != change->after->inference) {
-        add_reason(verdict, subject, after->at,
+        add_reason(verdict, subject, at,
                    "%s may get another type, as SQLMesh casts a table only if it can infer the "
                    "type of every column",
                    it);
     } else if (*was && *is && strcmp(was, is) != 0) {
-        add_reason(verdict, subject, after->at, "%s now comes from %s instead of %s", it, is, was);
+        add_reason(verdict, subject, at, "%s now comes from %s instead of %s", it, is, was);
     } else if (change->after->model->language == LANGUAGE_SEED && direct) {
-        add_reason(verdict, subject, after->at, "the values of %s changed", it);
+        add_reason(verdict, subject, at, "the values of %s changed", it);
+    } else if (direct && !subject && has_other_conditions(change)) {
+        add_reason(verdict, NULL, at, "the conditions in its template changed");
     } else if (direct) {
-        add_reason(verdict, subject, after->at, "%s is defined differently", it);
+        add_reason(verdict, subject, at, "%s is defined differently", it);
     } else if (reordered) {
-        add_reason(verdict, subject, after->at,
-                   "%s depends on the order of the rows of %s, which changed", it,
-                   reordered->name->text);
+        add_reason(verdict, subject, at, "%s depends on the order of the rows of %s, which changed",
+                   it, reordered->name->text);
     } else if (change->parents.count) {
-        add_reason(verdict, subject, after->at, "%s depends on which columns %s has", it,
+        add_reason(verdict, subject, at, "%s depends on which columns %s has", it,
                    change->parents.items[0]->name->text);
     } else {
-        add_reason(verdict, subject, after->at,
+        add_reason(verdict, subject, at,
                    "%s depends on a function, a table or a default that changed", it);
     }
 }
@@ -121,13 +145,13 @@ static void explain_columns(Reasoner *reasoner, const Resolved *unsalted, bool r
         const Output *after = column->after;
         const Output *drawn =
             after ? &unsalted->columns.items[after - change->after->columns.items] : NULL;
-        Span at = after ? after->at : change->after->model->at;
+        Span at = after ? output_place(after) : change->after->model->at;
         if (column->status == COLUMN_ADDED || column->status == COLUMN_REMOVED) {
             const char *name =
                 name_is(column->name, "*") ? "a `*` over unknown columns" : column->name->text;
             Reason *reason = add_reason(verdict, column->name, at, "%s is %s", name,
                                         column_status_name(column->status));
-            reason->before = column->before ? column->before->at : (Span){0};
+            reason->before = column->before ? output_place(column->before) : (Span){0};
         } else if (column->status == COLUMN_CLEAN || rows_told || !after) {
             continue;
         } else if (drawn != after && column->before &&

@@ -116,8 +116,16 @@ bool explain_steps(Reasoner *reasoner, const Name *subject, const Output *before
         const char *old_text = NULL;
         const char *new_text = NULL;
         excerpts(reasoner, old_at, new_at, &old_text, &new_text);
-        reason = add_reason(verdict, subject, new_at, "%s changed from `%s` to `%s`", lead,
-                            old_text, new_text);
+        if (!strcmp(old_text, new_text)) { // they differ within a symbol, which the template shows
+            excerpts(reasoner, span_origin(old_at), span_origin(new_at), &old_text, &new_text);
+        }
+        new_at.start = text_starts_with(text_of(new_text), "...")
+                           ? span_first_difference(old_at, new_at).start
+                           : new_at.start;
+        reason = add_reason(verdict, subject, new_at,
+                            strcmp(old_text, new_text) ? "%s changed from `%s` to `%s`"
+                                                       : "%s changed within `%s`",
+                            lead, old_text, new_text);
     } else if (is) {
         reason = add_reason(verdict, subject, new_at,
                             of_value ? "%s now goes through `%s`" : "%s `%s` is new", lead,

@@ -33,3 +33,10 @@ void give_reasons(Verdict *verdict);
 uint32_t explain_properties(Verdict *verdict, Effect least, Effect most);
 Reason *add_reason(Verdict *verdict, const Name *column, Span at, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+// Adds reasons for the macros and variables that changed, and returns how many.
+uint32_t explain_causes(Verdict *verdict);
+
+// Also wants the models that those tests read. Call it once the change's reach is known.
+void tests_find_edited(Diff *diff, const Side *new_side);
+void tests_find_broken(Diff *diff, const Graph *graph);

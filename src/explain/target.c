@@ -179,13 +179,31 @@ static bool find_column(Worker *worker, const char *path, Place *place, Diagnost
     return found;
 }
 
+static Candidates models_of(Arena *arena, const Project *project) {
+    Candidates all = {0};
+    EACH (Model *const, model, project->models) {
+        PUSH(arena, all, (Candidate){(*model)->name, *model, NULL});
+    }
+    return all;
+}
+
+Model *target_find_model(Worker *worker, const Project *project, const char *typed,
+                         Diagnostics *diagnostics) {
+    Candidates all = models_of(worker->arena, project);
+    size_t length = 0;
+    Candidates fits = best_fits(worker->arena, all, typed, &length);
+    fits.count = typed[length] ? 0 : fits.count;
+    if (fits.count != 1) {
+        refuse_model(worker->arena, all, fits, typed, length, diagnostics);
+        return NULL;
+    }
+    return project->models.items[fits.items[0].model->index];
+}
+
 const Analysis *target_find(Pool *pool, const Project *project, const char *typed, bool whole,
                             Place *place, Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
-    Candidates all = {0};
-    EACH (Model *const, model, project->models) {
-        PUSH(worker->arena, all, (Candidate){(*model)->name, *model, NULL});
-    }
+    Candidates all = models_of(worker->arena, project);
     size_t length = 0;
     Candidates fits = best_fits(worker->arena, all, typed, &length);
     // A table that is read but not declared is known only once its readers are resolved.

@@ -25,6 +25,10 @@ static inline bool place_is_remainder(Place place) {
 // The column of that name in any case, preferring the exact spelling, or NULL.
 const Output *outputs_find(const Output *outputs, uint32_t count, const Name *name);
 
+// The model that all of `typed` names, as below. NULL with an error if there is none.
+Model *target_find_model(Worker *worker, const Project *project, const char *typed,
+                         Diagnostics *diagnostics);
+
 // Resolves as much of the project as `typed` needs, or all of it if `whole`, and finds the place.
 // The whole string is tried as a model first. Names match in any case, and by their last parts if
 // those are unique. Returns NULL, with an error, if there is no such model or column.

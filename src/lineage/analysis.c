@@ -2,12 +2,49 @@
 
 #include "lineage/unit.h"
 
-const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only) {
-    Arena *arena = pool_worker(pool)->arena;
-    Graph *graph = NEW(arena, Graph);
+static Side *side_alone(Pool *pool, const Project *project) {
+    Graph *graph = NEW(pool_worker(pool)->arena, Graph);
     graph->pool = pool;
     Side *side = side_new(graph, project, NULL);
     side_index_routines(side);
+    return side;
+}
+
+// A name that the engine makes up is not known.
+static ColumnNames names_of(Worker *worker, const Resolved *resolved) {
+    ColumnNames names = {0};
+    bool keeps_case =
+        resolved->dialect->column_case == CASE_INSENSITIVE && !resolved->dialect->tables_fold_names;
+    EACH (const Output, column, resolved->columns) {
+        const Name *name = !column->key || column->name_guessed ? NULL
+                           : keeps_case                         ? column->name
+                                                                : column->key;
+        if (name || !names.count || names.items[names.count - 1]) {
+            PUSH(worker->arena, names, name);
+        }
+    }
+    return names;
+}
+
+void analysis_find_columns(Pool *pool, const Project *project, Models models,
+                           ColumnNames *columns) {
+    Side *side = side_alone(pool, project);
+    EACH (Model *, model, models) {
+        graph_want(side->graph, side->units[project_find_id(project, (*model)->id)->index]);
+    }
+    graph_link(side->graph);
+    graph_resolve(side->graph, NULL);
+    for (uint32_t i = 0; i < models.count; i++) {
+        columns[i] =
+            names_of(pool_worker(pool),
+                     side->units[project_find_id(project, models.items[i]->id)->index]->resolved);
+    }
+}
+
+const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only) {
+    Arena *arena = pool_worker(pool)->arena;
+    Side *side = side_alone(pool, project);
+    Graph *graph = side->graph;
     for (uint32_t i = 0; i < project->models.count; i++) {
         side->units[i]->traced = true;
         if (!only || only->index == i) {
@@ -34,6 +71,9 @@ const Analysis *analysis_run(Pool *pool, const Project *project, const Model *on
         if (resolved->model || map_get(&read, map_key(resolved))) {
             PUSH(arena, analysis->models, resolved);
             diagnostics_append(arena, &analysis->diagnostics, &resolved->diagnostics);
+            EACH (const Failure, failure, resolved->failures) {
+                PUSH(arena, analysis->diagnostics, failure->why);
+            }
         }
     }
     return analysis;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lineage/resolved.h"
+#include "project/load.h"
 
 typedef struct {
     const Project *project;
@@ -12,6 +13,8 @@ typedef struct {
 
 // Resolves `only` and its ancestors, or the whole project if `only` is NULL.
 const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only);
+
+ColumnFinder analysis_find_columns;
 
 // The inputs of `column` when it is read from the remainder of the open model `model`: the
 // remainder's inputs, with each `*` narrowed to that name.

@@ -46,7 +46,7 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
     if (is_constructor(resolver, expression)) {
         value_add_number(&value, NODE_ITEM);
     }
-    if (expression->kind != NODE_COLUMN) {
+    if (expression->kind != NODE_COLUMN || name_has_symbol(expression->name)) {
         value = value_step(resolver, value, "expression", expression);
     }
     if (expression->kind != NODE_COLUMN && null_array_flag(resolver)) {
@@ -54,6 +54,10 @@ bool item_evaluate(Resolver *resolver, Scope *scope, Item *item) {
         value.flags |= may_be_array(resolver, expression) ? VALUE_NULL_ARRAY : 0;
     }
     if (item->unplaced) {
+        if (item->symbolic_name) {
+            value_add_name(&value, item->symbolic_name);
+            symbols_add_columns(resolver, item->symbolic_name, &value);
+        }
         *column = column_of_remainder(resolver, value, column->at);
         return true;
     }
@@ -186,6 +190,13 @@ static void expand_item(Resolver *resolver, Scope *scope, const Node *node) {
         expand_columns_call(resolver, scope, node, picker);
     } else if (expression->next && expression->next->first) {
         expand_alias_list(resolver, scope, node, expression->next);
+    } else if (symbols_name_of_item(node)) {
+        Item item = {.expression = node->first,
+                     .column.at = span_at(resolver, node),
+                     .unplaced = true,
+                     .symbolic_name = symbols_name_of_item(node)};
+        scope->has_symbolic_items = true;
+        PUSH(resolver->arena, scope->items, item);
     } else {
         PUSH(resolver->arena, scope->items, item_waiting(resolver, node));
     }

@@ -1,6 +1,7 @@
 // What a model's kind, properties, hooks and audits add to its query.
 #include "lineage/mentions.h"
 #include "lineage/resolver.h"
+#include "sql/parse.h"
 #include "sql/scan.h"
 
 const Relation *relation_of_source(Resolver *resolver) {
@@ -226,6 +227,7 @@ const Relation *relation_under_kind(Resolver *resolver, const Relation *relation
     Value atom = {0};
     add_properties(resolver, relation, &atom);
     add_hidden_reads(resolver, &atom, false);
+    forms_add_inputs(resolver, &atom);
     bool opens = false;
     for (uint32_t i = 0; i < unit->statements.count; i++) {
         const Parsed *statement = &unit->statements.items[i];
@@ -287,5 +289,18 @@ void check_audits(Resolver *resolver, const Relation *relation) {
             resolver->source = statement->text.source;
             resolve_query(resolver, (Env){0}, statement->tree);
         }
+    }
+}
+
+void check_consumer(Resolver *resolver, const Relation *relation, const Consumer *consumer) {
+    Diagnostics unwanted = {0};
+    const Node *tree =
+        sql_parse(resolver->worker, resolver->arena, resolver->dialect, consumer->query, &unwanted);
+    resolver->self = relation;
+    resolver->auditing = true;
+    resolver->source = consumer->query.source;
+    if (tree && tree->kind == NODE_QUERY) {
+        symbols_check(resolver, tree);
+        resolve_query(resolver, (Env){0}, tree);
     }
 }

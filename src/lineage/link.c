@@ -296,6 +296,21 @@ static void link_tree(Linker *linker, const Node *node, const Visible *ctes) {
     }
 }
 
+// A query over tables that the project does not declare may be one over the catalog, whose answer
+// turns on all of each table that it mentions.
+static void link_input(Linker *linker, Parsed *input) {
+    Unit *unit = linker->unit;
+    uint32_t strangers = unit->strangers.count;
+    input->tree = input->tree && input->tree->kind == NODE_QUERY ? input->tree : NULL;
+    if (input->tree) {
+        link_tree(linker, input->tree, NULL);
+    }
+    if (!input->tree || unit->strangers.count > strangers) {
+        linker->guessing = EDGE_GUESSED;
+        link_words(linker, input->text);
+    }
+}
+
 static void parse_statements(Linker *linker) {
     Worker *worker = linker->worker;
     Unit *unit = linker->unit;
@@ -317,8 +332,11 @@ static void parse_statements(Linker *linker) {
         if (query && errors.count && !unit->opaque) {
             unit->opaque = arena_copy(worker->arena, errors.items, sizeof *errors.items);
         }
-        PUSH(worker->arena, unit->statements, parsed);
         linker->source = statement->text.source;
+        if (statement->role == STATEMENT_INPUT) {
+            link_input(linker, &parsed);
+        }
+        PUSH(worker->arena, unit->statements, parsed);
         if (query && tree) {
             link_tree(linker, tree, NULL);
         }

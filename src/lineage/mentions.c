@@ -22,7 +22,8 @@ Text word_ending(Text name) {
         start--;
     }
     // It may have been cut within that word, or before a character of four bytes.
-    bool cut = start && name.length > SHORTEST_CUT - 4 && name.length <= SHORTEST_CUT;
+    bool cut = start && name.length > SHORTEST_CUT - 4 && name.length <= SHORTEST_CUT &&
+               !text_has_symbol(name);
     return (Text){name.data + start, cut ? 0 : end - start};
 }
 

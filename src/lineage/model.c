@@ -5,6 +5,7 @@
 const Node *statement_tree(Resolver *resolver, const Parsed *statement) {
     const Node *tree =
         statement->tree ? statement->tree : tree_unpack(resolver->arena, statement->packed);
+    symbols_check(resolver, tree);
     if (resolver->dialect->table_case_varies) {
         check_table_spellings(resolver, tree);
     }
@@ -98,8 +99,9 @@ static const Relation *relation_opaque(Resolver *resolver, const Relation *found
 static const Relation *resolve_model(Resolver *resolver) {
     const Unit *unit = resolver->unit;
     if (unit->opaque) {
-        resolver->status = unit->in_cycle ? STATUS_BROKEN : STATUS_OPAQUE;
+        resolver->status = unit->in_cycle || unit->model->fails ? STATUS_BROKEN : STATUS_OPAQUE;
         Diagnostic why = *unit->opaque;
+        why.severity = unit->model->fails ? SEVERITY_ERROR : why.severity;
         why.model = unit->model->name;
         PUSH(resolver->worker->arena, resolver->diagnostics, why);
         return relation_opaque(resolver, NULL);
@@ -136,6 +138,24 @@ static Resolver resolver_start(Worker *worker, const Unit *unit, Resolved *resol
     return resolver;
 }
 
+static void check_consumers(Worker *worker, const Unit *unit, Resolved *resolved) {
+    EACH (const Consumer, consumer, unit->model->consumers) {
+        Resolver check = resolver_start(worker, unit, resolved);
+        if (consumer->query.source) {
+            check_consumer(&check, resolved->relation, consumer);
+        }
+        if (check.status == STATUS_BROKEN &&
+            !strcmp(check.diagnostics.items->code, "unknown-column")) {
+            Diagnostic why = *check.diagnostics.items;
+            why.severity = SEVERITY_WARNING;
+            why.code = "broken-test";
+            why.message = text_format(worker->arena, "the %s %s cannot run: %s", consumer->kind,
+                                      consumer->name->text, why.message);
+            PUSH(worker->arena, resolved->failures, (Failure){consumer, why});
+        }
+    }
+}
+
 static const Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool tracing,
                                     const Proof *proof) {
     Resolved *resolved = NEW(worker->arena, Resolved);
@@ -162,6 +182,10 @@ static const Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt,
         if (resolved->fails_audit) {
             diagnostics_append(worker->arena, &resolved->diagnostics, &audit.diagnostics);
         }
+    }
+    if (unit->model && (unit->traced || unit->twin || unit->tested) && !resolved->open &&
+        resolver.status == STATUS_RESOLVED) {
+        check_consumers(worker, unit, resolved);
     }
     if (resolver.status == STATUS_RESOLVED) {
         diagnostics_append(worker->arena, &resolved->diagnostics, &resolver.notes);

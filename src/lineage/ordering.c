@@ -54,6 +54,9 @@ static bool is_ordinal(const Node *node) {
 
 // ORDER BY -1 and GROUP BY AUTO name items in some engines, or in some versions of them.
 static bool may_name_items(const Resolver *resolver, const Node *node) {
+    if (symbol_may_be_number(node)) {
+        return true;
+    }
     if (node->kind == NODE_SYNTAX) {
         return name_among(node->name, "+ -") && is_ordinal(node->first);
     }

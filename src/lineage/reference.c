@@ -399,6 +399,12 @@ static void search_output_fields(Resolver *resolver, Search *search) {
 static Search search_column(Resolver *resolver, Scope *scope, const Node *column) {
     Search search = {.reader = scope, .first = column_parts(resolver, column)};
     search.key = key_of(resolver, search.first);
+    Value symbolic;
+    if (symbols_resolve(resolver, scope, column, &symbolic)) {
+        PUSH(resolver->arena, search.candidates, symbolic);
+        scope->last_read = scope->last_exact = NULL;
+        return search;
+    }
     bool certain = search_named_expressions(resolver, &search);
     certain |= search_scopes(resolver, &search);
     if (resolver->dialect->qualifies_clashes && search.first->next) {
@@ -415,6 +421,11 @@ static Search search_column(Resolver *resolver, Scope *scope, const Node *column
     }
     certain = certain || search_time_windows(resolver, &search) ||
               search_grouping_column(resolver, &search);
+    AliasRule rule = alias_rule(resolver->dialect, scope->clause);
+    if (scope->has_symbolic_items && !column->first && rule != ALIAS_UNSEEN &&
+        !(rule == ALIAS_LOSES && search.column)) {
+        symbols_add_items(resolver, scope, search.key, &search.candidates);
+    }
     if (!certain && search.candidates.count == 1 && !scope->env.outer && !column->first) {
         *map_slot(resolver->arena, &scope->present, map_key(search.key)) = scope;
     }

@@ -76,6 +76,12 @@ typedef enum {
     STATUS_BROKEN,
 } Status;
 
+// A test that names a column which its model lacks.
+typedef struct {
+    const Consumer *consumer;
+    Diagnostic why;
+} Failure;
+
 struct Resolved {
     const Name *name;
     const Model *model; // NULL for a table that the project reads but does not declare
@@ -98,7 +104,8 @@ struct Resolved {
     uint32_t inference;   // on what terms SQLMesh may cast it, or zero; see inferred_types.c
     VECTOR(const Resolved *) parents; // sorted by name; itself too if it reads itself
     Diagnostics diagnostics;          // if it is not resolved, the first tells why
-    const Relation *relation;         // for the resolver
+    VECTOR(Failure) failures;
+    const Relation *relation; // for the resolver
 };
 
 static inline bool resolved_is_source(const Resolved *resolved) {

@@ -41,6 +41,10 @@ void resolver_break(Resolver *resolver, const char *code, Span at, const char *h
     va_start(arguments, format);
     const char *message = text_vformat(resolver->arena, format, arguments);
     va_end(arguments);
+    if (resolver->loose_text && strcmp(code, "removed-model") != 0) {
+        resolver_give_up(resolver, "unknown-sql", at, message);
+        return;
+    }
     resolver->status = STATUS_BROKEN;
     tell(resolver, (Diagnostic){SEVERITY_ERROR, code, NULL, at, message, hint});
 }

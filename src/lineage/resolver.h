@@ -47,6 +47,7 @@ struct Resolver {
     bool self_joined, ignores_repeats;
     bool sees_further;    // LOOK_FURTHER would find something that this look does not
     bool auditing;        // any table but the model's own is open, and no parent
+    bool loose_text;      // its symbols may stand for more than they show, so no error is sure
     const Name *spelling; // of the name being looked up, for the edges
 
     Hash salt;             // of this build, if its generators draw new values
@@ -152,10 +153,11 @@ struct Item {
     const Column *matched;  // what COLUMNS(...) in the expression stands for
     ItemState state;
     bool aliased, key;
-    bool renamed;       // by its star, whose other modifiers mean the old names
-    bool unplaced;      // it gives columns that cannot be named
-    const Range *range; // that a star took it from
-    Item *same_alias;   // the one before it with this alias
+    bool renamed;              // by its star, whose other modifiers mean the old names
+    bool unplaced;             // it gives columns that cannot be named
+    const Name *symbolic_name; // if that is why
+    const Range *range;        // that a star took it from
+    Item *same_alias;          // the one before it with this alias
 };
 
 typedef VECTOR(Item) Items;
@@ -196,6 +198,7 @@ struct Scope {
     const Column *last_exact;   // the same, if no open table or alias could stand in for it
     const Relation *last_query; // of the subquery just resolved
 
+    bool has_symbolic_items;
     bool aggregated;
     bool surely_aggregated;          // by a function that every engine knows, over its own columns
     bool aggregates_set;             // some aggregate of it may be taken over unmerged rows
@@ -470,6 +473,31 @@ void join_arrays(Resolver *resolver, Scope *scope, const Node *join);
 const Relation *resolve_pivot(Resolver *resolver, Scope *scope, const Node *pivot);
 const Relation *resolve_unpivot(Resolver *resolver, Scope *scope, const Node *node);
 
+// ---- symbols.c
+
+bool name_has_symbol(const Name *name);
+bool symbol_may_be_number(const Node *node);
+// Gives up if a symbol stands where it is not modelled.
+void symbols_check(Resolver *resolver, const Node *statement);
+// The same for a table that is no CTE by its spelling, but may be one.
+void symbols_check_table(Resolver *resolver, Env env, const Node *table);
+// Adds the columns of parents that the symbols in a name follow from.
+void symbols_add_columns(Resolver *resolver, const Name *name, Value *value);
+// False unless the COLUMN's name, or that of its table, has a symbol.
+bool symbols_resolve(Resolver *resolver, Scope *scope, const Node *column, Value *value);
+// The name of an ITEM's column if that has a symbol, else NULL.
+const Name *symbols_name_of_item(const Node *item);
+// Adds the values of such items that may be called `key`.
+void symbols_add_items(Resolver *resolver, Scope *scope, const Name *key, Values *values);
+
+// ---- forms.c
+
+// The relation that is any one of the forms of a query.
+const Relation *forms_stacked(Resolver *resolver, const Relations *forms, Value context);
+void forms_add_inputs(Resolver *resolver, Value *atom);
+// Reports the columns that only one of the query and the model's contract has.
+void check_contract(Resolver *resolver, const Relation *relation);
+
 // ---- case.c
 
 // Gives up if two tables, CTEs or aliases have names that differ only by case.
@@ -615,6 +643,8 @@ const Relation *relation_under_kind(Resolver *resolver, const Relation *relation
 void add_hidden_reads(Resolver *resolver, Value *value, bool all);
 // Reports the audits and checks that name columns which the model lacks.
 void check_audits(Resolver *resolver, const Relation *relation);
+// The same for one test. Only the status and the diagnostics tell.
+void check_consumer(Resolver *resolver, const Relation *relation, const Consumer *consumer);
 // Whether the model is a table.
 bool is_stored(const Resolver *resolver);
 // Whether an expression's value may be an array, or hold one.

@@ -263,7 +263,11 @@ static const Relation *resolve_statement(Resolver *resolver, const Node *tree,
         return relation_unknown(resolver, value_start(resolver, TAG_ABSENT),
                                 span_at(resolver, tree));
     }
-    return relation_declared(resolver, relation_as_table(resolver, relation),
+    relation = relation_as_table(resolver, relation);
+    if (resolver->unit->model->contract.count) {
+        check_contract(resolver, relation);
+    }
+    return relation_declared(resolver, relation,
                              resolver->unit->model->columns_rule == COLUMNS_BY_NAME, true);
 }
 
@@ -277,21 +281,42 @@ static const Name *stacked_type(const Relations *parts, const Name *key, bool br
     return first ? first->type : NULL;
 }
 
+static bool has_later_form(const Unit *unit, uint32_t index) {
+    while (++index < unit->statements.count &&
+           unit->statements.items[index].role > STATEMENT_BRANCH) {
+    }
+    return index < unit->statements.count;
+}
+
 const Relation *resolve_statements(Resolver *resolver) {
     const Model *model = resolver->unit->model;
     Relations parts = {0};
     Value context = value_start(resolver, TAG_WRITE);
     bool created = model->columns.count && model->columns_rule != COLUMNS_PARTIAL;
     bool plain = true;
-    EACH (const Parsed, statement, resolver->unit->statements) {
+    bool conditional = false;
+    bool some_binds = false;
+    for (uint32_t i = 0; i < resolver->unit->statements.count; i++) {
+        const Parsed *statement = &resolver->unit->statements.items[i];
+        const Statement *form = &model->statements.items[i];
         if (statement->role > STATEMENT_BRANCH) {
             continue;
         }
         resolver->source = statement->text.source;
         const Node *tree = statement_tree(resolver, statement);
+        // It is an error only if no form that may run has all its names.
+        bool lenient = form->doubtful && (some_binds || has_later_form(resolver->unit, i));
+        uint32_t missed = resolver->names_missed;
+        resolver->lenient += lenient;
         const Relation *part =
             resolve_statement(resolver, tree, created && parts.count ? parts.items[0] : NULL);
+        resolver->lenient -= lenient;
+        some_binds |= missed == resolver->names_missed;
         PUSH(resolver->arena, parts, part);
+        if (!hash_is_zero(form->when)) {
+            value_add_hash(&context, form->when);
+            conditional = true;
+        }
         bool writes = tree->kind == NODE_INSERT || tree->kind == NODE_MERGE;
         value_add_hash(&context, (Hash){statement->role, writes ? tree->kind : 0});
         created |= !writes;
@@ -301,9 +326,12 @@ const Relation *resolve_statements(Resolver *resolver) {
         return relation_of_source(resolver);
     }
     if (plain && parts.count == 1) {
-        return parts.items[0];
+        value_add(resolver, &context, parts.items[0]->stream.rows.value, ROLE_IDENTITY);
+        return conditional ? relation_sealed(resolver, parts.items[0], context) : parts.items[0];
     }
-    Relation *stack = relation_copy(resolver, relations_stacked(resolver, &parts, true, context));
+    Relation *stack =
+        relation_copy(resolver, plain ? forms_stacked(resolver, &parts, context)
+                                      : relations_stacked(resolver, &parts, true, context));
     if (!created) { // the table was there before, with rows and columns of its own
         Value before = value_start(resolver, TAG_SOURCE);
         value_add_name(&before, model->id);

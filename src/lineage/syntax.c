@@ -66,6 +66,9 @@ static bool gather(const Node *node, void *context) {
     Gathering *gathering = context;
     Resolver *resolver = gathering->resolver;
     const Relation *read = NULL;
+    if (name_has_symbol(node->name)) {
+        symbols_add_columns(resolver, node->name, &gathering->value);
+    }
     if (node->kind == NODE_QUERY) {
         resolver->lenient++;
         read = resolve_query(resolver, scope_inside(gathering->scope), node);

@@ -142,6 +142,7 @@ const Relation *read_table(Resolver *resolver, Env env, const Node *table, const
     if (cte) {
         return cte_relation(resolver, cte);
     }
+    symbols_check_table(resolver, env, table);
     if (resolver->dialect->dynamic_ctes && !node_child(table, NODE_NAME)) {
         note_table_name(resolver, table, NULL);
     }

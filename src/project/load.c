@@ -1,6 +1,5 @@
 #include "project/load.h"
 
-#include "project/dbt/dbt.h"
 #include "project/decode.h"
 #include "project/effects/effects.h"
 #include "project/git.h"
@@ -81,15 +80,7 @@ static Project *load_sqlmesh(const Loading *loading, const Side *side) {
     return project;
 }
 
-static bool read_dbt_file(void *context, const char *path, Text *bytes) {
-    const Side *side = context;
-    Files *files = side->roots.items[0];
-    File *file =
-        files_find(files, path_join(pool_worker(side->pool)->arena, side->dbt_folder, path));
-    return file && files_bytes(files, file, bytes);
-}
-
-// A manifest and a snapshot name their tables in full, so only the functions are for them.
+// dbt and a snapshot name their tables in full, so only the functions are for them.
 static void declare_functions(const Side *side, Project *project) {
     EACH (const ProjectFunction, function, project->functions) {
         if (function->traits) {
@@ -101,38 +92,15 @@ static void declare_functions(const Side *side, Project *project) {
     settings_apply(pool_worker(side->pool), &functions, project);
 }
 
-static bool open_manifest(const Loading *loading, Side *side, DbtInput *input) {
-    Arena *arena = pool_worker(side->pool)->arena;
-    const char *folder = path_folder(arena, side->document->path);
-    File *catalog = files_find(side->roots.items[0], path_join(arena, folder, "catalog.json"));
-    *input = (DbtInput){.dialect = chosen_dialect(loading, side),
-                        .read_file = side->dbt_folder ? read_dbt_file : NULL,
-                        .context = side};
-    return side_json(side, side->document, &input->manifest) &&
-           (!catalog || side_json(side, catalog, &input->catalog));
+static bool is_dbt(const Side *side) {
+    return side->content == CONTENT_DBT || side->content == CONTENT_MANIFEST;
 }
 
-static Project *load_document(const Loading *loading, Side *side) {
+static Project *load_snapshot(const Side *side) {
     JsonInput snapshot;
-    DbtInput manifest;
-    if (side->content == CONTENT_MANIFEST) {
-        return open_manifest(loading, side, &manifest)
-                   ? dbt_load(side->pool, &manifest, side->diagnostics)
-                   : NULL;
-    }
     return side_json(side, side->document, &snapshot)
                ? snapshot_load(side->pool, snapshot, side->diagnostics)
                : NULL;
-}
-
-static const char *shown_root(const Side *side) {
-    Arena *arena = pool_worker(side->pool)->arena;
-    if (side->content != CONTENT_MANIFEST || !side->dbt_folder ||
-        strcmp(side->dbt_folder, ".") == 0) {
-        return side->roots.count > 1 ? "." : side->root;
-    }
-    bool in_target = strcmp(path_name(side->root), "target") == 0;
-    return in_target ? path_folder(arena, side->root) : path_join(arena, side->root, "..");
 }
 
 // A snapshot, and a manifest by itself, have no files around them.
@@ -146,35 +114,48 @@ static DataRoots data_roots(const Side *side) {
 }
 
 static void complete(Loading *loading, const Side *side, Project *project) {
-    if (side->document) {
+    if (side->document || is_dbt(side)) {
         declare_functions(side, project);
     }
-    if (side->content != CONTENT_SNAPSHOT || !project->root) {
-        project->root = shown_root(side);
+    if (!is_dbt(side) && (side->content != CONTENT_SNAPSHOT || !project->root)) {
+        project->root = side->roots.count > 1 ? "." : side->root;
     }
     effects_apply(side->pool, project, data_roots(side), loading->first);
     loading->first = project;
 }
 
+// One side, or both.
+static void load_dbt(Loading *loading, Side *sides, size_t count, Project **projects) {
+    DbtInput inputs[2];
+    for (size_t i = 0; i < count; i++) {
+        if (!side_dbt_input(&sides[i], loading->options, &inputs[i])) {
+            return;
+        }
+        if (!inputs[i].dialect && !inputs[i].adapter && loading->first &&
+            loading->first->kind == PROJECT_DBT) {
+            inputs[i].adapter = loading->first->dialect->name;
+        }
+    }
+    dbt_load(sides->pool, inputs, count, loading->options, projects, sides->diagnostics);
+    for (size_t i = count; i-- && projects[i];) {
+        projects[i]->root = inputs[i].folder ? inputs[i].folder : sides[i].root;
+        complete(loading, &sides[i], projects[i]);
+    }
+}
+
 static Project *load_side(Loading *loading, Side *side) {
-    Project *project = side->document                     ? load_document(loading, side)
-                       : side->content == CONTENT_SQLMESH ? load_sqlmesh(loading, side)
-                                                          : load_plain(loading, side);
+    Project *project = NULL;
+    if (is_dbt(side)) {
+        load_dbt(loading, side, 1, &project);
+        return project;
+    }
+    project = side->document                     ? load_snapshot(side)
+              : side->content == CONTENT_SQLMESH ? load_sqlmesh(loading, side)
+                                                 : load_plain(loading, side);
     if (project) {
         complete(loading, side, project);
     }
     return project;
-}
-
-static void load_manifests(Loading *loading, Side *sides, Project **projects) {
-    DbtInput inputs[2];
-    if (open_manifest(loading, &sides[0], &inputs[0]) &&
-        open_manifest(loading, &sides[1], &inputs[1])) {
-        dbt_load_pair(sides->pool, inputs, projects, sides->diagnostics);
-    }
-    for (size_t i = 0; i < COUNT_OF(inputs) && projects[i]; i++) {
-        complete(loading, &sides[i], projects[i]);
-    }
 }
 
 // What one loader made of a file means nothing to another.
@@ -188,8 +169,8 @@ static void forget_memos(const Side *side) {
 }
 
 static void load_sides(Loading *loading, Side *sides, size_t first, Project **projects) {
-    if (sides[0].content == CONTENT_MANIFEST && sides[1].content == CONTENT_MANIFEST) {
-        load_manifests(loading, sides, projects);
+    if (is_dbt(&sides[0]) && is_dbt(&sides[1])) {
+        load_dbt(loading, sides, 2, projects);
         return;
     }
     projects[first] = load_side(loading, &sides[first]);
@@ -205,7 +186,7 @@ static void load_sides(Loading *loading, Side *sides, size_t first, Project **pr
 static void report_nothing(const Side *side, Severity severity) {
     diagnose(pool_worker(side->pool)->arena, side->diagnostics, severity, "no-project", (Span){0},
              "%s holds no project", side->root)
-        ->hint = "a project is a SQLMesh folder, a dbt manifest, a snapshot, or .sql files";
+        ->hint = "a project is a dbt or SQLMesh folder, a dbt manifest, a snapshot, or .sql files";
 }
 
 static Loading start_loading(const LoadOptions *options) {
@@ -290,7 +271,7 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
                        const LoadOptions *options, Project **old_project, Project **new_project,
                        Diagnostics *diagnostics) {
     Loading loading = start_loading(options);
-    Side sides[] = {{.pool = pool, .place = old_place, .diagnostics = diagnostics},
+    Side sides[] = {{.pool = pool, .place = old_place, .diagnostics = diagnostics, .is_base = true},
                     {.pool = pool, .place = new_place, .diagnostics = diagnostics}};
     Project *projects[] = {NULL, NULL};
     // Once the working tree is read, git has to be asked only for the files that differ.

@@ -3,9 +3,18 @@
 
 #include "project/project.h"
 
+// A model's columns in order, as they are stored. NULL stands for any that are not known.
+typedef NameList ColumnNames;
+
+// Resolves some models of a project that is not complete yet, for templates that ask for columns.
+typedef void ColumnFinder(Pool *pool, const Project *project, Models models, ColumnNames *columns);
+
 typedef struct {
     const Dialect *dialect;       // --dialect, or NULL
+    const char *dialect_name;     // as it was given
     const char *gateway;          // --gateway, or NULL
+    const char *target;           // --target, or NULL
+    ColumnFinder *describe;       // or NULL, to leave them unknown
     const char *const *variables; // each --var, as NAME=VALUE
     size_t variable_count;
 } LoadOptions;

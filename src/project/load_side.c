@@ -1,7 +1,6 @@
 // Recognises a project by its content.
 #include "project/load_side.h"
 
-#include "project/dbt/dbt.h"
 #include "project/decode.h"
 #include "project/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
@@ -11,8 +10,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define DBT_PROJECT "dbt_project.yml"
 
 static Arena *arena_of(const Side *side) {
     return pool_worker(side->pool)->arena;
@@ -157,7 +154,7 @@ static const char *target_folder(const Side *side, File *dbt_project) {
     Diagnostics unwanted = {0}; // it is dbt's file to judge
     const Source *source =
         dbt_project ? files_source(side->roots.items[0], dbt_project, &unwanted) : NULL;
-    const Yaml *root = source ? yaml_read(arena_of(side), source, &unwanted) : NULL;
+    const Yaml *root = source ? yaml_read_loosely(arena_of(side), source, &unwanted) : NULL;
     const char *folder = yaml_get_string(root, "target-path");
     return folder && !strchr(folder, '{') ? folder : "target";
 }
@@ -199,21 +196,67 @@ static bool recognise_document(Side *side, File *file, Text *head) {
 }
 
 static bool fail_for_manifest(const Side *side) {
-    if (!side->place.revision) {
-        return fail(side, "run `dbt compile` there", "the dbt project in %s has no manifest.json",
-                    side->root);
+    return fail(side, "run `lineage diff` in the folder of dbt_project.yml, or give both manifests",
+                "the manifest in %s is not in git, so there is none to compare with", side->root);
+}
+
+static const char *dbt_root(const Side *side) {
+    Arena *arena = arena_of(side);
+    if (strcmp(side->dbt_folder, ".") == 0) {
+        return side->root;
     }
-    return fail(side,
-                "get the manifest of the base, from production or by running `dbt compile` on it, "
-                "and run `lineage diff BASE/manifest.json target/manifest.json`",
-                "the dbt project in %s has no manifest.json in git to compare with", side->root);
+    return strcmp(path_name(side->root), "target") == 0 ? path_folder(arena, side->root)
+                                                        : path_join(arena, side->root, "..");
+}
+
+static struct timespec written_at(const Side *side, const File *file) {
+    const char *path = files_disk_path(side->roots.items[0], file);
+    struct stat status;
+    return path && stat(path, &status) == 0 ? status.st_mtim : (struct timespec){0};
+}
+
+static DbtInput folder_input(const Side *side) {
+    return (DbtInput){.folder = side->dbt_folder ? dbt_root(side) : NULL,
+                      .files = side->roots.items[0],
+                      .files_folder = side->dbt_folder,
+                      .revision = side->place.revision};
+}
+
+// A manifest that is named as the project gives way to the source around it once that is edited.
+// The old side's is most likely from before the edit on purpose.
+static void check_age(Side *side) {
+    DbtInput input = folder_input(side);
+    bool stale = side->content == CONTENT_MANIFEST && side->dbt_folder && !side->is_base &&
+                 !side->place.revision && dbt_has_source(side->pool, &input, &side->changed) &&
+                 moment_after(side->changed, written_at(side, side->document));
+    if (stale) {
+        diagnose(arena_of(side), side->diagnostics, SEVERITY_WARNING, "stale-manifest", (Span){0},
+                 "%s is older than the project's files, so those are read in its place",
+                 path_join(arena_of(side), side->root, side->document->path));
+        side->content = CONTENT_DBT;
+        side->old_manifest = side->document;
+        side->document = NULL;
+    }
+}
+
+// For a revision that lacks the manifest which the working tree has.
+static bool stand_in_for_manifest(Side *side, const Side *other) {
+    if (!side->place.revision || !other ||
+        !(other->content == CONTENT_MANIFEST || other->old_manifest)) {
+        return true;
+    }
+    if (other->dbt_folder && find_in(side, other->dbt_folder, DBT_PROJECT)) {
+        side->content = CONTENT_DBT;
+        side->dbt_folder = other->dbt_folder;
+    }
+    return side->content || other->dbt_folder || fail_for_manifest(side);
 }
 
 static bool recognise_file(Side *side, const Side *other) {
     File *file = find_in(side, "", side->file_name);
     const char *path = side->place.paths[0];
     if (!file) { // the revision lacks it
-        return !other || other->content != CONTENT_MANIFEST || fail_for_manifest(side);
+        return stand_in_for_manifest(side, other);
     }
     if (path_has_extension(path, ".yaml") || path_has_extension(path, ".yml") ||
         path_has_extension(path, ".py")) {
@@ -231,6 +274,7 @@ static bool recognise_file(Side *side, const Side *other) {
         side->content = CONTENT_PLAIN;
         PUSH(arena_of(side), side->scripts, file);
     }
+    check_age(side);
     return true;
 }
 
@@ -238,21 +282,48 @@ static bool recognise_dbt(Side *side, const Side *other) {
     File *dbt_project = find_in(side, "", DBT_PROJECT);
     // Beside dbt_project.yml, a manifest is more likely a copy of production's than dbt's output.
     const char *target = target_folder(side, dbt_project);
-    const char *folders[] = {dbt_project ? target : "", dbt_project ? "" : target};
-    for (size_t i = 0; i < COUNT_OF(folders) && !side->content; i++) {
-        File *manifest = find_in(side, folders[i], "manifest.json");
-        Text head;
-        if (manifest && !recognise_document(side, manifest, &head)) {
-            return false;
-        }
-        if (manifest && dbt_project && !side->content) {
-            return fail(side, "run `dbt compile` again", "%s is not a dbt manifest",
-                        path_join(arena_of(side), side->root, manifest->path));
-        }
+    File *manifest = find_in(side, dbt_project ? target : "", "manifest.json");
+    manifest = manifest ? manifest : find_in(side, dbt_project ? "" : target, "manifest.json");
+    side->dbt_folder = dbt_project ? "." : NULL;
+    DbtInput input = folder_input(side);
+    if (dbt_project && (!manifest || dbt_has_source(side->pool, &input, &side->changed))) {
+        side->content = CONTENT_DBT;
+        side->old_manifest = find_in(side, target, "manifest.json");
+        return true;
     }
-    bool expected = dbt_project || (side->place.revision && other &&
-                                    other->content == CONTENT_MANIFEST && !other->dbt_folder);
-    return side->content || !expected || fail_for_manifest(side);
+    Text head;
+    if (manifest && !recognise_document(side, manifest, &head)) {
+        return false;
+    }
+    if (dbt_project && !side->content) {
+        return fail(side, "run `dbt compile` again", "%s is not a dbt manifest",
+                    path_join(arena_of(side), side->root, manifest->path));
+    }
+    check_age(side);
+    return side->content || stand_in_for_manifest(side, other);
+}
+
+bool side_dbt_input(Side *side, const LoadOptions *options, DbtInput *input) {
+    Arena *arena = arena_of(side);
+    *input = folder_input(side);
+    input->dialect = options->dialect ? options->dialect : side->settings.dialect;
+    input->adapter = options->dialect ? options->dialect_name : side->settings.dialect_name;
+    File *manifest = side->document ? side->document : side->old_manifest;
+    File *catalog =
+        manifest ? find_in(side, path_folder(arena, manifest->path), "catalog.json") : NULL;
+    if (side->document) {
+        input->written = written_at(side, manifest);
+        return side_json(side, manifest, &input->manifest) &&
+               (!catalog || side_json(side, catalog, &input->catalog));
+    }
+    char adapter[128];
+    const char *path = manifest ? files_disk_path(input->files, manifest) : NULL;
+    if (!input->dialect && path && json_peek(read_head(arena, path), "adapter_type", 2, adapter)) {
+        input->adapter = text_copy(arena, text_of(adapter));
+    }
+    input->catalog_stale =
+        catalog && (side->place.revision || moment_after(side->changed, written_at(side, catalog)));
+    return !catalog || side_json(side, catalog, &input->catalog);
 }
 
 static bool is_ignored(const void *settings, const char *path) {

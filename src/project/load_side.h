@@ -1,6 +1,7 @@
 // One project on its way from a path to models: first opened, then recognised, then loaded.
 #pragma once
 
+#include "project/dbt/dbt.h"
 #include "project/files.h"
 #include "project/json.h"
 #include "project/load.h"
@@ -10,6 +11,7 @@ typedef enum {
     CONTENT_NOTHING,
     CONTENT_PLAIN,
     CONTENT_SQLMESH,
+    CONTENT_DBT,
     CONTENT_MANIFEST,
     CONTENT_SNAPSHOT,
 } Content;
@@ -18,6 +20,7 @@ typedef struct {
     Pool *pool;
     ProjectPlace place;
     Diagnostics *diagnostics;
+    bool is_base; // the old side of a diff
 
     // Set by side_open.
     VECTOR(Files *) roots;
@@ -27,9 +30,11 @@ typedef struct {
 
     // Set by side_recognise.
     Content content;
-    FileList scripts;       // of plain SQL
-    File *document;         // a manifest or a snapshot
-    const char *dbt_folder; // where dbt_project.yml is, from `root`, or NULL
+    FileList scripts;        // of plain SQL
+    File *document;          // a manifest or a snapshot
+    const char *dbt_folder;  // where dbt_project.yml is, from `root`, or NULL
+    File *old_manifest;      // of a dbt project that is read from source, or NULL
+    struct timespec changed; // when its source last did, if that was looked up
 } Side;
 
 // These return false with an error. `other` is NULL, or the side that is worked on first.
@@ -39,3 +44,6 @@ void side_close(Side *side);
 
 // A JSON file, to be streamed if it can be.
 bool side_json(const Side *side, File *file, JsonInput *input);
+
+// For a dbt project or a manifest.
+bool side_dbt_input(Side *side, const LoadOptions *options, DbtInput *input);

@@ -11,13 +11,8 @@ const Property *model_property(const Model *model, const char *key) {
 
 void model_add_property(Arena *arena, Model *model, const char *key, Text value, Effect effect,
                         Span at) {
-    Source *source = source_new(arena, at.source ? at.source->path : NULL,
-                                (Text){text_copy(arena, value), value.length});
-    if (at.source) {
-        source->origin = at.source;
-        PUSH(arena, source->segments, (SourceSegment){.origin_offset = at.start});
-    }
-    PUSH(arena, model->properties, (Property){key, span_of(source), effect, at});
+    PUSH(arena, model->properties,
+         (Property){key, span_of(source_at(arena, value, at)), effect, at});
 }
 
 void model_make_opaque(Arena *arena, Model *model, Severity severity, const char *code, Span at,

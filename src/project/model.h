@@ -41,6 +41,8 @@ typedef enum {
     // A query over the model, which it calls by name or @this_model: an audit. It changes no data,
     // but naming a column that the model lacks is an error.
     STATEMENT_AUDIT,
+    // A query that a template ran to make the others. All that it gives counts for their symbols.
+    STATEMENT_INPUT,
 } StatementRole;
 
 typedef struct {
@@ -50,6 +52,10 @@ typedef struct {
     // Equal on two sides if the statement is the same. Left zero, it becomes the hash of the text.
     // A loader sets it where equal statements differ in text, as dbt's do between targets.
     Hash digest;
+    // Of a form of the query. See template/forms.h.
+    Hash when; // of the conditions under which it runs, unless its role and place tell that
+    const char *condition; // those in words, or NULL
+    bool doubtful;         // it may never run, so a name that it lacks is no error
 } Statement;
 
 // What a change to a property changes.
@@ -103,12 +109,28 @@ typedef struct {
     bool upstream;       // it counts only if it is not below this one
 } SideInput;
 
-// Something outside the DAG that reads a model: a dbt test or exposure.
+// Something outside the DAG that reads a model.
 typedef struct {
-    const char *kind; // "test" or "exposure"
+    const char *kind; // "test", "exposure", "semantic model" or "metric"
     const Name *name;
-    NameList columns; // keys; none means that it may read all
+    NameList columns;     // keys; none means that it may read all
+    Span at;              // or nowhere
+    const char *owner;    // or NULL
+    Span query;           // that must bind, or nowhere
+    const char *selector; // the method by which dbt selects it to run it, or NULL
+    Hash digest;          // of what it checks, if it has one
 } Consumer;
+
+typedef VECTOR(Consumer) Consumers;
+
+// Something outside a model's file that its template read. It only serves to tell why the model
+// changed.
+typedef struct {
+    const Name *what;  // such as "macro `to_dollars`"
+    const char *value; // if it can be shown, else NULL
+    Hash digest;
+    Span at;
+} Cause;
 
 // The key of a property whose value is SQL, with all the functions and models that it names.
 #define PROPERTY_FOLLOWED "definition that may apply"
@@ -129,15 +151,18 @@ typedef struct Model {
     VECTOR(Property) properties;
     DeclaredColumns columns;
     ColumnsRule columns_rule;
+    NameList contract;             // the keys of all the columns that its query must give, if any
     DeclaredColumns added_columns; // that the kind appends: valid_from, dbt_scd_id
     VECTOR(Dependency) dependencies;
     VECTOR(SideInput) side_inputs;
-    VECTOR(Consumer) consumers;
+    Consumers consumers;
+    VECTOR(const Cause *) causes;
 
     // Why the statements cannot be analysed, or NULL. The model is then opaque: all that it may
     // call must be among its statements and EFFECT_ROWS properties, and it may read every model
     // that their words name.
     const Diagnostic *opaque;
+    bool fails;          // that is an error which its build would meet too
     bool reads_anything; // it computes table names, so it may read any model that is not below it
     bool unknowable;     // its definition could not be read, so it never counts as unchanged
 

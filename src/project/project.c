@@ -1,5 +1,7 @@
 #include "project/project.h"
 
+#include "base/symbol.h"
+#include "project/dotted.h"
 #include "project/plain/cursor.h"
 
 #include <utf8proc.h>
@@ -24,6 +26,12 @@ const Name *name_without_case(Worker *worker, const Name *name) {
     name = intern(worker, (Text){(const char *)folded, (size_t)length});
     free(folded);
     return name;
+}
+
+TableName model_real_table(Worker *worker, const Model *model) {
+    TableName table =
+        dotted_parse(worker, model->dialect, text_of(model->relation ? model->relation : ""));
+    return table.name ? table : model->table;
 }
 
 TableName table_name_of(Worker *worker, const Dialect *dialect, const Node *table) {
@@ -81,7 +89,8 @@ const Name *project_table_id(Worker *worker, const Project *project, TableName n
 }
 
 static bool may_be_same(Worker *worker, const Name *a, const Name *b) {
-    return !a || !b || name_without_case(worker, a) == name_without_case(worker, b);
+    return !a || !b || name_without_case(worker, a) == name_without_case(worker, b) ||
+           symbols_may_match(name_text(a), name_text(b));
 }
 
 bool model_reads_table(Worker *worker, const Model *model, TableName table) {
@@ -226,6 +235,7 @@ void project_rehash(Model *model) {
         }
         Hash *into = statement->role == STATEMENT_AUDIT ? &metadata : &definition;
         *into = hash_pair(hash_pair(*into, hash_number(statement->role)), statement->digest);
+        *into = hash_is_zero(statement->when) ? *into : hash_pair(*into, statement->when);
     }
     EACH (const Dependency, dependency, model->dependencies) {
         model->setting = fold_name(model->setting, dependency->table.name);
@@ -330,9 +340,13 @@ void project_finish(Worker *worker, Project *project) {
     }
     models->count = kept;
     // Later entries are found first: a model beats a source of its name, and both beat other names.
-    EACH (Model *, model, *models) {
-        EACH (const TableName, table, (*model)->other_tables) {
-            index_table(worker, project, *model, *table);
+    for (int sources = 1; sources >= 0; sources--) {
+        EACH (Model *, model, *models) {
+            for (uint32_t i = 0; ((*model)->storage == STORAGE_SOURCE) == sources &&
+                                 i < (*model)->other_tables.count;
+                 i++) {
+                index_table(worker, project, *model, (*model)->other_tables.items[i]);
+            }
         }
     }
     for (int sources = 1; sources >= 0; sources--) {

@@ -34,6 +34,7 @@ typedef struct {
     Models models;                                // and sources
     VECTOR(ProjectFunction) functions;
     VECTOR(Span) access; // every GRANT and REVOKE of plain SQL or of a config, in order
+    Consumers consumers; // that read no model
     Diagnostics diagnostics;
     VECTOR(LooseStatement) loose; // for effects_apply; a snapshot keeps only what follows from them
     bool effects_applied;
@@ -53,6 +54,9 @@ const Model *project_find_id(const Project *project, const Name *id);
 
 // As Name.lower, but for any letter.
 const Name *name_without_case(Worker *worker, const Name *name);
+
+// Its table by its `relation`, which has a dbt target's own names where `table` has symbols.
+TableName model_real_table(Worker *worker, const Model *model);
 
 // The name in a TABLE node.
 TableName table_name_of(Worker *worker, const Dialect *dialect, const Node *table);

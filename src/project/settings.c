@@ -61,6 +61,7 @@ static void fail_to_choose(const Reader *reader, const Yaml *word, const char *w
 
 static void read_dialect(const Reader *reader, const Yaml *value) {
     reader->settings->dialect = dialect_find(value->text);
+    reader->settings->dialect_name = value->text.data;
     if (!reader->settings->dialect) {
         Choices choices = {.suggestion.typed = value->text};
         for (int id = 0; id < DIALECT_COUNT; id++) {

@@ -9,6 +9,7 @@
 typedef struct {
     const Source *source;
     const Dialect *dialect;               // or NULL
+    const char *dialect_name;             // as it is written
     Span default_catalog, default_schema; // identifiers as SQL writes them, or nowhere
     VECTOR(const char *) ignore;
     VECTOR(ProjectFunction) functions;

@@ -127,6 +127,9 @@ static void add_statement(Writer *writer, const Dialect *dialect, const Statemen
             add_hash(writer, "digest", statement->digest);
         }
     }
+    add_hash(writer, "when", statement->when);
+    add_flag(writer, "doubtful", statement->doubtful);
+    add_string(writer, "condition", statement->condition);
     end(writer, '}');
 }
 
@@ -196,6 +199,20 @@ static void add_consumer(Writer *writer, const Consumer *consumer) {
     add_string(writer, "kind", consumer->kind);
     add_name(writer, "name", consumer->name);
     ADD_LIST(writer, "columns", consumer->columns, const Name *, add_name(writer, NULL, *item))
+    add_span(writer, "at", consumer->at);
+    add_string(writer, "owner", consumer->owner);
+    add_span(writer, "query", consumer->query);
+    add_string(writer, "selector", consumer->selector);
+    add_hash(writer, "digest", consumer->digest);
+    end(writer, '}');
+}
+
+static void add_cause(Writer *writer, const Cause *cause) {
+    begin(writer, NULL, '{');
+    add_name(writer, "what", cause->what);
+    add_string(writer, "value", cause->value);
+    add_hash(writer, "digest", cause->digest);
+    add_span(writer, "at", cause->at);
     end(writer, '}');
 }
 
@@ -225,6 +242,9 @@ static void add_model(Writer *writer, const Project *project, const Model *model
     ADD_LIST(writer, "side_inputs", model->side_inputs, const SideInput,
              add_side_input(writer, item))
     ADD_LIST(writer, "consumers", model->consumers, const Consumer, add_consumer(writer, item))
+    ADD_LIST(writer, "contract", model->contract, const Name *, add_name(writer, NULL, *item))
+    ADD_LIST(writer, "causes", model->causes, const Cause *, add_cause(writer, *item))
+    add_flag(writer, "fails", model->fails);
     if (model->opaque) {
         add_diagnostic(writer, "opaque", model->opaque);
     }
@@ -290,6 +310,7 @@ void snapshot_format(const Project *project, Buffer *out) {
     ADD_LIST(writer, "functions", project->functions, const ProjectFunction,
              add_function(writer, item))
     ADD_LIST(writer, "access", project->access, const Span, add_access(writer, *item))
+    ADD_LIST(writer, "consumers", project->consumers, const Consumer, add_consumer(writer, item))
     ADD_LIST(writer, "diagnostics", project->diagnostics, const Diagnostic,
              add_diagnostic(writer, NULL, item))
     ADD_LIST(writer, "texts", writer->texts, const Source *, add_source(writer, *item))

@@ -220,6 +220,9 @@ static void read_statement(Reader *reader, Model *model, const Json *object) {
         .role = read_word(reader, object, "role", snapshot_roles, STATEMENT_QUERY),
         .text = read_span(reader, object, "text"),
         .digest = read_hash(reader, object, "digest"),
+        .when = read_hash(reader, object, "when"),
+        .doubtful = read_flag(reader, object, "doubtful"),
+        .condition = read_string(reader, object, "condition"),
     };
     if (!statement.text.source) {
         complain(reader, "text", "is missing");
@@ -260,13 +263,24 @@ static DeclaredColumns read_columns(Reader *reader, const Dialect *dialect, cons
     return columns;
 }
 
-static void read_consumer(Reader *reader, Model *model, const Json *object) {
+static void read_consumer(Reader *reader, Consumers *consumers, const Json *object) {
     Consumer consumer = {.kind = need_name(reader, object, "kind")->text,
-                         .name = need_name(reader, object, "name")};
+                         .name = need_name(reader, object, "name"),
+                         .at = read_span(reader, object, "at"),
+                         .owner = read_string(reader, object, "owner"),
+                         .query = read_span(reader, object, "query"),
+                         .selector = read_string(reader, object, "selector"),
+                         .digest = read_hash(reader, object, "digest")};
     EACH_JSON (column, member(reader, object, "columns", JSON_ARRAY)) {
         PUSH(reader->arena, consumer.columns, intern(reader->worker, column->text));
     }
-    PUSH(reader->arena, model->consumers, consumer);
+    PUSH(reader->arena, *consumers, consumer);
+}
+
+static void read_cause(Reader *reader, Model *model, const Json *object) {
+    Cause cause = {need_name(reader, object, "what"), read_string(reader, object, "value"),
+                   read_hash(reader, object, "digest"), read_span(reader, object, "at")};
+    PUSH(reader->arena, model->causes, arena_copy(reader->arena, &cause, sizeof cause));
 }
 
 static void read_tables(Reader *reader, Model *model, const Json *object) {
@@ -318,7 +332,13 @@ static Model *read_model(Reader *reader, const Json *object) {
     model->added_columns =
         read_columns(reader, model->dialect, objects(reader, object, "added_columns"));
     EACH_JSON (item, objects(reader, object, "consumers")) {
-        read_consumer(reader, model, item);
+        read_consumer(reader, &model->consumers, item);
+    }
+    EACH_JSON (key, member(reader, object, "contract", JSON_ARRAY)) {
+        PUSH(reader->arena, model->contract, intern(reader->worker, key->text));
+    }
+    EACH_JSON (item, objects(reader, object, "causes")) {
+        read_cause(reader, model, item);
     }
     if (member(reader, object, "opaque", JSON_OBJECT)) {
         Diagnostic why = read_diagnostic(reader, json_get(object, "opaque"));
@@ -328,6 +348,7 @@ static Model *read_model(Reader *reader, const Json *object) {
         model_make_opaque(reader->arena, model, SEVERITY_NOTE, "python", model->at,
                           "it is a Python model", NULL);
     }
+    model->fails = model->opaque && read_flag(reader, object, "fails");
     model->reads_anything = read_flag(reader, object, "reads_anything");
     model->unknowable = read_flag(reader, object, "unknowable");
     return model;
@@ -363,6 +384,9 @@ static void read_project(Reader *reader, const Json *document) {
         if (statement.source) {
             PUSH(reader->arena, project->access, statement);
         }
+    }
+    EACH_JSON (item, objects(reader, document, "consumers")) {
+        read_consumer(reader, &project->consumers, item);
     }
     EACH_JSON (item, objects(reader, document, "diagnostics")) {
         PUSH(reader->arena, project->diagnostics, read_diagnostic(reader, item));

@@ -25,8 +25,13 @@ const char *const snapshot_storages[] = {
 };
 
 const char *const snapshot_roles[] = {
-    [STATEMENT_QUERY] = "query", [STATEMENT_BRANCH] = "branch", [STATEMENT_BEFORE] = "before",
-    [STATEMENT_AFTER] = "after", [STATEMENT_AUDIT] = "audit",   NULL,
+    [STATEMENT_QUERY] = "query",
+    [STATEMENT_BRANCH] = "branch",
+    [STATEMENT_BEFORE] = "before",
+    [STATEMENT_AFTER] = "after",
+    [STATEMENT_AUDIT] = "audit",
+    [STATEMENT_INPUT] = "input",
+    NULL,
 };
 
 const char *const snapshot_effects[] = {

@@ -22,6 +22,7 @@ typedef struct {
     Map anchors;        // to Measured
     YamlVisitor *visit; // takes the items of a list at the root, or NULL
     void *context;
+    bool loose;
     size_t expansion;
     size_t character; // libyaml counts characters; this one starts at byte `offset`
     uint32_t offset;
@@ -117,7 +118,7 @@ static bool add_entry(Reader *reader, Yaml *map, Map *keys, YamlItem item) {
     if (*seen) {
         return false;
     }
-    *seen = map;
+    *seen = arena_copy(&reader->scratch, &map->items.count, sizeof map->items.count);
     PUSH(reader->arena, map->items, item);
     return true;
 }
@@ -151,7 +152,10 @@ static bool pair_up(Reader *reader, Yaml *map) {
         if (!item.key->quoted && text_is(item.key->text, "<<")) {
             PUSH(&reader->scratch, merged.items, flat[i + 1]);
         } else if (!add_entry(reader, map, &keys, item)) {
-            return fail(reader, item.key->at, "the key %s is given twice", item.key->text.data);
+            if (!reader->loose) {
+                return fail(reader, item.key->at, "the key %s is given twice", item.key->text.data);
+            }
+            map->items.items[*(uint32_t *)map_get(&keys, key_of(item.key->text))] = item;
         }
     }
     return merge(reader, map, &keys, &merged);
@@ -264,30 +268,38 @@ static const Yaml *read_stream(Reader *reader) {
     return NULL;
 }
 
-const Yaml *yaml_read(Arena *arena, const Source *source, Diagnostics *diagnostics) {
-    return yaml_read_items(arena, source, NULL, NULL, diagnostics);
-}
-
-const Yaml *yaml_read_items(Arena *arena, const Source *source, YamlVisitor *visit, void *context,
-                            Diagnostics *diagnostics) {
-    Reader reader = {.arena = arena,
-                     .lasting = arena,
-                     .source = source,
-                     .diagnostics = diagnostics,
-                     .visit = visit,
-                     .context = context,
-                     .is_ascii = text_is_ascii(source->text)};
+static const Yaml *read_source(Reader reader) {
+    reader.lasting = reader.arena;
+    reader.is_ascii = text_is_ascii(reader.source->text);
     if (!yaml_parser_initialize(&reader.parser)) {
         out_of_memory();
     }
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)source->text.data,
-                                 source->text.length);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.source->text.data,
+                                 reader.source->text.length);
     const Yaml *root = read_stream(&reader);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     arena_free(&reader.scratch);
     arena_free(&reader.passing);
     return root;
+}
+
+const Yaml *yaml_read(Arena *arena, const Source *source, Diagnostics *diagnostics) {
+    return yaml_read_items(arena, source, NULL, NULL, diagnostics);
+}
+
+const Yaml *yaml_read_loosely(Arena *arena, const Source *source, Diagnostics *diagnostics) {
+    return read_source(
+        (Reader){.arena = arena, .source = source, .diagnostics = diagnostics, .loose = true});
+}
+
+const Yaml *yaml_read_items(Arena *arena, const Source *source, YamlVisitor *visit, void *context,
+                            Diagnostics *diagnostics) {
+    return read_source((Reader){.arena = arena,
+                                .source = source,
+                                .diagnostics = diagnostics,
+                                .visit = visit,
+                                .context = context});
 }
 
 const Yaml *yaml_get(const Yaml *map, const char *key) {

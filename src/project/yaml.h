@@ -36,6 +36,8 @@ struct Yaml {
 // The source's one document, allocated in `arena`; an empty source is YAML_NULL. Returns NULL
 // and adds one error for bad syntax, a repeated key, a second document or a limit passed.
 const Yaml *yaml_read(Arena *arena, const Source *source, Diagnostics *diagnostics);
+// The same, but the last of two equal keys wins, as it does for dbt.
+const Yaml *yaml_read_loosely(Arena *arena, const Source *source, Diagnostics *diagnostics);
 // The same for a file that may be a very long list. Each item is given to `visit`, and lasts only
 // for that call; the list is returned empty. The file may still turn out to be invalid.
 typedef void YamlVisitor(void *context, const Yaml *item);

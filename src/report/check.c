@@ -13,13 +13,13 @@ typedef struct {
     const Diagnostic *first;
     const char *hint; // if they all have the same
     NameList models;
-} Cause;
+} SharedCause;
 
-typedef VECTOR(Cause) Causes;
+typedef VECTOR(SharedCause) Causes;
 
 static int compare_causes(const void *left, const void *right) {
-    const Cause *a = left;
-    const Cause *b = right;
+    const SharedCause *a = left;
+    const SharedCause *b = right;
     if (a->models.count != b->models.count) {
         return a->models.count > b->models.count ? -1 : 1;
     }
@@ -45,9 +45,9 @@ static Causes causes_of(const Report *report) {
             at++;
         }
         if (at == causes.count) {
-            PUSH(arena, causes, (Cause){.first = why, .hint = why->hint});
+            PUSH(arena, causes, (SharedCause){.first = why, .hint = why->hint});
         }
-        Cause *cause = &causes.items[at];
+        SharedCause *cause = &causes.items[at];
         if (cause->hint && (!why->hint || strcmp(cause->hint, why->hint) != 0)) {
             cause->hint = NULL;
         }
@@ -57,7 +57,7 @@ static Causes causes_of(const Report *report) {
     return causes;
 }
 
-static const char *remedy_of(const Cause *cause) {
+static const char *remedy_of(const SharedCause *cause) {
     bool is_error = cause->first->severity == SEVERITY_ERROR;
     if (cause->hint || (cause->first->hint && !is_error)) {
         return cause->first->hint;
@@ -123,7 +123,7 @@ static void write_share(Pen *pen, ModelCounts counts) {
 static void write_causes(Pen *pen, Causes causes) {
     uint32_t shown = pen_shown(pen, causes.count, MOST_CAUSES);
     for (uint32_t i = 0; i < shown; i++) {
-        const Cause *cause = &causes.items[i];
+        const SharedCause *cause = &causes.items[i];
         pen->indent = 0;
         pen_format(pen, INK_BOLD, "%5u  %s: ", cause->models.count, cause->first->code);
         pen_names(pen, INK_PLAIN, cause->models, MOST_EXAMPLES);
@@ -193,7 +193,7 @@ void report_check_json(const Report *report, Buffer *out) {
 
     Causes causes = causes_of(report);
     document_array(&document, "causes");
-    EACH (const Cause, cause, causes) {
+    EACH (const SharedCause, cause, causes) {
         document_object(&document, NULL);
         document_string(&document, "code", cause->first->code);
         document_number(&document, "count", cause->models.count);

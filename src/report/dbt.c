@@ -96,6 +96,13 @@ static void add_selector(Buffer *out, const Model *model, const Map *folders) {
     }
 }
 
+static void add_test(Buffer *out, size_t start, const Consumer *test) {
+    bool is_unit = test->selector && !strcmp(test->selector, "unit_test");
+    buffer_format(out, "%s%s:", out->length > start ? " " : "", is_unit ? "unit_test" : "fqn");
+    add_pattern(out, name_text(test->name));
+    buffer_add_string(out, is_unit ? "" : ",resource_type:test");
+}
+
 void report_dbt_selector(const Diff *diff, Buffer *out) {
     Arena arena = {0};
     Map folders = list_folders(&arena, diff->after);
@@ -110,6 +117,12 @@ void report_dbt_selector(const Diff *diff, Buffer *out) {
             buffer_add_string(out, out->length > start ? " " : "");
             add_selector(out, (*change)->after->model, &folders);
         }
+    }
+    EACH (const Consumer *const, test, diff->tests) {
+        add_test(out, start, *test);
+    }
+    EACH (const Failure, failure, diff->failures) {
+        add_test(out, start, failure->consumer);
     }
     buffer_add_string(out, out->length > start ? "\n" : "tag:lineage_nothing_to_build\n");
     arena_free(&arena);

@@ -37,6 +37,7 @@ static void write_neighbours(Document *document, const ModelChange *change) {
         document_object(document, NULL);
         document_string(document, "kind", (*consumer)->kind);
         document_name(document, "name", (*consumer)->name);
+        document_string(document, "owner", (*consumer)->owner);
         document_end_object(document);
     }
     document_end_array(document);
@@ -63,6 +64,25 @@ static void write_model(Document *document, const Diff *diff, const ModelChange 
     document_end_object(document);
 }
 
+static void write_test(Document *document, const Consumer *test, const char *change) {
+    document_object(document, NULL);
+    document_name(document, "name", test->name);
+    document_string(document, "change", change);
+    document_place(document, test->at, NULL);
+    document_end_object(document);
+}
+
+static void write_tests(Document *document, const Diff *diff) {
+    document_array(document, "tests");
+    EACH (const Failure, failure, diff->failures) {
+        write_test(document, failure->consumer, "broken");
+    }
+    EACH (const Consumer *const, test, diff->tests) {
+        write_test(document, *test, "edited");
+    }
+    document_end_array(document);
+}
+
 void report_diff_json(const Report *report, Buffer *out) {
     const Diff *diff = report->diff;
     Document document;
@@ -72,6 +92,7 @@ void report_diff_json(const Report *report, Buffer *out) {
     document_number(&document, "skip", diff->skipped);
     document_number(&document, "table_level", diff->table_level);
     document_number(&document, "broken", diff->broken);
+    document_number(&document, "broken_tests", diff->failures.count);
     document_number(&document, "opaque", diff->opaque);
     document_number(&document, "removed", diff->removed);
     document_number(&document, "untouched", diff->untouched);
@@ -81,5 +102,6 @@ void report_diff_json(const Report *report, Buffer *out) {
         write_model(&document, diff, *change);
     }
     document_end_array(&document);
+    write_tests(&document, diff);
     document_close_report(&document, &report->diagnostics);
 }

@@ -158,11 +158,32 @@ static void write_section(Page *page, const SectionStyle *style, Changes changes
     }
 }
 
-static void write_consumers(Page *page, const char *kind, const char *title) {
-    NameList names = verdict_consumers(page->arena, page->diff, kind);
+static void write_readers(Page *page, const char *title, Readers readers) {
+    NameList names = {0};
+    if (readers.count) {
+        write_title(&page->pen, INK_CYAN, title, readers.count);
+    }
+    EACH (const Consumer *const, reader, readers) {
+        if ((*reader)->owner) {
+            pen_text(&page->pen, INK_PLAIN, name_text((*reader)->name));
+            pen_line(&page->pen, INK_DIM, "  owned by %s", (*reader)->owner);
+        } else {
+            PUSH(page->arena, names, (*reader)->name);
+        }
+    }
     if (names.count) {
-        write_title(&page->pen, INK_CYAN, title, names.count);
         pen_names(&page->pen, INK_PLAIN, names, MOST_COLUMNS);
+    }
+}
+
+static void write_failures(Page *page) {
+    Diagnostics errors = {0};
+    EACH (const Failure, failure, page->diff->failures) {
+        PUSH(page->arena, errors, failure->why);
+    }
+    if (errors.count) {
+        write_title(&page->pen, INK_RED, "Broken tests", errors.count);
+        pen_diagnostics(&page->pen, &errors, MOST_IN_FULL);
     }
 }
 
@@ -195,10 +216,16 @@ void report_diff_text(const Report *report, Buffer *out) {
     }
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         write_section(&page, &styles[i], sections[i]);
+        if (i == SECTION_BROKEN) {
+            write_failures(&page);
+        }
     }
     write_section(&page, &warning_style, warned);
-    write_consumers(&page, "test", "Affected tests");
-    write_consumers(&page, "exposure", "Affected exposures");
+    write_readers(&page, "New or edited tests", page.diff->tests);
+    for (const char *const *kind = consumer_kinds; *kind; kind++) {
+        write_readers(&page, text_format(page.arena, "Affected %ss", *kind),
+                      verdict_consumers(page.arena, page.diff, *kind));
+    }
 }
 
 Diagnostics report_diff_text_omits(const Report *report) {
@@ -210,6 +237,9 @@ Diagnostics report_diff_text_omits(const Report *report) {
                 *map_slot(arena, &shown, map_key(diagnostic->message)) = arena;
             }
         }
+    }
+    EACH (const Failure, failure, report->diff->failures) {
+        *map_slot(arena, &shown, map_key(failure->why.message)) = arena;
     }
     Diagnostics omitted = {0};
     EACH (const Diagnostic, diagnostic, report->diagnostics) {

@@ -16,9 +16,9 @@ enum {
     // The shares add up to 58,000 of 65,536. The rest is for the lines that close the parts, and
     // for whatever posts the comment.
     SHARE_BROKEN = 11000,
-    SHARE_REBUILD = 18000,
+    SHARE_REBUILD = 15750,
     SHARE_DIAGRAM = 8000, // enough for MOST_BOXES with an arrow from each to each later one
-    SHARE_OTHER = 3000,   // seven times over
+    SHARE_OTHER = 3000,   // nearly eight times over
 };
 
 typedef struct {
@@ -143,6 +143,10 @@ static void write_consumer(const Page *page, const void *item) {
     const Consumer *consumer = item;
     buffer_format(page->out, "%s ", consumer->kind);
     write_name(page, consumer->name);
+    if (consumer->owner) {
+        buffer_add_string(page->out, ", owned by ");
+        write_name(page, intern_string(page->report->worker, consumer->owner));
+    }
 }
 
 static void write_diagnostic(const Page *page, const void *item) {
@@ -250,15 +254,26 @@ static Items warned_changes(const Page *page) {
     return items;
 }
 
+static Items items_of_readers(const Page *page, Items items, Readers readers) {
+    EACH (const Consumer *const, reader, readers) {
+        PUSH(page->arena, items, *reader);
+    }
+    return items;
+}
+
 static Items affected_consumers(const Page *page) {
-    static const char *const kinds[] = {"exposure", "test"};
     Items items = {0};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        NameList names = verdict_consumers(page->arena, page->report->diff, kinds[i]);
-        EACH (const Name *const, name, names) {
-            Consumer consumer = {.kind = kinds[i], .name = *name};
-            PUSH(page->arena, items, arena_copy(page->arena, &consumer, sizeof consumer));
-        }
+    for (const char *const *kind = consumer_kinds; *kind; kind++) {
+        items = items_of_readers(page, items,
+                                 verdict_consumers(page->arena, page->report->diff, *kind));
+    }
+    return items;
+}
+
+static Items broken_tests(const Page *page) {
+    Items items = {0};
+    EACH (const Failure, failure, page->report->diff->failures) {
+        PUSH(page->arena, items, &failure->why);
     }
     return items;
 }
@@ -278,6 +293,10 @@ static Items other_diagnostics(const Page *page, Severity severity) {
 void report_diff_markdown(const Report *report, Buffer *out) {
     static const char header[] = "Model | What changes | Why";
     static const Part broken = {"❌ Broken", "model", SHARE_BROKEN, .write = write_broken};
+    static const Part failures = {"❌ Broken tests", "test", SHARE_OTHER / 2,
+                                  .write = write_diagnostic};
+    static const Part tests = {"New or edited tests", "test", SHARE_OTHER / 4, write_consumer,
+                               .folded = true};
     static const Part errors = {"❌ Errors", "error", SHARE_OTHER, .write = write_diagnostic};
     static const Part care = {"⚠️ Take care", "model", SHARE_OTHER, .write = write_warning};
     static const Part rebuilt = {"Rebuild", "model", SHARE_REBUILD, write_changed,
@@ -288,7 +307,7 @@ void report_diff_markdown(const Report *report, Buffer *out) {
     static const Part redefined = {"Skip, but deploy the definition again", "model",
                                    SHARE_OTHER / 2, write_skipped, .folded = true};
     static const Part skipped = {"Skip", "model", SHARE_OTHER, write_skipped, .folded = true};
-    static const Part readers = {"Affected exposures and tests", "reader", SHARE_OTHER / 2,
+    static const Part readers = {"Affected exposures, metrics and tests", "reader", SHARE_OTHER / 2,
                                  write_consumer, .folded = true};
     static const Part warnings = {"Warnings", "warning", SHARE_OTHER, write_diagnostic,
                                   .folded = true};
@@ -298,6 +317,7 @@ void report_diff_markdown(const Report *report, Buffer *out) {
     verdict_headline(report->diff, out);
     buffer_add_char(out, '\n');
     write_part(&page, &broken, changes_in(&page, SECTION_BROKEN, SECTION_BROKEN));
+    write_part(&page, &failures, broken_tests(&page));
     write_part(&page, &errors, other_diagnostics(&page, SEVERITY_ERROR));
     write_part(&page, &care, warned_changes(&page));
     write_part(&page, &sources, changes_in(&page, SECTION_SOURCES, SECTION_SOURCES));
@@ -306,6 +326,7 @@ void report_diff_markdown(const Report *report, Buffer *out) {
     write_diagram(&page);
     write_part(&page, &redefined, changes_in(&page, SECTION_REDEFINED, SECTION_REDEFINED));
     write_part(&page, &skipped, changes_in(&page, SECTION_SKIPPED, SECTION_SKIPPED));
+    write_part(&page, &tests, items_of_readers(&page, (Items){0}, report->diff->tests));
     write_part(&page, &readers, affected_consumers(&page));
     write_part(&page, &warnings, other_diagnostics(&page, SEVERITY_WARNING));
 }

@@ -12,7 +12,7 @@ static const char *dataset_name(const Report *report, const Resolved *resolved) 
     if (report->project->kind != PROJECT_DBT || !model || !model->table.name) {
         return resolved->name->text;
     }
-    TableName table = model->table;
+    TableName table = model_real_table(report->worker, model);
     return text_format(report->worker->arena, "%s%s%s%s%s",
                        table.catalog ? table.catalog->text : "", table.catalog ? "." : "",
                        table.schema ? table.schema->text : "", table.schema ? "." : "",

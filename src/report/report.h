@@ -25,6 +25,7 @@ typedef struct {
     const Adoption *adoption; // and its plan
     const Trail *trail;
     const Analysis *analysis;
+    Models rendered;
     VECTOR(ParsedFile) files;
     const char *snapshot_path;
 
@@ -68,6 +69,7 @@ ReportWriter report_diff_markdown, report_diff_github;
 ReportWriter report_explain_mermaid, report_explain_dot, report_explain_openlineage;
 ReportWriter report_explain_text, report_explain_json;
 ReportWriter report_check_text, report_check_json;
+ReportWriter report_render_text, report_render_json;
 ReportWriter report_parse_text, report_parse_json;
 ReportWriter report_snapshot_text, report_snapshot_json;
 ReportWriter report_html; // of a diff or a trail

@@ -28,8 +28,10 @@ NameList verdict_columns(Arena *arena, const ModelChange *change, ColumnStatus s
     return names;
 }
 
-NameList verdict_consumers(Arena *arena, const Diff *diff, const char *kind) {
-    NameList names = {0};
+const char *const consumer_kinds[] = {"exposure", "metric", "semantic model", "test", NULL};
+
+Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind) {
+    Readers readers = {0};
     Map seen = {0};
     EACH (const ModelChange *const, change, diff->models) {
         EACH (const Consumer *const, consumer, (*change)->consumers) {
@@ -39,18 +41,18 @@ NameList verdict_consumers(Arena *arena, const Diff *diff, const char *kind) {
             void **slot = map_slot(arena, &seen, map_key((*consumer)->name));
             if (!*slot) {
                 *slot = arena;
-                PUSH(arena, names, (*consumer)->name);
+                PUSH(arena, readers, *consumer);
             }
         }
     }
-    return names;
+    return readers;
 }
 
 void verdict_headline(const Diff *diff, Buffer *out) {
     buffer_format(out, "rebuild %u, skip %u", diff->rebuilt, diff->skipped);
     if (diff->models.count) {
         buffer_format(out, ", where a table-level tool rebuilds %u", diff->table_level);
-    } else {
+    } else if (!diff->tests.count) {
         buffer_add_string(out, ": no changes");
     }
     const struct {
@@ -58,6 +60,8 @@ void verdict_headline(const Diff *diff, Buffer *out) {
         const char *word;
     } others[] = {
         {diff->broken, "broken"},
+        {diff->failures.count, diff->failures.count == 1 ? "broken test" : "broken tests"},
+        {diff->tests.count, diff->tests.count == 1 ? "new or edited test" : "new or edited tests"},
         {diff->opaque, "opaque"},
         {diff->removed, "removed"},
         {diff->untouched, "untouched"},

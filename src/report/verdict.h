@@ -22,8 +22,11 @@ Section verdict_section(const ModelChange *change);
 // The names of the model's columns that have this status.
 NameList verdict_columns(Arena *arena, const ModelChange *change, ColumnStatus status);
 
-// The affected readers of one kind, "test" or "exposure", each once.
-NameList verdict_consumers(Arena *arena, const Diff *diff, const char *kind);
+// Ends with NULL.
+extern const char *const consumer_kinds[];
+
+// The affected consumers of one kind, each once.
+Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind);
 
 // "rebuild 2, skip 2, where a table-level tool rebuilds 4", then what is broken or opaque.
 void verdict_headline(const Diff *diff, Buffer *out);

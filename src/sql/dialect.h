@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "base/symbol.h"
 
 typedef enum {
     DIALECT_DUCKDB,
@@ -169,7 +170,7 @@ enum {
 
 // What the engine keeps of a name.
 static inline Text dialect_cut(const Dialect *dialect, Text name) {
-    if (dialect->longest_name && name.length > dialect->longest_name) {
+    if (dialect->longest_name && name.length > dialect->longest_name && !text_has_symbol(name)) {
         name.length = dialect->longest_name;
         while (name.length && (name.data[name.length] & 0xC0) == 0x80) {
             name.length--;

@@ -25,8 +25,6 @@ struct Frame {
     uint32_t depth;
 };
 
-// The value that this run's decisions have given a symbol, or else the object itself.
-Object render_known(const Render *render, Object object);
 // The symbol that the object is all of. Zeroed if it is not one.
 Symbol object_symbol(Object object);
 // Whether a condition on it is worth merging: see branches.c.
@@ -47,8 +45,6 @@ void variables_set(Render *render, Variables *variables, const Name *name, Objec
 void assign(Render *render, Variables *variables, const Term *target, Object value);
 const Keyword *arguments_find(const Arguments *arguments, const Name *name);
 Object macro_define(Render *render, Variables *variables, const Term *macro);
-Object builtin_call(Render *render, const Builtin *builtin, Object self,
-                    const Arguments *arguments);
 // The method of that name, or NULL.
 const Builtin *method_find(Object object, const Name *name);
 
@@ -87,8 +83,6 @@ bool may_repeat(Object container, Object item);
 
 // ---- containers.c, methods.c, access.c
 
-// For a method of Python's that is not written here, and changes nothing.
-Object call_unmodelled(Call *call);
 extern const Builtin list_methods[], tuple_methods[], set_methods[], dict_methods[];
 // The dict or list that a native object stands for. Any other object is itself.
 Object render_contents(Render *render, Object object);
@@ -115,10 +109,6 @@ Object operate(Render *render, Operator op, Object a, Object b);
 Object compare(Render *render, Operator op, Object a, Object b);
 bool may_be_equal(Object a, Object b);
 Object arithmetic(Render *render, Operator op, Object a, Object b);
-// As Python's int() and float() read them: undefined if they do not. An integer beyond 64 bits is
-// an unknown. A `base` of 0 goes by the prefix.
-Object number_read_integer(Arena *arena, Text text, int base);
-Object number_read_float(Arena *arena, Text text);
 Object number_truncate(Render *render, double real);
 void number_print(Render *render, double real);
 

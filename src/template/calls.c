@@ -1,8 +1,9 @@
 // Calls of macros and of builtins, and how their arguments find their parameters.
 #include "template/builtins.h"
+#include "template/forms.h"
 
 enum {
-    MOST_DECISIONS_OF_A_CALL = 8,
+    MOST_FORMS_OF_A_CALL = 8,
 };
 
 Object arguments_get(const Arguments *arguments, const char *name) {
@@ -165,15 +166,54 @@ static bool is_closed_call(const Macro *macro, const Arguments *arguments) {
     return scalar && unknown && names_only_its_own(macro->template.term, macro->template.term);
 }
 
-// A search such as "the first power of two above n" would take a form for each answer.
-static bool decides_too_much(Render *render, const Macro *macro, const Arguments *arguments) {
-    Render probe = {render->worker,         render->arena,          render->host,
-                    render->context,        .steps = render->steps, .depth = render->depth,
-                    .frame = render->frame, .captures = 1};
-    run_macro(&probe, macro, arguments);
+typedef struct {
+    const Macro *macro;
+    const Arguments *arguments;
+    bool *gives_text;
+} Probe;
+
+static Object run_probe(Render *render, const void *context) {
+    const Probe *probe = context;
+    Object result = run_macro(render, probe->macro, probe->arguments);
+    *probe->gives_text |= !render->stop && !object_is_number(result) &&
+                          (result.kind != OBJECT_STRING || text_trim(object_text(result)).length);
+    return result;
+}
+
+// A search such as "the first power of two above n" would take a form for each answer, so its
+// result is left unknown. Undefined for any other call.
+static Object summarise(Render *render, const Macro *macro, const Arguments *arguments) {
+    Render probe = {
+        render->worker,         render->arena,          render->host,
+        render->context,        .steps = render->steps, .memory_before = render->memory_before,
+        .depth = render->depth, .frame = render->frame, .captures = 1};
+    bool gives_text = false;
+    Forms forms = forms_explore(&probe, run_probe, &(Probe){macro, arguments, &gives_text});
     render->steps = probe.steps;
     render_free(&probe);
-    return probe.decided > MOST_DECISIONS_OF_A_CALL;
+    if (!forms.too_many && forms.forms.count <= MOST_FORMS_OF_A_CALL) {
+        return UNDEFINED;
+    }
+    Summary summary = {.symbol.hash = template_hash(macro->template)};
+    summary_add_arguments(&summary, arguments);
+    return render_symbol(render, summary, gives_text ? 0 : GIVES_NUMBER);
+}
+
+// In a pass over an item that stands for many, and that was taken to be empty, an empty result is
+// left unknown too. The other passes' SQL is then not spoiled by a name that is missing.
+static Object blur_empty(Render *render, const Macro *macro, const Arguments *arguments,
+                         Object result) {
+    Object first = arguments->positional.count ? arguments->positional.items[0] : UNDEFINED;
+    for (uint32_t i = 0; render->iteration && result.kind == OBJECT_STRING && !result.length &&
+                         i < render->iteration->decided;
+         i++) {
+        const Decision *decision = &render->iteration->decisions.items[i];
+        if (!decision->taken && object_equal(decision->condition, first)) {
+            return render_derive(render, macro_name(macro->template.term), OPERANDS(first),
+                                 GIVES_TEXT);
+        }
+    }
+    return result;
 }
 
 static Object call_macro(Render *render, Object self, const Arguments *arguments) {
@@ -186,12 +226,10 @@ static Object call_macro(Render *render, Object self, const Arguments *arguments
         return render_fail(render, STOP_UNSUPPORTED, "the macro %s does not parse: %s",
                            term->name->text, term->constant.data);
     }
-    if (is_closed_call(macro, arguments) && decides_too_much(render, macro, arguments)) {
-        Summary summary = {.symbol.hash = template_hash(macro->template)};
-        summary_add_arguments(&summary, arguments);
-        return render_symbol(render, summary, 0);
-    }
-    return run_macro(render, macro, arguments);
+    Object summary =
+        is_closed_call(macro, arguments) ? summarise(render, macro, arguments) : UNDEFINED;
+    return summary.kind ? summary
+                        : blur_empty(render, macro, arguments, run_macro(render, macro, arguments));
 }
 
 const Class macro_class = {.name = "Macro", .call = call_macro};

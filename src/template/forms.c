@@ -80,7 +80,8 @@ static void gather(Gathering *gathering, Leaves leaves, uint32_t depth) {
     Object condition = leaves.items[0].decisions.items[depth].condition;
     summary_add(&gathering->forms.summary, condition);
     for (int taken = 0; taken < 2; taken++) {
-        PUSH(gathering->render->arena, gathering->path, (Decision){condition, taken});
+        PUSH(gathering->render->arena, gathering->path,
+             (Decision){condition, taken, leaves.items[0].decisions.items[depth].at});
         gather(gathering, sides[taken], depth + 1);
         gathering->path.count--;
     }
@@ -147,7 +148,9 @@ static Forms too_many(Render *render, const Leaf *leaf) {
     render_fail(render, STOP_UNSUPPORTED,
                 "the template turns on too many things that are not known, such as %.*s",
                 TEXT_ARGS(last.label));
-    return unsupported(render);
+    Forms forms = unsupported(render);
+    forms.too_many = true;
+    return forms;
 }
 
 Forms forms_explore(Render *render, FormRun *run, const void *context) {

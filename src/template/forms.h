@@ -26,6 +26,7 @@ typedef struct {
     VECTOR(Form) forms;   // that differ. The first is where every decision goes to false
     Summary summary;      // of them all, and of what they turn on
     const Leaves *leaves; // each run
+    bool too_many;        // so that there is just one, with that fault
 } Forms;
 
 typedef Object FormRun(Render *render, const void *context);

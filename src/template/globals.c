@@ -4,6 +4,17 @@
 static Object make_range(Call *call) {
     Objects given = call->rest.positional;
     int64_t bounds[] = {0, 0, 1};
+    Summary all = {0};
+    summary_add_arguments(&all, &call->rest);
+    if (all.unknown) {
+        Object range = render_list(call->render, LIST_RANGE);
+        Summary item = object_summary(call_unknown(call, 0));
+        range.list->base.unsure = render_symbol(call->render, item, GIVES_NUMBER);
+        item.symbol.traits |= SYMBOL_EACH;
+        PUSH(call->render->arena, range.list->items,
+             render_symbol(call->render, item, GIVES_NUMBER));
+        return range;
+    }
     for (uint32_t i = 0; i < given.count && given.count <= 3; i++) {
         if (given.items[i].kind != OBJECT_INTEGER && given.items[i].kind != OBJECT_BOOL) {
             return call_expected(call, "integers", given.items[i]);
@@ -100,12 +111,9 @@ static Object make_counter(Call *call) {
 }
 
 const Builtin global_functions[] = {
-    {"range", "*", make_range, 0},
-    {"dict", "*", make_dict, TAKES_UNKNOWN},
-    {"namespace", "*", make_dict, TAKES_UNKNOWN},
-    {"cycler", "*", make_counter, TAKES_UNKNOWN},
-    {"joiner", "sep", make_counter, TAKES_UNKNOWN},
-    {0},
+    {"range", "*", make_range, TAKES_UNKNOWN},      {"dict", "*", make_dict, TAKES_UNKNOWN},
+    {"namespace", "*", make_dict, TAKES_UNKNOWN},   {"cycler", "*", make_counter, TAKES_UNKNOWN},
+    {"joiner", "sep", make_counter, TAKES_UNKNOWN}, {0},
 };
 
 // ---- Modules

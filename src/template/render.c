@@ -40,6 +40,7 @@ Object render_fail(Render *render, Stop stop, const char *format, ...) {
                           call.path, call.line, call.column);
         }
     }
+    at = is_shown(at) ? at : render->entered;
     Diagnostic fault = {stop == STOP_UNSUPPORTED ? SEVERITY_WARNING : SEVERITY_ERROR,
                         "template",
                         NULL,
@@ -61,7 +62,7 @@ bool render_spend(Render *render, uint64_t steps) {
     render->steps += steps < MOST_STEPS ? steps : MOST_STEPS;
     if (render->steps >= MOST_STEPS) {
         render_fail(render, STOP_UNSUPPORTED, "the template takes more than %d steps", MOST_STEPS);
-    } else if (render->arena->reserved > MOST_RENDER_MEMORY) {
+    } else if (render->arena->reserved - render->memory_before > MOST_RENDER_MEMORY) {
         render_fail(render, STOP_UNSUPPORTED, "the template takes more than %d MiB",
                     MOST_RENDER_MEMORY >> 20);
     }
@@ -183,7 +184,7 @@ static const Decision *find_decision(const Decisions *decisions, uint32_t count,
 static bool next_decision(Render *render, Decisions *decisions, uint32_t *decided, Object condition,
                           bool usual) {
     if (*decided == decisions->count) {
-        PUSH(render->arena, *decisions, (Decision){condition, usual});
+        PUSH(render->arena, *decisions, (Decision){condition, usual, render->at});
     }
     decisions->items[*decided].condition = condition;
     return decisions->items[(*decided)++].taken;
@@ -217,7 +218,9 @@ bool render_truth(Render *render, Object object) {
     case OBJECT_STRING:
     case OBJECT_UNKNOWN: {
         Symbol symbol = object_symbol(object);
-        bool open = symbol.label.data && !(symbol.traits & SYMBOL_WORD);
+        // A name is not empty, unless it comes from a variable that is set so.
+        bool open =
+            symbol.label.data && (symbol.traits & (SYMBOL_WORD | SYMBOL_VARIABLE)) != SYMBOL_WORD;
         if (!open && object.symbolic && !symbol.label.data) { // it may be nothing but symbols
             Text rest = object_text(object);
             Text before;

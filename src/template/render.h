@@ -59,6 +59,7 @@ typedef enum {
 typedef struct {
     Object condition; // an unknown
     bool taken;
+    Span at; // of the term that asked
 } Decision;
 
 typedef VECTOR(Decision) Decisions;
@@ -76,6 +77,7 @@ struct Render {
     Stop stop;
     Object returned;
     const Diagnostic *fault; // in the worker's own arena
+    Span entered;            // the last place in a file from which text without one was rendered
     Span at;                 // of the term at hand
 
     // Of the run at hand.
@@ -90,6 +92,7 @@ struct Render {
     uint32_t captures, loops, depth; // how many of each are under way
     uint32_t epoch;                  // counts the trials and iterations begun
     uint64_t steps;
+    size_t memory_before; // that the arena had, if it is shared
     const Frame *frame;
     Iteration *iteration; // the innermost over an item that stands for many
     Trial *trial;
@@ -115,6 +118,8 @@ bool render_spend(Render *render, uint64_t steps);
 
 // Which way a condition on an unknown goes in this run.
 bool render_decide(Render *render, Object condition);
+// The value that this run's decisions have given a symbol, or else the object itself.
+Object render_known(const Render *render, Object object);
 // Python's truth, decided if need be.
 bool render_truth(Render *render, Object object);
 // Python's ==, decided if need be.
@@ -156,13 +161,21 @@ Object render_item(Render *render, Object object, Object key);
 // A Builtin as a value. `self` is undefined for a function.
 Object render_builtin(Render *render, const Builtin *builtin, Object self);
 const Builtin *builtin_named(const Builtin *table, Text name);
+Object builtin_call(Render *render, const Builtin *builtin, Object self,
+                    const Arguments *arguments);
 // A symbol for the result of the call.
 Object call_unknown(const Call *call, unsigned gives);
+// The same as a Builtin, for a function that is not written here and changes nothing.
+Object call_unmodelled(Call *call);
 // Fails, because the call takes `what`.
 Object call_expected(const Call *call, const char *what, Object found);
 // The keyword argument of that name, or undefined.
 Object arguments_get(const Arguments *arguments, const char *name);
 
+// As Python's int() and float() read them: undefined if they do not. An integer beyond 64 bits is
+// an unknown. A `base` of 0 goes by the prefix.
+Object number_read_integer(Arena *arena, Text text, int base);
+Object number_read_float(Arena *arena, Text text);
 // Python's json.dumps. `indent` may be none.
 Object render_json(Render *render, Object object, bool sorted, Object indent);
 // Python's modules re, datetime and itertools, and pytz.

@@ -143,6 +143,7 @@ void execute(Render *render, Variables *variables, const Term *statement) {
 static Variables *template_variables(Render *render, Template template) {
     Variables *variables = variables_within(render, NULL);
     variables->source = template.source;
+    render->entered = render->at.source && render->at.source->path ? render->at : render->entered;
     render->at = (Span){template.source, template.term->start, template.term->start};
     return variables;
 }

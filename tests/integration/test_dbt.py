@@ -56,8 +56,11 @@ UNEDITED = {
     "a hook": model(READ_ID, post_hook="delete from {{ this }} where id < 0"),
     "a snapshot": snapshot(READ_ID, strategy="check", unique_key="id", check_cols="all"),
 }
-MACROS = macro("recent", "t > 0") | macro(
-    "fresh", "{% if is_incremental() %}where t > 0{% endif %}"
+MACROS = (
+    macro("recent", "t > 0")
+    | macro("positive", "x > 0")
+    | macro("fresh", "{% if is_incremental() %}where t > 0{% endif %}")
+    | macro("positive_if_built", "{% if is_incremental() %}where x > 0{% endif %}")
 )
 
 
@@ -75,8 +78,8 @@ def test_another_target_is_no_change(compare, name, deferred):
 # Each reads `x` of its parent, or may, although the compiled SQL of a full refresh does not say so.
 READERS_OF_X = {
     "a hidden branch": incremental(when_incremental("where x > 0")),
-    "a macro in a hidden branch": incremental(when_incremental("where {{ recent() }}")),
-    "a branch inside a macro": incremental(READ_ID + " {{ fresh() }}"),
+    "a macro in a hidden branch": incremental(when_incremental("where {{ positive() }}")),
+    "a branch inside a macro": incremental(READ_ID + " {{ positive_if_built() }}"),
     "a wider condition": incremental(
         READ_ID + "{% if is_incremental() and 1 %} where x > 0{% endif %}"
     ),
@@ -275,7 +278,8 @@ class TestVariablesThatWereNotRendered:
     def test_are_in_doubt_between_bare_manifests(self, compare, user):
         diff = compare(project(BASE | {"b": user}), project(BASE | {"b": user}))
         assert diff.rebuilt == {"b"}
-        assert any("reads variables" in note["message"] for note in diff.report["diagnostics"])
+        assert "reads the variable n" in diff.models["b"]["reasons"][0]["message"]
+        assert [note["code"] for note in diff.report["diagnostics"]] == ["unknown-variables"]
 
     def test_count_when_the_project_file_changes_them(self, compare, user):
         assert compare(self.folder(user, 1), self.folder(user, 2)).rebuilt == {"b"}
@@ -294,12 +298,12 @@ def test_a_variable_in_a_branch_that_both_sides_show(compare):
 
 
 def star(skipped):
-    loop = f"{{% for c in adapter.get_columns_in_relation(ref('a')) if c != '{skipped}' %}}"
-    return {"b": model(f"select 1 as one{loop}, {{{{ c }}}}{{% endfor %}} from {{{{ ref('a') }}}}")}
+    loop = f"{{% for c in adapter.get_columns_in_relation(ref('a')) if c.name != '{skipped}' %}}"
+    return {"b": model("select 1 as one" + loop + ", {{ c.name }}{% endfor %} from {{ ref('a') }}")}
 
 
 def test_a_column_list_from_the_warehouse_will_grow_with_its_parent(compare):
-    stale = {"variables": {"columns": ["id", "t", "x", "y"]}}
+    stale = {"variables": {"columns": [{"name": name} for name in ("id", "t", "x", "y")]}}
     assert compare(
         project(BASE | star("t"), **stale), ci(WIDENED | star("t"), **stale)
     ).rebuilt == {"a", "b"}
@@ -343,9 +347,16 @@ def test_run_hooks(compare, when, sql, rebuilt):
     assert compare(side("p"), side("q")).rebuilt == rebuilt
 
 
-@pytest.mark.parametrize(
-    "name", ["generate_schema_name", "materialization_table_default", "duckdb__create_table_as"]
-)
+def test_a_naming_macro_counts_for_a_target_that_neither_manifest_is_of(compare):
+    def side(schema):
+        body = f"{{{{ '{schema}' if target.name == 'live' else target.schema }}}}"
+        naming = f"{{% macro generate_schema_name(custom, node) %}}{body}{{% endmacro %}}"
+        return project(BASE, macros={"generate_schema_name": naming})
+
+    assert compare(side("p"), side("q")).rebuilt == {"a"}
+
+
+@pytest.mark.parametrize("name", ["materialization_table_default", "duckdb__create_table_as"])
 def test_overrides_of_dbts_own_macros_count(compare, name):
     assert compare(
         project(BASE, macros=macro(name, "1")), project(BASE, macros=macro(name, "2"))
@@ -425,14 +436,40 @@ def test_a_snapshot_has_the_columns_that_dbt_adds(lineage, write_project):
     ]
 
 
-def test_missing_compiled_sql_is_never_unchanged(compare):
-    nodes = BASE | {
-        "b": with_fields(model(READ_ID), compiled_code=None),
-        "c": model("select id from {{ ref('b') }}"),
-    }
-    diff = compare(project(nodes), project(nodes))
-    assert (diff.rebuilt, diff.models["b"]["status"]) == ({"b", "c"}, "opaque")
-    assert "dbt compile" in json.dumps(diff.report)
+def test_a_model_that_was_only_parsed_is_rendered_here(compare):
+    def side(sql):
+        return project(BASE | {"b": with_fields(model(sql), compiled_code=None)})
+
+    assert compare(side(READ_ID), project(BASE | {"b": model(READ_ID)})).models == {}
+    assert compare(side(READ_ID), side(READ_ID + " where x > 0")).rebuilt == {"b"}
+    assert compare(*(side(READ_ID + " where x > {{ var('n') }}") for _ in "ab")).rebuilt == {"b"}
+
+
+class TestTheEnvironment:
+    def side(self, value, sql="select id, '{{ env_var('SALT') }}' as salt from {{ ref('a') }}"):
+        compiled = f"""select id, '{value}' as salt from "db"."prod"."a\""""
+        b = with_fields(model(sql), compiled_code=compiled)
+        return project(BASE | {"b": b, "ids": model("select id from {{ ref('b') }}")})
+
+    def test_another_value_changes_its_column(self, compare):
+        assert compare(self.side("pepper"), self.side("pepper")).models == {}
+        assert compare(self.side("pepper"), self.side("nutmeg")).rebuilt == {"b"}
+
+    @pytest.mark.parametrize(
+        "sql",
+        [
+            "select id, '{{ env_var('SALT') }}' as salt from {{ ref('a') }}",
+            "select id, '{{ env_var('SALT') | lower }}' as salt from {{ ref('a') }}",
+            "select {{ adapter.unheard_of(env_var('SALT')) }} from {{ ref('a') }}",
+            "select id, '{{ var('from_the_environment') }}' as salt from {{ ref('a') }}",
+        ],
+    )
+    def test_no_value_is_shown(self, compare, lineage, sql):
+        diff = compare(self.side("pepper", sql), self.side("nutmeg", sql))
+        assert "b" in diff.rebuilt
+        shown = json.dumps(diff.report) + lineage("snapshot", diff.sides[1], "-o", "-").stdout
+        assert "pepper" not in shown
+        assert "nutmeg" not in shown
 
 
 class TestSeeds:
@@ -466,6 +503,10 @@ class TestSeeds:
         assert compare(
             self.side("id,x\n1,2", "path"), self.side("id,x\n1,2", "path", True)
         ).rebuilt == {"s", "ids", "xs"}
+
+    def test_a_large_one_is_the_same_in_the_same_manifest(self, compare):
+        old = self.side("id,x\n1,2", "path")
+        assert compare(old, old).models == {}
 
     def test_a_large_one_is_read(self, compare):
         old = self.side("id,x\n1,2", "path", True)

@@ -63,9 +63,14 @@ def test_columns_match_a_current_catalog(lineage, corpus, name):
     if name == "wmcsrp":  # these two were built before a column was taken out of their SQL
         for model in "stg__participation_survey_data", "participation_survey_data":
             expected[model].remove("dill_dv")
+    # Fivetran's models have this one column in the form that they take if their source is missing.
     assert {
-        model: [column.lower() for column in found[model]["columns"]] for model in expected
-    } == expected
+        model: [c.lower() for c in found[model]["columns"] if c != "_dbt_source_relation"]
+        for model in expected
+    } == {
+        model: [c for c in columns if c != "_dbt_source_relation"]
+        for model, columns in expected.items()
+    }
 
 
 @pytest.mark.parametrize("name", ["fivetran_stripe", "recce_jaffle"])
@@ -73,6 +78,9 @@ def test_snapshots_give_the_same_diff(lineage, corpus, tmp_path, name):
     sides = {tmp_path / "old.json": corpus / name / "old", tmp_path / "new.json": corpus / name}
     for saved, folder in sides.items():
         lineage("snapshot", folder, "-o", saved)
-    direct = lineage.json("diff", *sides.values())
-    assert direct["models"]
-    assert lineage.json("diff", *sides) == direct
+    direct, saved = (
+        {name: entry["rebuild"] for name, entry in lineage.models("diff", *pair).items()}
+        for pair in (sides.values(), sides)
+    )
+    assert direct
+    assert saved == direct

@@ -101,7 +101,7 @@ def test_a_pipe_can_be_a_project(lineage, write_project):
         ({"notes.txt": ""}, ".", "holds no project"),
         ({}, "absent", "No such file"),
         ({"x.json": "{}"}, "x.json", "neither a dbt manifest nor a lineage snapshot"),
-        ({"dbt_project.yml": "name: x", "models/a.sql": "SELECT 1"}, ".", "dbt compile"),
+        ({"dbt_project.yml": "name: x", "models/a.sql": "SELECT 1"}, ".", "`dialect: snowflake`"),
         ({"sub/dbt_project.yml": "name: x", "a.sql": "SELECT 1"}, ".", "holds a dbt project"),
         ({"a.sql": "MODEL (name s.a); SELECT 1"}, "a.sql", "is a SQLMesh model"),
         ({"a.sql": "SELECT 1", "lineage.yaml": "dialekt: mysql"}, ".", "did you mean dialect?"),

@@ -2,6 +2,7 @@
 
 import shutil
 
+import manifests
 import pytest
 from repositories import commit, git
 
@@ -252,11 +253,22 @@ def test_a_manifest_that_is_not_in_git(make_repository, lineage):
     manifest = (
         '{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json"}}'
     )
-    files = {
-        "dbt_project.yml": "name: x",
-        ".gitignore": "target/",
-        "target/manifest.json": manifest,
-    }
+    files = {".gitignore": "target/", "target/manifest.json": manifest}
     error = lineage("diff", cwd=make_repository(files), status=2).stderr
-    assert "no manifest.json in git" in error
-    assert "lineage diff BASE/manifest.json" in error
+    assert "is not in git" in error
+
+
+@pytest.mark.parametrize("named", [".", "target", "target/manifest.json"])
+def test_the_base_of_a_compiled_dbt_project_is_its_source(make_repository, lineage, named):
+    files = {
+        "dbt_project.yml": "name: shop",
+        ".gitignore": "target/",
+        "models/a.sql": "select 1 as n",
+    }
+    folder = make_repository(files)
+    (folder / "models/a.sql").write_text("select 2 as n")
+    (folder / "target").mkdir()
+    compiled = manifests.project({"a": manifests.model("select 2 as n", "view")})
+    (folder / "target/manifest.json").write_text(compiled["manifest.json"])
+    reasons = lineage.models("diff", "-p", named, cwd=folder)["a"]["reasons"]
+    assert [reason["message"] for reason in reasons] == ["n changed from `1` to `2`"]

@@ -1,9 +1,19 @@
 #include "support/folder.h"
 
+#include "lineage/analysis.h"
+
 #include <criterion/criterion.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+static const char *const dbt_files[][2] = {
+    {"dbt_project.yml", "name: shop\nprofile: shop\nmodels: {+materialized: table}\n"},
+    {"profiles.yml", "shop:\n  target: dev\n  outputs:\n"
+                     "    dev: {type: duckdb, path: db.duckdb, schema: dev}\n"
+                     "    prod: {type: duckdb, path: db.duckdb, schema: prod}\n"},
+    {"models/sources.yml", "sources: [{name: raw, tables: [{name: events}, {name: users}]}]\n"},
+};
 
 const char *folder_new(Arena *arena) {
     const char *parent = getenv("TMPDIR");
@@ -13,9 +23,11 @@ const char *folder_new(Arena *arena) {
     return folder;
 }
 
-static void write_file(Arena *arena, const char *folder, Text name, Text content, bool sqlmesh) {
+static void write_file(Arena *arena, const char *folder, Text name, Text content,
+                       ProjectKind kind) {
     const char *form = memchr(name.data, '.', name.length) ? "%s/%.*s"
-                       : sqlmesh                           ? "%s/models/s/%.*s.sql"
+                       : kind == PROJECT_SQLMESH           ? "%s/models/s/%.*s.sql"
+                       : kind == PROJECT_DBT               ? "%s/models/%.*s.sql"
                                                            : "%s/%.*s.sql";
     char *path = text_format(arena, form, folder, TEXT_ARGS(name));
     for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
@@ -27,17 +39,20 @@ static void write_file(Arena *arena, const char *folder, Text name, Text content
     cr_assert(fclose(file) == 0);
 }
 
-void folder_write(Arena *arena, const char *folder, Text files, bool sqlmesh) {
+void folder_write(Arena *arena, const char *folder, Text files, ProjectKind kind) {
     const char *text = text_format(arena, "\n%.*s", TEXT_ARGS(files));
-    if (sqlmesh && !strstr(text, ">>> config.")) {
+    if (kind == PROJECT_SQLMESH && !strstr(text, ">>> config.")) {
         write_file(arena, folder, text_of("config.yaml"),
-                   text_of("model_defaults: {dialect: duckdb}"), sqlmesh);
+                   text_of("model_defaults: {dialect: duckdb}"), kind);
+    }
+    for (size_t i = 0; kind == PROJECT_DBT && i < COUNT_OF(dbt_files); i++) {
+        write_file(arena, folder, text_of(dbt_files[i][0]), text_of(dbt_files[i][1]), kind);
     }
     for (Text name = text_of("models/m.sql"); name.data;) {
         const char *next = strstr(text, "\n>>> ");
         Text content = {text + 1, next ? (size_t)(next - text) : strlen(text) - (*text != '\0')};
         if (content.length) {
-            write_file(arena, folder, name, content, sqlmesh);
+            write_file(arena, folder, name, content, kind);
         }
         name = next ? (Text){next + strlen("\n>>> "), strcspn(next + strlen("\n>>> "), " \n")}
                     : (Text){0};
@@ -58,7 +73,12 @@ LoadOptions options_of(Arena *arena, const char *settings) {
     const char *gateway = settings ? strstr(settings, "--gateway ") : NULL;
     const char *variable = settings ? strstr(settings, "--var ") : NULL;
     const char *dialect = settings ? strstr(settings, "--dialect ") : NULL;
-    LoadOptions options = {0};
+    const char *target = settings ? strstr(settings, "--target ") : NULL;
+    LoadOptions options = {.describe = analysis_find_columns};
+    if (target) {
+        target += strlen("--target ");
+        options.target = text_copy(arena, (Text){target, strcspn(target, " ")});
+    }
     if (dialect) {
         dialect += strlen("--dialect ");
         options.dialect = dialect_find((Text){dialect, strcspn(dialect, " ")});
@@ -91,13 +111,13 @@ static Text apply_edits(Arena *arena, Text files, const char *edits) {
     return text_of(text);
 }
 
-const Diff *folder_diff(Pool *pool, const TextCase *text_case, bool sqlmesh) {
+const Diff *folder_diff(Pool *pool, const TextCase *text_case, ProjectKind kind) {
     Arena *arena = pool_worker(pool)->arena;
     const char *divider = strstr(text_case->input, "~~~\n");
     Text files = {text_case->input, (size_t)(divider - text_case->input)};
     const char *folders[] = {folder_new(arena), folder_new(arena)};
-    folder_write(arena, folders[0], files, sqlmesh);
-    folder_write(arena, folders[1], apply_edits(arena, files, divider + strlen("~~~\n")), sqlmesh);
+    folder_write(arena, folders[0], files, kind);
+    folder_write(arena, folders[1], apply_edits(arena, files, divider + strlen("~~~\n")), kind);
     LoadOptions options = options_of(arena, text_case->settings);
     Project *before = NULL;
     Project *after = NULL;

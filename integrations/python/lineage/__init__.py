@@ -1,7 +1,7 @@
 """Which tables of a SQL project a change affects, in which columns, and why.
 
 Each function runs the `lineage` program and returns its answer as typed values. A project is a
-path: a SQLMesh folder, a dbt manifest, plain SQL or a snapshot.
+path: a dbt or SQLMesh folder, a dbt manifest, plain SQL or a snapshot.
 """
 
 from lineage._commands import check, diff, diff_git, explain, snapshot

@@ -16,11 +16,13 @@ def project_flags(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> list[str]:
     roots = [project] if isinstance(project, str | os.PathLike) else project
     flags = [f"--project={os.fspath(root)}" for root in roots]
     flags += [f"--dialect={dialect}"] if dialect else []
     flags += [f"--gateway={gateway}"] if gateway else []
+    flags += [f"--target={dbt_target}"] if dbt_target else []
     return flags + [f"--var={name}={value}" for name, value in (variables or {}).items()]
 
 
@@ -31,9 +33,10 @@ def diff(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> Diff:
     """Compares two projects."""
-    flags = project_flags(new, dialect, gateway, variables)
+    flags = project_flags(new, dialect, gateway, variables, dbt_target)
     return read_diff(run_json(["diff", "--format=json", *flags, "--", os.fspath(old)]))
 
 
@@ -44,9 +47,10 @@ def diff_git(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> Diff:
     """Compares the working tree with its merge base with `base`, or with the main branch."""
-    flags = project_flags(project, dialect, gateway, variables)
+    flags = project_flags(project, dialect, gateway, variables, dbt_target)
     flags += [f"--base={base}"] if base else []
     return read_diff(run_json(["diff", "--format=json", *flags]))
 
@@ -59,9 +63,10 @@ def explain(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> Explanation:
     """Traces MODEL or MODEL.COLUMN. `downstream` turns the result's `json["trace"]` around."""
-    flags = project_flags(project, dialect, gateway, variables)
+    flags = project_flags(project, dialect, gateway, variables, dbt_target)
     flags += ["--downstream"] if downstream else []
     return read_explanation(run_json(["explain", "--format=json", *flags, "--", target]))
 
@@ -72,9 +77,10 @@ def check(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> Check:
     """Resolves every model."""
-    flags = project_flags(project, dialect, gateway, variables)
+    flags = project_flags(project, dialect, gateway, variables, dbt_target)
     return read_check(run_json(["check", "--format=json", *flags]))
 
 
@@ -85,8 +91,9 @@ def snapshot(
     dialect: str | None = None,
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
+    dbt_target: str | None = None,
 ) -> None:
     """Saves the project's rendered models in the file `output`, atomically."""
-    flags = project_flags(project, dialect, gateway, variables)
+    flags = project_flags(project, dialect, gateway, variables, dbt_target)
     # Joined to the current folder, a file called "-" is not standard output.
     run(["snapshot", *flags, f"--output={os.path.join(os.curdir, output)}"])  # noqa: PTH118

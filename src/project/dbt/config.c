@@ -1,5 +1,5 @@
 // A node's resolved config, as properties. A key that is not listed here may change anything.
-#include "project/dbt/manifest.h"
+#include "project/dbt/draft.h"
 #include "project/dbt/properties.h"
 
 static const char metadata_keys[] =
@@ -7,7 +7,7 @@ static const char metadata_keys[] =
     "labels_from_meta freshness static_analysis query_tag snowflake_warehouse copy_grants "
     "databricks_compute databricks_tags concurrent_batches event_time latest_version_pointer";
 
-// Where a node is stored. These count as they are written if they follow the target.
+// Where a node is stored.
 static const char place_keys[] = "alias schema database target_schema target_database location "
                                  "location_root external_location s3_data_dir";
 
@@ -17,13 +17,14 @@ static const char layout_keys[] =
     "as_columnstore require_partition_filter kms_key_name quoting";
 
 // Dealt with elsewhere, or of no consequence.
-static const char passed_keys[] = "enabled docs contract materialized";
+static const char passed_keys[] = "docs contract materialized pre-hook post-hook sql_header";
 
 // What newer versions of dbt write where older ones wrote nothing.
 static const struct {
     const char *key, *value;
 } defaults[] = {
     {"access", "protected"},
+    {"enabled", "true"},
     {"on_schema_change", "ignore"},
     {"on_configuration_change", "apply"},
     {"lookback", "1"},
@@ -49,11 +50,14 @@ static const struct {
 typedef struct {
     Worker *worker;
     DbtNode *node;
-    const Json *config, *unrendered;
+    const Json *config;
 } Settings;
 
 static void add(const Settings *settings, const char *key, Text value, Effect effect) {
-    property_add(settings->worker->arena, settings->node->model, key, value, effect);
+    const DbtNode *node = settings->node;
+    model_add_property(
+        settings->worker->arena, node->model, key, value, effect,
+        node_setting_place(node, text_is(text_of(key), "kind") ? "materialized" : key));
 }
 
 static void add_value(const Settings *settings, const char *key, const Json *value, Effect effect) {
@@ -76,6 +80,9 @@ static void add_key(const Settings *settings, const char *key, const Json *value
     }
     buffer_add_string(&sql, several ? ")" : "");
     add(settings, key, buffer_text(&sql), EFFECT_KEY);
+    if (text_has_symbol(buffer_text(&sql))) {
+        add(settings, "kept_by", text_of("*"), EFFECT_KEY);
+    }
     buffer_free(&sql);
 }
 
@@ -123,17 +130,26 @@ static void read_kind(const Settings *settings) {
     }
 }
 
-static void read_hooks(const Settings *settings, StatementRole role, const char *key,
-                       const Json *value) {
-    Arena *arena = settings->worker->arena;
-    bool listed = value->kind == JSON_ARRAY;
-    for (const Json *hook = listed ? value->first : value; hook;
-         hook = listed ? hook->next : NULL) {
-        Text sql = text_trim(hook->first ? json_get_text(hook, "sql") : hook->text);
-        if (sql.length) {
-            PUSH(arena, settings->node->hooks,
-                 (Hook){role, key, {text_copy(arena, sql), sql.length}});
+// Whether a condition on the rows that are stored reads no more than the columns that it names.
+static bool names_its_columns(const Settings *settings, const Json *condition) {
+    Span sql = span_of(source_new(settings->worker->scratch, NULL, condition->text));
+    Text rest = condition->text;
+    for (Text word; (word = word_take(&rest)).length;) {
+        if (word_is_among(word, "dbt_internal_dest dbt_internal_source select") &&
+            !text_starts_with(rest, ".")) {
+            return false;
         }
+    }
+    return condition->kind == JSON_STRING &&
+           symbols_place(settings->node->model->dialect, sql).plain;
+}
+
+static void add_predicates(const Settings *settings, const char *key, const Json *value) {
+    add_value(settings, key, value, EFFECT_ROWS);
+    for (const Json *one = value->first ? value->first : value; one;
+         one = one == value ? NULL : one->next) {
+        add(settings, "kept_by", names_its_columns(settings, one) ? one->text : text_of("*"),
+            EFFECT_KEY);
     }
 }
 
@@ -155,9 +171,11 @@ static bool read_row_keys(const Settings *settings, const Name *key, const Json 
         add_key(settings, key->text, value);
     } else if (name_is(key, "event_time") && name_is(node->strategy, "microbatch")) {
         add_key(settings, "time_column", value);
+    } else if (name_among(key, "incremental_predicates predicates")) {
+        add_predicates(settings, key->text, value);
     } else if (name_among(
                    key,
-                   "incremental_predicates predicates merge_update_condition "
+                   "merge_update_condition "
                    "matched_condition not_matched_condition merge_clauses "
                    "not_matched_by_source_condition insert_condition update_condition "
                    "delete_condition ttl partition_expiration_days row_access_policy row_filter") ||
@@ -170,22 +188,10 @@ static bool read_row_keys(const Settings *settings, const Name *key, const Json 
     return true;
 }
 
-// The value as written, if it depends on the target or the environment and not on the project's
-// variables; else as resolved.
-static const Json *across_targets(const Settings *settings, const Json *value) {
-    const Json *written = json_get(settings->unrendered, value->key.data);
-    const char *text = json_text(written).data;
-    const char *variable = strstr(text, "var(");
-    while (variable && variable > text && variable[-1] == '_') {
-        variable = strstr(variable + 1, "var(");
-    }
-    return (strstr(text, "target.") || strstr(text, "env_var(")) && !variable ? written : value;
-}
-
 static bool is_default(const Json *value) {
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {
         if (text_is(value->key, defaults[i].key)) {
-            return text_is(value->text, defaults[i].value);
+            return text_is(text_trim(value->text), defaults[i].value);
         }
     }
     return false;
@@ -198,15 +204,11 @@ static void read_setting(const Settings *settings, const Json *value) {
     if (name_among(key, passed_keys) || is_default(value) || read_row_keys(settings, key, value)) {
         return;
     }
-    if (name_among(key, "pre-hook pre_hook sql_header")) {
-        read_hooks(settings, STATEMENT_BEFORE, key->text, value);
-    } else if (name_among(key, "post-hook post_hook")) {
-        read_hooks(settings, STATEMENT_AFTER, key->text, value);
-    } else if (name_among(key, place_keys)) {
-        add_value(settings, key->text, across_targets(settings, value),
+    if (name_among(key, place_keys) || name_is(key, "enabled")) {
+        add_value(settings, key->text, value,
                   name_is(key, "location") ? place_effect(settings->node) : EFFECT_LAYOUT);
     } else if (name_among(key, metadata_keys) && !(is_python && name_is(key, "meta"))) {
-        add_value(settings, key->text, across_targets(settings, value), EFFECT_METADATA);
+        add_value(settings, key->text, value, EFFECT_METADATA);
     } else {
         add_value(settings, key->text, value,
                   name_among(key, layout_keys) ? EFFECT_LAYOUT : EFFECT_ROWS);
@@ -223,40 +225,89 @@ static void add_history_columns(const Settings *settings) {
             json_get(json_get(settings->config, "snapshot_meta_column_names"), columns[i]);
         const Name *name = intern(settings->worker, renamed ? renamed->text : text_of(columns[i]));
         PUSH(settings->worker->arena, model->added_columns,
-             (DeclaredColumn){.name = name, .at = {model->at.source, 0, 0}});
+             (DeclaredColumn){
+                 .name = name,
+                 .key = dialect_fold(settings->worker, model->dialect->column_case, name, false),
+                 .at = node_setting_place(settings->node, "strategy")});
     }
+}
+
+static int compare_texts(const void *left, const void *right) {
+    return strcmp((*(const Json *const *)left)->text.data,
+                  (*(const Json *const *)right)->text.data);
 }
 
 static int compare_settings(const void *left, const void *right) {
     return strcmp((*(const Json *const *)left)->key.data, (*(const Json *const *)right)->key.data);
 }
 
-void config_read(Worker *worker, DbtNode *node, const Json *entry) {
-    static const char *const usual[] = {[DBT_MODEL] = "view",
-                                        [DBT_SNAPSHOT] = "snapshot",
-                                        [DBT_FUNCTION] = "function",
-                                        [DBT_SEED] = "seed"};
-    Arena scratch = {0};
-    const Json *config = json_prune(&scratch, json_get(entry, "config"));
-    Settings settings = {worker, node, config, json_get(entry, "unrendered_config")};
-    const Json *materialized = node->type == DBT_MODEL ? json_get(config, "materialized") : NULL;
-    node->materialized =
-        intern(worker, materialized ? materialized->text : text_of(usual[node->type]));
+// Of those that it has in one target or another, the one that is rebuilt soonest.
+static const Name *choose_materialization(Worker *worker, Object setting, const char *usual) {
+    const Name *chosen = NULL;
+    int most = 0;
+    Objects values = choice_values(&setting);
+    EACH (const Object, value, values) {
+        const Name *name =
+            object_is_given(*value) ? object_name(worker, *value) : intern_string(worker, usual);
+        int rank = name_is(name, "ephemeral")     ? 1
+                   : name_is(name, "table")       ? 2
+                   : name_is(name, "view")        ? 3
+                   : name_is(name, "incremental") ? 4
+                                                  : 5;
+        chosen = rank > most ? name : chosen;
+        most = rank > most ? rank : most;
+    }
+    return chosen;
+}
+
+// dbt keeps each tag once, and not in any order that matters.
+static void sort_tags(Arena *arena, Json *tags) {
+    VECTOR(Json *) sorted = {0};
+    for (Json *tag = tags ? tags->first : NULL; tag; tag = tag->next) {
+        PUSH(arena, sorted, tag);
+    }
+    SORT(sorted, compare_texts);
+    Json **last = tags ? &tags->first : NULL;
+    EACH (Json *, tag, sorted) {
+        if (tag == sorted.items || !text_equal((*tag)->text, tag[-1]->text)) {
+            *last = *tag;
+            last = &(*tag)->next;
+            *last = NULL;
+        }
+    }
+}
+
+void config_read(Worker *worker, DbtNode *node) {
+    Arena *scratch = worker->scratch;
+    const Json *config = json_prune(scratch, json_of_object(scratch, node->config));
+    Settings settings = {worker, node, config};
+    Object materialized =
+        node->type == DBT_MODEL ? dict_get(node->config, "materialized") : UNDEFINED;
+    node->materialized = choose_materialization(
+        worker, materialized, node->type == DBT_MODEL ? "view" : node_type_name(node->type));
     node->strategy =
         intern(worker, json_get_text(config, node->type == DBT_SNAPSHOT ? "strategy"
                                                                         : "incremental_strategy"));
     node->event_time = intern(worker, json_get_text(config, "event_time"));
+    if (node->type == DBT_SOURCE) {
+        node->model->storage = STORAGE_SOURCE;
+        return;
+    }
+    sort_tags(scratch, (Json *)json_get(config, "tags"));
     read_kind(&settings);
+    if (materialized.kind == OBJECT_NATIVE) {
+        add(&settings, "materialized in each target", json_get_text(config, "materialized"),
+            node->model->storage == STORAGE_INCREMENTAL ? EFFECT_ROWS : EFFECT_LAYOUT);
+    }
     if (node->type == DBT_SNAPSHOT) {
         add_history_columns(&settings);
     }
     VECTOR(const Json *) sorted = {0};
     EACH_JSON (value, config) {
-        PUSH(&scratch, sorted, value);
+        PUSH(scratch, sorted, value);
     }
     SORT(sorted, compare_settings);
     EACH (const Json *, value, sorted) {
         read_setting(&settings, *value);
     }
-    arena_free(&scratch);
 }

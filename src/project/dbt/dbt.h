@@ -1,34 +1,52 @@
-// Loads a dbt project from its manifest.json, and its catalog.json if there is one.
+// Loads a dbt project, from its source or from a manifest.json. Either way its templates are
+// evaluated here, so that like is compared with like.
 #pragma once
 
+#include "project/files.h"
 #include "project/json.h"
-#include "project/project.h"
+#include "project/load.h"
 
-// Gives the bytes of a file of the dbt project, by its path from the folder of dbt_project.yml.
-// They must live as long as the pool. False if there is no such file. Never called inside a task.
-typedef bool DbtReadFile(void *context, const char *path, Text *bytes);
+#include <time.h>
+
+#define DBT_PROJECT "dbt_project.yml"
 
 typedef struct {
-    JsonInput manifest;
-    JsonInput catalog;      // zeroed if there is none
-    const Dialect *dialect; // --dialect, or NULL for that of the manifest's adapter
-    // For the seeds' CSV files, which a manifest does not hold. NULL if the manifest is not in the
+    // The folder of dbt_project.yml, and what is in it. A manifest has one only if it lies in the
     // target folder of its project.
-    DbtReadFile *read_file;
-    void *context;
+    const char *folder;
+    Files *files;
+    const char *files_folder; // the same folder, from the root of `files`
+    const char *revision;     // of `files`, or NULL
+
+    JsonInput manifest;      // zeroed for source
+    JsonInput catalog;       // zeroed if there is none
+    bool catalog_stale;      // some file of the source is newer
+    struct timespec written; // when the manifest was, if known
+
+    const Dialect *dialect; // of --dialect or lineage.yaml, or NULL
+    const char *adapter; // as that was spelled, or what an old manifest in target/ names, or NULL
 } DbtInput;
 
 // Whether a file that starts with `head` (JSON_HEAD_SIZE bytes, or all of it) is a manifest.
 bool dbt_is_manifest(Text head);
 
-// Returns a finished project, whose `root` is for the caller to set. Returns NULL, with an error
-// in `diagnostics`, if the manifest cannot be read. Not for use inside a task.
-Project *dbt_load(Pool *pool, const DbtInput *input, Diagnostics *diagnostics);
+static inline bool moment_after(struct timespec a, struct timespec b) {
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
 
-// The same for two, whose files are read side by side.
-void dbt_load_pair(Pool *pool, const DbtInput inputs[2], Project *projects[2],
-                   Diagnostics *diagnostics);
+// Whether the folder has models. Raises `changed` to when its files on disk last did.
+bool dbt_has_source(Pool *pool, const DbtInput *input, struct timespec *changed);
+
+// Loads one project, or the old and the new side of a diff. Each is finished, and its `root` is for
+// the caller to set. Returns false, with an error, if one cannot be read. Not for use inside a
+// task.
+bool dbt_load(Pool *pool, const DbtInput *inputs, size_t count, const LoadOptions *options,
+              Project **projects, Diagnostics *diagnostics);
 
 // Settles what takes both sides of a diff to know, and finishes both again. Call it on every
 // loaded pair, also of snapshots. It does nothing unless both are dbt projects.
 void dbt_reconcile(Pool *pool, Project *old_project, Project *new_project);
+
+// Adds a statement of the model as dbt would send it, with its ephemeral parents pasted in.
+void dbt_add_with_ctes(Worker *worker, const Project *project, const Model *model, Span sql,
+                       Buffer *out);

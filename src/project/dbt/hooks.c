@@ -1,69 +1,241 @@
-// Hooks are still Jinja in a manifest, so they count by their text and the macros that they reach.
+// Hooks, which are judged by the statements that they render to.
+#include "project/dbt/draft.h"
 #include "project/dbt/properties.h"
-#include "project/dbt/statements.h"
+#include "project/dotted.h"
+#include "project/effects/effects.h"
+#include "sql/parse.h"
 
-// Whether the text is one statement that starts with one of the `verbs`.
-static bool starts_with_verb(Worker *worker, Text text, const char *verbs) {
-    const char *semicolon = memchr(text.data, ';', text.length);
-    if (!text.length || !ascii_is_word(text.data[0]) || memmem(text.data, text.length, "{%", 2) ||
-        (semicolon && semicolon != text.data + text.length - 1)) {
+#define THIS_MODEL "@this_model"
+
+// A table's options that make rows expire, or change what a reader sees.
+static const char weighty_options[] =
+    "partition_expiration_days expiration_timestamp default_collation default_rounding_mode ttl";
+
+// The first words of a statement, passing over names.
+typedef struct {
+    const Dialect *dialect;
+    Span rest;
+    Lexeme next;
+} Opening;
+
+static Opening opening_of(const Dialect *dialect, Span sql) {
+    Opening opening = {dialect, sql, {0}};
+    opening.next = sql_scan(dialect, &opening.rest);
+    return opening;
+}
+
+static bool take_word(Opening *opening, const char *words) {
+    bool found = word_is_among(lexeme_text(opening->rest.source, opening->next), words);
+    opening->next = found ? sql_scan(opening->dialect, &opening->rest) : opening->next;
+    return found;
+}
+
+static void skip_words(Opening *opening, const char *words) {
+    while (take_word(opening, words)) {
+    }
+}
+
+bool statement_only_reads(const Dialect *dialect, Span sql) {
+    Opening opening = opening_of(dialect, sql);
+    skip_words(&opening, "(");
+    if (!take_word(&opening, "select with from values show describe desc")) {
         return false;
     }
-    const Name *word = intern(worker, word_take(&text));
-    while (name_among(word, "create unique")) {
-        word = intern(worker, word_take(&text));
+    for (; opening.next.kind != LEXEME_END; opening.next = sql_scan(dialect, &opening.rest)) {
+        if ((take_word(&opening, ";") && opening.next.kind != LEXEME_END) ||
+            take_word(&opening, "into update delete merge")) {
+            return false;
+        }
     }
-    return name_among(word, verbs);
+    return true;
 }
 
-static bool changes_no_data(Worker *worker, Text text) {
-    return starts_with_verb(worker, text, "grant revoke analyze vacuum comment schema");
+// EFFECT_METADATA or EFFECT_LAYOUT for a statement that changes no data, else EFFECT_ROWS.
+static Effect effect_of(Worker *worker, const Dialect *dialect, Span sql) {
+    Opening opening = opening_of(dialect, sql);
+    if (take_word(&opening, "call exec execute")) {
+        Dotted name = dotted_read(dialect, &opening.rest, &opening.next);
+        return name.count && procedure_is_harmless(lexeme_name(worker, dialect, sql.source,
+                                                               name.parts[name.count - 1]))
+                   ? EFFECT_LAYOUT
+                   : EFFECT_ROWS;
+    }
+    if (take_word(&opening, "grant revoke analyze vacuum comment begin commit")) {
+        bool block = opening.next.kind != LEXEME_END && text_has_word(span_text(sql), "begin") &&
+                     !take_word(&opening, "transaction work");
+        return block ? EFFECT_ROWS : EFFECT_METADATA;
+    }
+    if (take_word(&opening, "optimize cluster")) {
+        return text_has_word(span_text(sql), "final deduplicate") ||
+                       dialect->id == DIALECT_CLICKHOUSE
+                   ? EFFECT_ROWS
+                   : EFFECT_LAYOUT;
+    }
+    if (take_word(&opening, "create drop")) {
+        bool creates = text_is((Text){span_text(sql).data, strlen("drop")}, "crea");
+        skip_words(&opening, "unique clustered nonclustered columnstore");
+        return take_word(&opening, "index")               ? EFFECT_LAYOUT
+               : creates && take_word(&opening, "schema") ? EFFECT_METADATA
+                                                          : EFFECT_ROWS;
+    }
+    if (!take_word(&opening, "alter") || !take_word(&opening, "table view")) {
+        return EFFECT_ROWS;
+    }
+    skip_words(&opening, "if exists");
+    if (!take_word(&opening, THIS_MODEL)) {
+        dotted_read(dialect, &opening.rest, &opening.next);
+    }
+    bool annotates = take_word(&opening, "owner cluster") ||
+                     (take_word(&opening, "set unset") &&
+                      take_word(&opening, "properties tblproperties options tag tags comment"));
+    return annotates && !text_has_word(span_text(sql), weighty_options) ? EFFECT_LAYOUT
+                                                                        : EFFECT_ROWS;
 }
 
-static Calls calls_of(Worker *worker, Text text) {
-    Calls calls = {0};
-    Template template = jinja_split(worker->scratch, text);
-    calls_add_template(worker, worker->scratch, &calls, &template);
-    return calls;
+// The name of the function or macro that the statement creates, or NULL.
+static const Name *function_created(Worker *worker, const Dialect *dialect, Span sql) {
+    Opening opening = opening_of(dialect, sql);
+    if (!take_word(&opening, "create")) {
+        return NULL;
+    }
+    skip_words(&opening, "or replace alter temp temporary secure");
+    if (!take_word(&opening, "function macro")) {
+        return NULL;
+    }
+    skip_words(&opening, "if not exists");
+    Dotted name = dotted_read(dialect, &opening.rest, &opening.next);
+    const Name *last =
+        name.count ? dotted_table(worker, dialect, sql.source, &name, name.count).name : NULL;
+    return last && !text_has_symbol(name_text(last)) && !strchr(last->text, '.') ? last->lower
+                                                                                 : NULL;
 }
 
-static void add_hook(Draft *draft, const Hook *hook) {
+// Its own table goes by one name, whatever the target.
+static Text with_own_table_named(const Draft *draft, Text sql) {
+    Text own = object_text(draft->node->written);
+    Buffer text = {0};
+    for (const char *at; own.length && (at = memmem(sql.data, sql.length, own.data, own.length));) {
+        size_t end = (size_t)(at - sql.data) + own.length;
+        bool whole = end == sql.length || !ascii_is_word(sql.data[end]);
+        buffer_add(&text, (Text){sql.data, whole ? end - own.length : end});
+        buffer_add_string(&text, whole ? THIS_MODEL : "");
+        sql = (Text){sql.data + end, sql.length - end};
+    }
+    buffer_add(&text, sql);
+    return buffer_finish(&text, draft->worker->scratch);
+}
+
+Effect hook_add_sql(Draft *draft, StatementRole role, const char *key, Text sql, Span at) {
     Worker *worker = draft->worker;
-    Model *model = draft->node->model;
-    const Macros *macros = &draft->manifest->macros;
-    bool makes_index = starts_with_verb(worker, hook->text, "index");
-    if (makes_index || changes_no_data(worker, hook->text)) {
-        property_add(worker->arena, model, hook->key, hook->text,
-                     makes_index ? EFFECT_LAYOUT : EFFECT_METADATA);
-        return;
+    DbtNode *node = draft->node;
+    const Dialect *dialect = draft->manifest->dialect;
+    Source *source = source_new(worker->scratch, NULL, with_own_table_named(draft, sql));
+    Spans statements = sql_split(worker, worker->scratch, dialect, span_of(source));
+    Effect most = EFFECT_METADATA;
+    EACH (const Span, statement, statements) {
+        Effect effect = effect_of(worker, dialect, *statement);
+        most = effect > most ? effect : most;
+        if (effect == EFFECT_ROWS) {
+            Span kept = draft_add_statement(draft, role, span_text(*statement), at, NULL)->text;
+            PUSH(worker->arena, node->writes, kept);
+        } else {
+            model_add_property(worker->arena, node->model, key, span_text(*statement), effect, at);
+        }
     }
-    Source *source = source_new(worker->arena, model->at.source->path, hook->text);
-    source->origin = model->at.source;
-    Text raw = span_text(model->at);
-    const char *written = memmem(raw.data, raw.length, hook->text.data, hook->text.length);
-    PUSH(worker->arena, source->segments,
-         (SourceSegment){0, written ? (uint32_t)(written - raw.data) : 0, written != NULL});
-    PUSH(worker->arena, model->statements,
-         (Statement){.role = hook->role, .text = span_of(source)});
-    Calls calls = calls_of(worker, hook->text);
-    unsigned uses = macros_uses(macros, &calls);
-    property_add_hash(worker->arena, model, "macros in hooks",
-                      macros_digest(worker->scratch, macros, &calls), EFFECT_ROWS);
-    draft->reads_variables |= (uses & USES_VARIABLES) != 0;
-    if (uses & USES_NODE) {
-        property_add_hash(worker->arena, model, "what a hook reads of its node",
-                          draft->node->described, EFFECT_ROWS);
+    return most;
+}
+
+static Object run_hook(Render *render, const void *text) {
+    Template template = context_parse(context_of(render), *(const Text *)text, render->at);
+    render->captures++;
+    Object sql = template.term ? render_template(render, template) : UNDEFINED;
+    render->captures--;
+    return sql;
+}
+
+static void add_unrendered(Draft *draft, StatementRole role, Text text, Span at) {
+    Span kept = draft_add_statement(draft, role, text, at, NULL)->text;
+    PUSH(draft->worker->arena, draft->node->writes, kept);
+    Diagnostics unwanted = {0};
+    Reach reach = reach_of(draft->context,
+                           template_parse(draft->worker, draft->worker->scratch, kept, &unwanted));
+    draft_add_reach(draft, &reach, "macros in hooks");
+    draft_read_parents(draft);
+    EACH (const Name *const, name, reach.names) {
+        const DbtNodes *named = map_get(&draft->manifest->by_word, map_key((*name)->lower));
+        EACH (DbtNode *const, node, *named) {
+            PUSH(draft->worker->scratch, draft->wholly_read, *node);
+        }
     }
-    if (uses & USES_REFS) {
-        draft_read_parents(draft);
+    draft->context->reads.statements.count = draft->statements_seen;
+}
+
+// Returns the most that it may change.
+static Effect add_hook(Draft *draft, StatementRole role, const char *key, Object hook, Span at) {
+    Context *context = draft->context;
+    Effect most = EFFECT_METADATA;
+    Objects values = hook.kind == OBJECT_LIST ? object_items(hook) : choice_values(&hook);
+    if (hook.kind == OBJECT_LIST || hook.kind == OBJECT_NATIVE || hook.kind == OBJECT_DICT) {
+        EACH (const Object, value, values) {
+            Effect effect = add_hook(draft, role, key,
+                                     hook.kind == OBJECT_DICT ? dict_get(hook, "sql") : *value, at);
+            most = effect > most ? effect : most;
+        }
+        if (hook.kind == OBJECT_NATIVE) {
+            model_add_property(draft->worker->arena, draft->node->model, key,
+                               object_text(hook.native->identity), most, at);
+        }
+        return most;
     }
+    Text text = text_trim(object_text(hook));
+    if (!template_has_tags(text)) {
+        return hook_add_sql(draft, role, key, text, at);
+    }
+    NameList doubts = context->reads.variables;
+    context->render.at = at;
+    context_forget_doubts(context);
+    Forms forms = context_explore(context, run_hook, &text);
+    if (forms_failure(&forms)) {
+        add_unrendered(draft, role, text, at);
+        return EFFECT_ROWS;
+    }
+    EACH (const Form, form, forms.forms) {
+        Effect effect = hook_add_sql(draft, role, key, object_text(form->value), at);
+        most = effect > most ? effect : most;
+    }
+    most = context->reads.statements.count > draft->statements_seen ? EFFECT_ROWS : most;
+    draft_add_sent(draft, role);
+    if (forms.forms.count > 1 || forms.forms.items->notes.visits) {
+        property_add_hash(draft->worker->arena, draft->node->model,
+                          text_format(draft->worker->arena, "when its %s runs", key),
+                          forms.summary.symbol.hash, most);
+    }
+    if (most == EFFECT_ROWS) {
+        draft_doubt(draft, context->reads.variables);
+    }
+    context->reads.variables = doubts;
+    return most;
 }
 
 void hooks_add(Draft *draft) {
-    EACH (const Hook, hook, draft->node->hooks) {
-        add_hook(draft, hook);
+    static const struct {
+        const char *key;
+        StatementRole role;
+    } kinds[] = {{"pre-hook", STATEMENT_BEFORE},
+                 {"sql_header", STATEMENT_BEFORE},
+                 {"post-hook", STATEMENT_AFTER}};
+    draft->context->in_hook = true;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        Object hooks = dict_get(draft->node->config, kinds[i].key);
+        if (object_is_given(hooks)) {
+            draft->context->render.steps = 0;
+            add_hook(draft, kinds[i].role, kinds[i].key, hooks,
+                     node_setting_place(draft->node, kinds[i].key));
+        }
     }
 }
+
+// ---- What hooks do to other tables
 
 static void add_nodes_called(Worker *worker, const Manifest *manifest, Text word, DbtNodes *nodes) {
     const DbtNodes *called = map_get(&manifest->by_word, map_key(intern(worker, word)->lower));
@@ -99,10 +271,16 @@ static DbtNodes nodes_written(Worker *worker, const Manifest *manifest, Text tex
     DbtNodes nodes = {0};
     Text previous = {0};
     for (Text word; (word = word_take(&text)).length; previous = word) {
-        if (name_among(intern(worker, word), "update into truncate table") ||
+        if (word_is_among(word, "update into truncate table exists") ||
             (text_is(previous, "delete") && text_is(word, "from"))) {
             Text target = first_name((Text){text.data, text.length < 512 ? text.length : 512});
-            for (Text part; (part = word_take(&target)).length;) {
+            const Model *exact = tables_find(
+                &manifest->tables, dotted_parse(worker, manifest->dialect,
+                                                text_of(text_copy(worker->scratch, target))));
+            if (exact) {
+                PUSH(worker->scratch, nodes, manifest_find(manifest, exact->id));
+            }
+            for (Text part; !exact && (part = word_take(&target)).length;) {
                 add_nodes_called(worker, manifest, part, &nodes);
             }
         }
@@ -110,61 +288,82 @@ static DbtNodes nodes_written(Worker *worker, const Manifest *manifest, Text tex
     return nodes;
 }
 
-static Hash digest_of(Worker *worker, const Manifest *manifest, Text text) {
-    Calls calls = calls_of(worker, text);
-    return hash_pair(hash_text(text), macros_digest(worker->scratch, &manifest->macros, &calls));
-}
-
-// Adds to the sum that each of the nodes has of what writes to it, in whatever order.
-static void blame(const DbtNodes *nodes, const DbtNode *writer, Hash digest) {
+// Adds to the sum that each of the nodes has of what writes to it, in whatever order. What is
+// written may come from the writer's own table, and from all that it reads.
+static void blame(Worker *worker, const DbtNodes *nodes, const DbtNode *writer, Hash digest) {
     EACH (DbtNode *, node, *nodes) {
-        (*node)->writers.low += *node == writer ? 0 : digest.low;
-    }
-}
-
-// Returns the digest of an on-run-start hook, which may set up anything for any model.
-static Hash spread_operation(Worker *worker, const Manifest *manifest, const DbtNode *operation) {
-    Text text = text_trim(span_text(operation->model->at));
-    if (changes_no_data(worker, text)) {
-        return (Hash){0};
-    }
-    Hash digest = digest_of(worker, manifest, text);
-    if (calls_of(worker, text).uses & USES_VARIABLES) {
-        digest =
-            hash_pair(digest, hash_text(text_of(operation->compiled.data ? operation->compiled.data
-                                                                         : manifest->variables)));
-    }
-    DbtNodes written = nodes_written(worker, manifest, text);
-    EACH (const Name *, id, operation->parent_ids) {
-        if (manifest_find(manifest, *id)) {
-            PUSH(worker->scratch, written, manifest_find(manifest, *id));
+        Model *model = (*node)->model;
+        if (*node == writer) {
+            continue;
+        }
+        (*node)->writers.low += digest.low;
+        if (writer->model->table.name) {
+            PUSH(worker->arena, model->dependencies, (Dependency){writer->model->table, false});
+        }
+        EACH (const Dependency, read, writer->model->dependencies) {
+            PUSH(worker->arena, model->dependencies, (Dependency){read->table, false});
         }
     }
-    blame(&written, operation, digest);
-    return strstr(operation->model->id->text, "on-run-end")
-               ? (Hash){0}
-               : hash_pair(digest, operation->model->id->hash);
 }
 
-void hooks_spread(Worker *worker, const Manifest *manifest) {
-    Hash start = {0};
+// Of all that the node's hooks do, but for the functions that they define: those count for their
+// callers alone.
+static Hash spread_writes(Manifest *manifest, const DbtNode *node) {
+    Worker *worker = manifest->worker;
+    Hash unrendered = {0};
+    EACH (const Property, property, node->model->properties) {
+        bool of_hooks = node->type == DBT_OPERATION || strstr(property->key, "hook");
+        unrendered.low += of_hooks && property->effect == EFFECT_ROWS
+                              ? hash_text(span_text(property->value)).low
+                              : 0;
+    }
+    Hash all = {0};
+    EACH (const Span, sql, node->writes) {
+        const Name *function = function_created(worker, manifest->dialect, *sql);
+        if (function) {
+            PUSH(worker->arena, manifest->project->functions, (ProjectFunction){function, *sql, 0});
+            continue;
+        }
+        Hash digest =
+            hash_pair(template_has_tags(span_text(*sql)) ? hash_text(span_text(*sql))
+                                                         : sql_scan_hash(manifest->dialect, *sql),
+                      unrendered);
+        DbtNodes written = nodes_written(worker, manifest, span_text(*sql));
+        blame(worker,
+              node->type == DBT_OPERATION && template_has_tags(span_text(*sql)) ? &node->parents
+                                                                                : &(DbtNodes){0},
+              node, digest);
+        blame(worker, &written, node, digest);
+        all = hash_pair(all, digest);
+    }
+    return all;
+}
+
+void operation_compile(Draft *draft) {
+    draft->context->in_hook = true;
+    add_hook(draft, STATEMENT_BEFORE, "hook", object_string(span_text(draft->node->model->at)),
+             draft->node->model->at);
+}
+
+void hooks_spread(Manifest *manifest) {
+    Arena *arena = manifest->worker->arena;
+    Hash start = {0}; // an on-run-start hook may set up anything for any model
     EACH (DbtNode *, operation, manifest->operations) {
-        start.low += spread_operation(worker, manifest, *operation).low;
+        Hash digest = spread_writes(manifest, *operation);
+        if (!hash_is_zero(digest) && strstr((*operation)->name->text, "on-run-start")) {
+            start = hash_pair(start, digest);
+        }
     }
     EACH (DbtNode *, node, manifest->nodes) {
-        EACH (const Hook, hook, (*node)->hooks) {
-            DbtNodes written = nodes_written(worker, manifest, hook->text);
-            if (written.count && !changes_no_data(worker, hook->text)) {
-                blame(&written, *node, digest_of(worker, manifest, hook->text));
-            }
+        if ((*node)->writes.count) {
+            spread_writes(manifest, *node);
         }
     }
     EACH (DbtNode *, node, manifest->nodes) {
         Model *model = (*node)->model;
-        property_add_hash(worker->arena, model, "hooks that write to it", (*node)->writers,
-                          EFFECT_ROWS);
+        property_add_hash(arena, model, "hooks that write to it", (*node)->writers, EFFECT_ROWS);
         if ((*node)->type != DBT_SOURCE) {
-            property_add_hash(worker->arena, model, "on-run-start", start, EFFECT_ROWS);
+            property_add_hash(arena, model, "on-run-start", start, EFFECT_ROWS);
         }
     }
 }

@@ -1,176 +1,221 @@
-#include "project/dbt/macros.h"
+// Which macro a name means: by the search through packages, and by dispatch.
+#include "project/dbt/context.h"
 
-#include "sql/dialect.h"
+#include <assert.h>
 
-struct Macro {
-    Hashes texts; // of those that are not dbt's own
-    Calls calls;
-    bool fixed; // what it uses is known from its name
-    VECTOR(Macro *) callers;
-};
+extern const char cross_database_sql[], generic_tests_sql[];
 
-static const struct {
-    const char *names;
-    unsigned uses;
-} known_calls[] = {
-    {"is_incremental should_full_refresh", USES_INCREMENTAL},
-    {"get_relation load_relation load_cached_relation check_schema_exists",
-     USES_EXISTENCE | USES_WAREHOUSE},
-    {"run_query statement get_columns_in_relation get_columns_in_table get_missing_columns "
-     "get_column_schema_from_query get_columns_in_query list_relations_without_caching "
-     "list_relations list_schemas execute execute_macro get_partitions_metadata",
-     USES_WAREHOUSE},
-    {"var env_var has_var", USES_VARIABLES},
-    {"ref source", USES_REFS},
-};
+#define DEFAULT_PREFIX "default__"
 
-static const char context_names[] =
-    "target run_started_at invocation_id invocation_args_dict modules flags graph config model "
-    "selected_resources dbt_version project_name context";
-
-static unsigned known_uses(const Name *name) {
-    for (size_t i = 0; i < COUNT_OF(known_calls); i++) {
-        if (name_among(name, known_calls[i].names)) {
-            return known_calls[i].uses;
-        }
+// A name without the adapter that it is for.
+static const Name *dispatched_name(Worker *worker, const Name *name) {
+    const char *after = strstr(name->text + 1, "__");
+    if (text_starts_with(name_text(name), "materialization_")) {
+        return intern(worker, (Text){name->text, (size_t)(strrchr(name->text, '_') - name->text)});
     }
-    return 0;
+    return after && after[2] ? intern_string(worker, after + 2) : name;
 }
 
-const Name *macro_name(Worker *worker, Text name) {
-    size_t start = name.length;
-    while (start && name.data[start - 1] != '.' &&
-           !(start > 2 && name.data[start - 1] == '_' && name.data[start - 2] == '_')) {
-        start--;
-    }
-    name = (Text){name.data + start, name.length - start};
-    if (text_starts_with(name, "materialization_")) { // which ends with its adapter
-        name.length = (size_t)((const char *)memrchr(name.data, '_', name.length) - name.data);
-    }
-    return intern(worker, name);
+static void index_by(Manifest *manifest, const Name *name, DbtMacro *macro) {
+    Arena *arena = manifest->worker->arena;
+    void **slot = map_slot(arena, &manifest->by_suffix, map_key(name));
+    DbtMacros *all = *slot = *slot ? *slot : NEW(arena, DbtMacros);
+    PUSH(arena, *all, macro);
 }
 
-void calls_add_piece(Worker *worker, Arena *arena, Calls *calls, const JinjaPiece *piece) {
-    Text rest = piece->kind == JINJA_TEXT ? text_of("") : piece->text;
-    bool dispatched = false;
-    for (Text word; (word = word_take(&rest)).length;) {
-        const Name *name = macro_name(worker, word);
-        if (dispatched || text_starts_with(text_trim(rest), "(")) {
-            PUSH(arena, calls->names, name);
-            calls->uses |= known_uses(name);
-        } else if (name_among(name, "full_refresh") && name != name->lower) { // flags.FULL_REFRESH
-            calls->uses |= USES_INCREMENTAL;
-        } else if (name_among(name, context_names)) {
-            calls->uses |= USES_CONTEXT;
-        }
-        if (name_among(name, "model config") ||
-            (name_is(name, "this") && text_starts_with(rest, "."))) {
-            calls->uses |= USES_NODE;
-        }
-        dispatched = name_is(name, "dispatch");
+void macros_add(Manifest *manifest, Package *package, Template template) {
+    Worker *worker = manifest->worker;
+    const Name *name = template.term->name;
+    DbtMacro *macro = NEW(worker->arena, DbtMacro);
+    *macro = (DbtMacro){
+        {template, NULL}, {&macro_class, macro, object_string(name_text(name))}, package, {0}};
+    *map_slot(worker->arena, package ? &package->macros : &manifest->builtins, map_key(name)) =
+        macro;
+    index_by(manifest, name, macro);
+    if (dispatched_name(worker, name) != name) {
+        index_by(manifest, dispatched_name(worker, name), macro);
+    }
+    if (package) {
+        PUSH(worker->arena, manifest->macros, macro);
     }
 }
 
-void calls_add_template(Worker *worker, Arena *arena, Calls *calls, const Template *template) {
-    EACH (const JinjaPiece, piece, *template) {
-        if (!jinja_is_call(piece, "config")) {
-            calls_add_piece(worker, arena, calls, piece);
+// Each default__NAME is reached through a NAME with the same parameters.
+static void write_dispatcher(Buffer *out, Template template) {
+    const char *name = template.term->name->text + strlen(DEFAULT_PREFIX);
+    const Term *parameters = template.term->first;
+    Text signature = span_text((Span){template.source, parameters->start, parameters->end});
+    buffer_format(out, "{%% macro %s(%.*s) %%}{{ return(adapter.dispatch('%s', 'dbt')(", name,
+                  TEXT_ARGS(parameters->first ? signature : text_of("")), name);
+    EACH_TERM (parameter, parameters) {
+        buffer_format(out, "%s, ", parameter->name->text);
+    }
+    buffer_add_string(out, ")) }}{% endmacro %}");
+}
+
+static void add_own(Manifest *manifest, Text text, Buffer *dispatchers) {
+    Worker *worker = manifest->worker;
+    Diagnostics errors = {0};
+    Template all = template_parse_definitions(worker, worker->arena,
+                                              source_new(worker->arena, NULL, text), &errors);
+    assert(!errors.count);
+    EACH_TERM (term, all.term) {
+        macros_add(manifest, NULL, (Template){all.source, term});
+        if (text_starts_with(name_text(term->name), DEFAULT_PREFIX)) {
+            write_dispatcher(dispatchers, (Template){all.source, term});
         }
     }
 }
 
-bool macro_is_built_in(Text id) {
-    word_take(&id); // macro.<package>.<name>
-    Text package = word_take(&id);
-    size_t prefix = strlen("dbt_");
-    return text_is(package, "dbt") ||
-           (text_starts_with(package, "dbt_") &&
-            dialect_find((Text){package.data + prefix, package.length - prefix}));
+static void describe_macro(Worker *worker, void *context, size_t index) {
+    const Manifest *manifest = context;
+    DbtMacro *macro = manifest->macros.items[index];
+    Template template = macro->macro.template;
+    bool own = macro->package == manifest->root;
+    const char *what =
+        text_format(worker->scratch, "macro `%s%s%s`", own ? "" : macro->package->name->text,
+                    own ? "" : ".", template.term->name->text);
+    macro->cause = (Cause){intern_string(worker, what),
+                           NULL,
+                           template_hash(template),
+                           {template.source, template.term->start, template.term->end}};
 }
 
-void macros_add(Worker *worker, Arena *arena, Macros *macros, const Json *entry) {
-    const Name *name = macro_name(worker, entry->key);
-    void **slot = map_slot(arena, &macros->by_name, map_key(name));
-    if (!*slot) {
-        *slot = NEW(arena, Macro);
-        PUSH(arena, macros->all, *slot);
-    }
-    Macro *macro = *slot;
-    Text text = json_get_text(entry, "macro_sql");
-    Template template = jinja_split(arena, text);
-    calls_add_template(worker, arena, &macro->calls, &template);
-    EACH_JSON (callee, json_get(json_get(entry, "depends_on"), "macros")) {
-        PUSH(arena, macro->calls.names, macro_name(worker, callee->text));
-    }
-    if (!macro_is_built_in(entry->key)) {
-        PUSH(arena, macro->texts, hash_text(text));
-    }
-    macro->fixed = known_uses(name) != 0;
-    macro->calls.uses = macro->fixed ? known_uses(name) : macro->calls.uses;
+void macros_finish(Manifest *manifest) {
+    Buffer dispatchers = {0};
+    add_own(manifest, text_of(cross_database_sql), &dispatchers);
+    add_own(manifest, text_of(generic_tests_sql), &dispatchers);
+    add_own(manifest, buffer_finish(&dispatchers, manifest->worker->arena), NULL);
+    pool_run(manifest->pool, manifest->macros.count, describe_macro, manifest);
 }
 
-void macros_finish(Arena *arena, Macros *macros) {
-    VECTOR(Macro *) pending = {0};
-    EACH (Macro *, macro, macros->all) {
-        EACH (const Name *, name, (*macro)->calls.names) {
-            Macro *callee = map_get(&macros->by_name, map_key(*name));
-            if (callee && !(*macro)->fixed) {
-                PUSH(arena, callee->callers, *macro);
-            }
-        }
-        PUSH(arena, pending, *macro);
-    }
-    while (pending.count) {
-        const Macro *callee = pending.items[--pending.count];
-        EACH (Macro *, caller, callee->callers) {
-            if (callee->calls.uses & ~(*caller)->calls.uses) {
-                (*caller)->calls.uses |= callee->calls.uses;
-                PUSH(arena, pending, *caller);
-            }
-        }
+void macros_note_call(Render *render, const Macro *macro) {
+    Context *context = context_of(render);
+    const DbtMacro *own = (const DbtMacro *)macro;
+    if (own->package && context_first_sees(context, own)) {
+        context_add_cause(context, &own->cause);
+        context_add_package(context, own->package);
     }
 }
 
-unsigned macros_uses(const Macros *macros, const Calls *calls) {
-    unsigned uses = calls->uses;
-    EACH (const Name *, name, calls->names) {
-        const Macro *macro = map_get(&macros->by_name, map_key(*name));
-        uses |= macro ? macro->calls.uses : 0;
-    }
-    return uses;
+// ---- Looking up
+
+const DbtMacro *macro_in(const Package *package, const Name *name) {
+    return package ? map_get(&package->macros, map_key(name)) : NULL;
 }
 
-Hash macros_digest(Arena *scratch, const Macros *macros, const Calls *calls) {
-    Map seen = {0};
-    Hashes texts = {0};
-    VECTOR(const Calls *) pending = {0};
-    PUSH(scratch, pending, calls);
-    while (pending.count) {
-        const Calls *next = pending.items[--pending.count];
-        EACH (const Name *, name, next->names) {
-            Macro *macro = map_get(&macros->by_name, map_key(*name));
-            if (macro && !map_get(&seen, map_key(macro))) {
-                *map_slot(scratch, &seen, map_key(macro)) = macro;
-                PUSH(scratch, pending, &macro->calls);
-                EACH (const Hash, text, macro->texts) {
-                    PUSH(scratch, texts, *text);
-                }
-            }
-        }
-    }
-    hashes_make_set(&texts);
-    return texts.count ? hash_list(texts.items, texts.count) : (Hash){0};
+static Object own_macro(Context *context, const Name *name) {
+    const DbtMacro *macro = map_get(&context->manifest->builtins, map_key(name));
+    const Builtin *function = macro ? NULL : builtin_named(warehouse_functions, name_text(name));
+    return macro      ? macro_object(macro)
+           : function ? render_builtin(&context->render, function, UNDEFINED)
+                      : UNDEFINED;
 }
 
-Hash macros_override_digest(Worker *worker, const Macros *macros, const char *names) {
-    Calls calls = {0};
-    Text rest = text_of(names);
-    for (Text word; (word = word_take(&rest)).length;) {
-        const Name *name = intern(worker, word);
-        const Macro *macro = map_get(&macros->by_name, map_key(name));
-        if (macro && macro->texts.count) {
-            PUSH(worker->scratch, calls.names, name);
+static Object package_macro(Render *render, Object self, const Name *name) {
+    const Package *package = self.native->data;
+    const DbtMacro *macro = macro_in(package, name);
+    Object own = package ? UNDEFINED : own_macro(context_of(render), name);
+    context_add_package(context_of(render), package);
+    if (!package && !own.kind && !render->lenient) {
+        return render_fail(render, STOP_UNSUPPORTED, "dbt's macro %s is not one that lineage has",
+                           name->text);
+    }
+    return macro ? macro_object(macro) : own.kind ? own : (Object){.missing = name};
+}
+
+static Object package_get(Call *call) {
+    Object macro = render_item(call->render, call->self, call->at[0]);
+    return macro.kind ? macro : call->given & 2 ? call->at[1] : NONE;
+}
+
+Object macros_look_up(Context *context, const Name *name) {
+    static const Builtin methods[] = {{"get", "key default", package_get, 0}, {0}};
+    static const Class package_class = {"package", methods, package_macro, NULL, NULL};
+    const Manifest *manifest = context->manifest;
+    const DbtMacro *macro = macro_in(context->package, name);
+    macro = macro ? macro : macro_in(manifest->root, name);
+    const Package *package = macro ? NULL : map_get(&manifest->packages_by_name, map_key(name));
+    if ((package && package->macros.count) || (!macro && !strcmp(name->text, "dbt"))) {
+        return object_native(context->render.arena, &package_class, package,
+                             object_string(name_text(name)));
+    }
+    return macro ? macro_object(macro) : own_macro(context, name);
+}
+
+// The packages in which a namespace's macros are sought.
+static Objects search_order(Context *context, Object namespace) {
+    const Manifest *manifest = context->manifest;
+    Objects rules = object_items(manifest->dispatch);
+    EACH (const Object, rule, rules) {
+        if (object_equal(dict_get(*rule, "macro_namespace"), namespace)) {
+            return object_items(dict_get(*rule, "search_order"));
         }
     }
-    return macros_digest(worker->scratch, macros, &calls);
+    Objects order = {0};
+    const Name *name = object_name(context->render.worker, namespace);
+    if (name_is(name, "dbt") || map_get(&manifest->packages_by_name, map_key(name))) {
+        PUSH(context->render.arena, order, object_string(name_text(manifest->root->name)));
+        PUSH(context->render.arena, order, namespace);
+    }
+    return order;
+}
+
+// In one package, or wherever a bare name is sought if `package` is NULL.
+static Object dispatch_within(Context *context, const Name *package, Text name) {
+    Render *render = &context->render;
+    const Adapter *adapter = context->manifest->adapter;
+    const char *prefixes[] = {adapter->name, adapter->parent, "default"};
+    const Package *owner =
+        package ? map_get(&context->manifest->packages_by_name, map_key(package)) : NULL;
+    context_add_package(context, owner);
+    if (package && !owner && !name_is(package, "dbt") && context->manifest->lacks_packages) {
+        return render_fail(render, STOP_UNSUPPORTED, "%s is undefined", package->text);
+    }
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t start = render->out.length;
+        render_add(render, text_of(prefixes[i] ? prefixes[i] : ""));
+        render_add(render, text_of("__"));
+        render_add(render, name);
+        const Name *full = intern(render->worker, object_text(render_take(render, start)));
+        const DbtMacro *macro = macro_in(owner, full);
+        Object found = macro                     ? macro_object(macro)
+                       : !package                ? macros_look_up(context, full)
+                       : name_is(package, "dbt") ? own_macro(context, full)
+                                                 : UNDEFINED;
+        const DbtMacro *own = object_data(found, &macro_class);
+        bool doubtful = i == 1 && adapter->foreign && own && own->package;
+        if (found.kind && prefixes[i] &&
+            !(doubtful &&
+              render_decide(render, render_input(render, "adapter_stands_alone", SYMBOL_NUMBER)))) {
+            return found;
+        }
+    }
+    return UNDEFINED;
+}
+
+Object macros_dispatch(Call *call) {
+    Context *context = context_of(call->render);
+    Text name = object_text(call->at[0]);
+    Objects order =
+        object_is_given(call->at[1]) ? search_order(context, call->at[1]) : (Objects){0};
+    Object found = order.count ? UNDEFINED : dispatch_within(context, NULL, name);
+    for (uint32_t i = 0; i < order.count && !found.kind; i++) {
+        if (object_has_unknown(order.items[i])) {
+            return render_fail(call->render, STOP_UNSUPPORTED,
+                               "the order of dispatch is not known");
+        }
+        found = dispatch_within(context, object_name(call->render->worker, order.items[i]), name);
+    }
+    // Many of dbt's own are written in C here, or not at all.
+    found = found.kind || !object_is(call->at[1], "dbt")
+                ? found
+                : own_macro(context, intern(call->render->worker, name));
+    if (!found.kind || (found.native->class == &macro_class &&
+                        text_equal(object_text(found.native->identity), name))) {
+        return render_fail(call->render, STOP_UNSUPPORTED,
+                           "there is no macro %.*s for the adapter %s", TEXT_ARGS(name),
+                           context->manifest->adapter->name);
+    }
+    return found;
 }

@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 void property_add(Arena *arena, Model *model, const char *key, Text value, Effect effect) {
-    model_add_property(arena, model, key, value, effect, (Span){model->at.source, 0, 0});
+    model_add_property(arena, model, key, value, effect,
+                       (Span){model->at.source, model->at.start, model->at.start});
 }
 
 void property_add_hash(Arena *arena, Model *model, const char *key, Hash hash, Effect effect) {

@@ -12,19 +12,22 @@
 #define PROPERTY_MATERIALIZED "materialized"
 // The parents that its SQL does not name.
 #define PROPERTY_DEPENDS_ON "depends_on"
-// The branches of is_incremental() that could not be rendered, with the macros that they reach.
-#define PROPERTY_HIDDEN_BRANCH "is_incremental() branch"
-// The same where the branches cannot be told apart, so that it covers the whole template.
-#define PROPERTY_HIDDEN_TEMPLATE "template with is_incremental()"
-// Present if that template reads nothing that may differ between two runs.
-#define PROPERTY_CLOSED_TEMPLATE "self-contained template"
-// The Jinja of SQL that is made from the warehouse, which may not have held its parents.
-#define PROPERTY_GENERATOR "Jinja that queries the warehouse"
-// Stand for the values of variables that unrendered code reads: a hash of those in the project's
-// files, or `?` if they are not at hand, then a space and a hash of the manifest.
-#define PROPERTY_VARIABLES "variables in unrendered Jinja"
-#define PROPERTY_BRANCH_VARIABLES "variables in a hidden branch"
-// Of a model that was not compiled: a hash of the manifest.
+// The name of its table, if the project's macros or variables have a say in that.
+#define PROPERTY_PLACE "the name of its table"
+// Of a source: the name under which templates print it, if that is not the one that it declares.
+#define PROPERTY_READ_AS "the name that it is read under"
+// Followed by the name of an installed package that it uses. A hash of what asks for the package,
+// a space and a hash of its files; both are zero in a manifest.
+#define PROPERTY_PIN "the version of the package "
+// For each target of the project's own profiles.yml, a line of its name, a space and a hash.
+#define PROPERTY_PROFILE "a target in profiles.yml"
+// Of a node whose variables a manifest leaves in doubt: a hash of that, a space and one's name.
+#define PROPERTY_VARIABLES "variables in doubt"
+// Of a node of a manifest: a digest of the values that its compiled SQL, or its config, has where
+// the template has a symbol for the environment. It is compared only with another manifest's.
+#define PROPERTY_PRINTED "what its variables print"
+#define PROPERTY_SET "what the environment sets"
+// Of a node whose definition a manifest lacks: a hash of the manifest.
 #define PROPERTY_MANIFEST "manifest"
 // dbt's checksum of a seed.
 #define PROPERTY_CHECKSUM "checksum"
@@ -35,6 +38,9 @@
 // Starts the statement that stands for reading all of some tables. It is one word, since each word
 // of such a statement may name a model.
 #define WHOLE_READ "-- read_by_unrendered_jinja\n"
+
+// The same for the columns that its template asked about.
+#define COLUMNS_READ "-- asked_about_by_jinja\n"
 
 // Adds a property that is placed at the model's definition.
 void property_add(Arena *arena, Model *model, const char *key, Text value, Effect effect);

@@ -1,207 +1,367 @@
-#include "project/dbt/branches.h"
+// From the forms of a node's template to the statements of its model.
+#include "project/dbt/draft.h"
 #include "project/dbt/properties.h"
-#include "project/dbt/statements.h"
+#include "sql/parse.h"
+#include "sql/scan.h"
 
-void query_unpaste(Worker *worker, DbtNode *node) {
-    Text sql = node->own_sql = node->compiled;
-    if (!sql.data || !node->ctes.count) {
-        return;
-    }
-    // dbt writes `with<ctes> ` before a query that has no WITH, and `<ctes>, ` after its own.
-    Buffer pasted = {0};
-    EACH (const PastedCte, cte, node->ctes) {
-        buffer_format(&pasted, "%s%s", cte == node->ctes.items ? "" : ", ", cte->sql.data);
-    }
-    const char *found = memmem(sql.data, sql.length, pasted.data, pasted.length);
-    if (found && pasted.length) {
-        Text before = {sql.data, (size_t)(found - sql.data)};
-        const char *after = found + pasted.length;
-        bool has_own = text_starts_with(text_of(after), ", ");
-        if (has_own || (text_ends_with(before, "with") && *after == ' ')) {
-            before.length -= has_own ? 0 : strlen("with");
-            after += has_own ? 2 : 1;
-            node->own_sql = text_of(text_format(worker->arena, "%.*s%s", TEXT_ARGS(before), after));
-        }
-    }
-    buffer_free(&pasted);
-}
+enum {
+    LONGEST_CONDITION = 60,
+    MOST_GUESSES = 64, // at a table, beyond which it may as well be any
+};
 
-// Whether the CTE is just its model's query under its model's name.
-static bool is_its_model(const Manifest *manifest, const PastedCte *cte) {
-    const DbtNode *node = manifest_find(manifest, cte->id);
-    const char *open = strchr(cte->sql.data, '(');
-    const char *close = strrchr(cte->sql.data, ')');
-    if (!node || node->model->storage != STORAGE_INLINE || node->shares_table ||
-        !node->own_sql.data || !open || close <= open) {
-        return false;
-    }
-    Text rest = cte->sql;
-    return text_equal(word_take(&rest), text_of(node->model->relation)) &&
-           text_equal(text_trim((Text){open + 1, (size_t)(close - open - 1)}),
-                      text_trim(node->own_sql));
-}
-
-// A reader names its ephemeral parents as it would tables, so that lineage leads through them.
-static Text sql_of(const Draft *draft) {
-    EACH (const PastedCte, cte, draft->node->ctes) {
-        if (!is_its_model(draft->manifest, cte)) {
-            return draft->node->compiled;
-        }
-    }
-    return draft->node->own_sql;
-}
-
-static void add_sql(const Draft *draft, const Template *template, StatementRole role, Text sql) {
+Statement *draft_add_statement(Draft *draft, StatementRole role, Text sql, Span at,
+                               const Segments *segments) {
     Arena *arena = draft->worker->arena;
     Model *model = draft->node->model;
-    Span text = span_of(jinja_align(arena, model->at.source, template, sql));
-    PUSH(arena, model->statements, (Statement){.role = role, .text = text});
+    Source *source = source_at(arena, sql, at);
+    if (segments && segments->count) {
+        source->segments.items =
+            arena_copy(arena, segments->items, segments->count * sizeof *segments->items);
+        source->segments.count = segments->count;
+    }
+    PUSH(arena, model->statements, (Statement){.role = role, .text = span_of(source)});
+    return &model->statements.items[model->statements.count - 1];
 }
 
-// A hash of the pieces and the macros that `calls` reaches. Spacing around pieces is left out.
-static Hash code_digest(const Draft *draft, const Template *pieces, const Calls *calls,
-                        bool with_outer_text) {
-    Hash hash = macros_digest(draft->worker->scratch, &draft->manifest->macros, calls);
-    EACH (const JinjaPiece, piece, *pieces) {
-        Text text = text_trim(piece->text);
-        bool is_outer_text = piece->kind == JINJA_TEXT && !piece->depth;
-        if (text.length && !jinja_is_call(piece, "config") && (with_outer_text || !is_outer_text)) {
-            hash = hash_pair(hash_pair(hash, hash_number(piece->kind)), hash_text(text));
+void draft_read_parents(Draft *draft) {
+    EACH (DbtNode *, parent, draft->node->parents) {
+        PUSH(draft->worker->scratch, draft->wholly_read, *parent);
+    }
+}
+
+void draft_doubt(Draft *draft, NameList variables) {
+    EACH (const Name *, name, variables) {
+        PUSH(draft->worker->scratch, draft->doubts, *name);
+    }
+}
+
+static Hash node_described(const DbtNode *node, const Reach *reach) {
+    static const char *const keys[] = {"meta", "tags", "description", "column_descriptions"};
+    Hash hash = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        if (i < 2 ? reach->reads_meta : reach->reads_columns) {
+            hash = hash_pair(hash, hash_text(property_text(node->model, keys[i])));
         }
     }
     return hash;
 }
 
-static void add_digest(const Draft *draft, const char *key, Hash digest, Effect effect) {
-    property_add_hash(draft->worker->arena, draft->node->model, key, digest, effect);
-}
-
-// SQL that is not at hand may read all of its parents, and keep rows by any column of its own.
-static void distrust(Draft *draft, const Template *pieces) {
-    draft_read_parents(draft);
-    EACH (const JinjaPiece, piece, *pieces) {
-        nodes_named(draft->worker, draft->manifest, piece->text, &draft->wholly_read);
-    }
-    property_add(draft->worker->arena, draft->node->model, "kept_by", text_of("*"), EFFECT_KEY);
-}
-
-static void add_branches(Draft *draft, const Template *template, const Branches *branches) {
+void draft_add_reach(Draft *draft, const Reach *reach, const char *key) {
     Worker *worker = draft->worker;
-    add_sql(draft, template, STATEMENT_QUERY,
-            branches->full.data ? branches->full : branches->incremental);
-    if (branches->full.data && branches->incremental.data) {
-        add_sql(draft, template, STATEMENT_BRANCH, branches->incremental);
+    DbtNode *node = draft->node;
+    Hash digest = draft->manifest->lacks_packages ? hash_pair(reach->digest, draft->manifest->pins)
+                                                  : reach->digest;
+    property_add_hash(worker->arena, node->model, key, digest, EFFECT_ROWS);
+    if (reach->reads_meta || reach->reads_columns) {
+        property_add_hash(worker->arena, node->model, "what a macro reads of its node",
+                          node_described(node, reach), EFFECT_ROWS);
     }
-    if (branches->exact) {
-        return;
-    }
-    Calls calls = {0};
-    calls_add_template(worker, worker->scratch, &calls, &branches->pieces);
-    // An arm may print what {% set %} computed outside it.
-    EACH (const JinjaPiece, piece, *template) {
-        if (piece->kind == JINJA_TAG) {
-            calls_add_piece(worker, worker->scratch, &calls, piece);
+    node->reads_graph |= reach->reads_graph;
+    draft_doubt(draft, reach->variables);
+    EACH (const Cause *const, cause, reach->causes) {
+        if (context_first_sees(draft->context, *cause)) {
+            context_add_cause(draft->context, *cause);
         }
     }
-    Hash digest = hash_pair(code_digest(draft, &branches->pieces, &calls, true),
-                            code_digest(draft, template, &calls, false));
-    add_digest(draft, PROPERTY_HIDDEN_BRANCH, digest, EFFECT_ROWS);
-    distrust(draft, &branches->pieces);
-    if (macros_uses(&draft->manifest->macros, &calls) & USES_VARIABLES) {
-        property_add(worker->arena, draft->node->model, PROPERTY_BRANCH_VARIABLES,
-                     text_of(draft->manifest->variables), EFFECT_ROWS);
+    EACH (const Package *const, package, reach->packages) {
+        context_add_package(draft->context, *package);
     }
 }
 
-static void add_incremental(Draft *draft, const Template *template, const Calls *calls,
-                            unsigned uses) {
-    Text sql = sql_of(draft);
-    Branches branches;
-    if (branches_recover(draft->worker, draft->manifest, draft->node, template, sql, &branches)) {
-        add_branches(draft, template, &branches);
-    } else {
-        add_sql(draft, template, STATEMENT_QUERY, sql);
-        add_digest(draft, PROPERTY_HIDDEN_TEMPLATE, code_digest(draft, template, calls, true),
-                   EFFECT_ROWS);
-        distrust(draft, template);
-        draft->reads_variables |= (uses & USES_VARIABLES) != 0;
-    }
-    if (!branches.exact && branches.plausible &&
-        !(uses & (USES_WAREHOUSE | USES_VARIABLES | USES_CONTEXT))) {
-        add_digest(draft, PROPERTY_CLOSED_TEMPLATE, code_digest(draft, template, calls, true),
-                   EFFECT_METADATA);
-    }
-}
+// ---- What cannot be rendered
 
-// Such SQL is compiled again when its parents have been built, and may then come out otherwise.
-static void add_generator(Draft *draft, const Template *template, const Calls *calls) {
-    draft_read_parents(draft);
-    EACH (const JinjaPiece, piece, *template) {
-        if (piece->kind != JINJA_TEXT || piece->depth) {
-            nodes_named(draft->worker, draft->manifest, piece->text, &draft->wholly_read);
-        }
-    }
-    bool parents_built = draft->parents.count > 0;
-    EACH (DbtNode *, parent, draft->parents) {
-        parents_built &= (*parent)->built;
-    }
-    if (!parents_built) {
-        add_digest(draft, PROPERTY_GENERATOR, code_digest(draft, template, calls, false),
-                   EFFECT_ROWS);
-    }
-}
-
-static void add_as_written(const Draft *draft, Severity severity, const char *code,
-                           const char *message, const char *hint) {
+static void add_as_written(Draft *draft, Diagnostic why) {
     Arena *arena = draft->worker->arena;
     Model *model = draft->node->model;
     PUSH(arena, model->statements, (Statement){.role = STATEMENT_QUERY, .text = model->at});
-    model_make_opaque(arena, model, severity, code, model->at, message, hint);
+    model_make_opaque(arena, model, why.severity, why.code, why.span.source ? why.span : model->at,
+                      why.message, why.hint);
 }
 
-static void add_uncompiled(const Draft *draft) {
+static void add_unrendered(Draft *draft, Diagnostic why, bool fails) {
+    DbtNode *node = draft->node;
+    Model *model = node->model;
     const Manifest *manifest = draft->manifest;
-    add_as_written(draft, SEVERITY_WARNING, "not-compiled",
-                   "the manifest has no compiled SQL for it; run `dbt compile`",
-                   "run `dbt compile` without --select, and use the manifest that it writes");
-    draft->node->model->unknowable = true;
-    if (manifest->info.invocation.length && manifest->info.generated_at.length) {
-        add_digest(draft, PROPERTY_MANIFEST, manifest->digest, EFFECT_METADATA);
+    bool is_syntax = !strcmp(why.code, "template-syntax");
+    model->fails = fails && !manifest_is_json(manifest) && (is_syntax || !manifest->lacks_packages);
+    why.severity = model->fails ? SEVERITY_ERROR : SEVERITY_WARNING;
+    if (manifest->lacks_packages && !is_syntax) {
+        why = (Diagnostic){SEVERITY_NOTE, "packages-missing", NULL,
+                           why.span,      why.message,        "run `dbt deps`"};
     }
+    add_as_written(draft, why);
+    Reach reach = reach_of(draft->context, node->template);
+    draft_add_reach(draft, &reach, "the macros and variables that it may read");
+    Buffer names = {0};
+    EACH (const Name *const, name, reach.names) {
+        buffer_format(&names, "%s%s", names.length ? " " : "", (*name)->text);
+    }
+    if (names.length) {
+        property_add(draft->worker->arena, model, "the nodes that its macros may name",
+                     buffer_text(&names), EFFECT_ROWS);
+    }
+    buffer_free(&names);
+    // dbt finds every ref in the first pass, so if that was whole there is no other.
+    bool untold =
+        draft->context->reads.anything || (node->fault && !is_syntax && reach.computes_references);
+    model->reads_anything |= untold && !manifest_is_json(manifest);
+    draft->context->reads.statements.count = draft->statements_seen;
+}
+
+// ---- Forms
+
+static bool is_decision(const Decision *decision, const char *label) {
+    Symbol symbol;
+    symbol_find(object_text(decision->condition), &symbol);
+    return text_is(symbol.label, label) && hash_equal(symbol.hash, hash_text(symbol.label));
+}
+
+// Whether it takes more than the kind of run for the form to be the query.
+static bool is_doubtful(const Form *form) {
+    EACH (const Decisions, path, form->paths) {
+        bool by_run = true;
+        EACH (const Decision, decision, *path) {
+            by_run &= is_decision(decision, FULL_REFRESH) ||
+                      is_decision(decision, INCREMENTAL_RUN) || is_decision(decision, THIS_EXISTS);
+        }
+        if (by_run) {
+            return false;
+        }
+    }
+    return form->paths.count;
+}
+
+static const char *condition_in_words(Worker *worker, const Form *form) {
+    Buffer words = {0};
+    EACH (const Decisions, path, form->paths) {
+        EACH (const Decision, decision, *path) {
+            bool written = decision->at.source && decision->at.source->path &&
+                           decision->at.end > decision->at.start;
+            buffer_format(
+                &words, "%s`%s` is %s",
+                !words.length             ? ""
+                : decision == path->items ? ", or "
+                                          : " and ",
+                text_excerpt(worker->scratch,
+                             written ? span_text(decision->at) : object_text(decision->condition),
+                             LONGEST_CONDITION),
+                decision->taken ? "true" : "false");
+        }
+    }
+    const char *all = words.length
+                          ? text_excerpt(worker->arena, buffer_text(&words), 4 * LONGEST_CONDITION)
+                          : NULL;
+    buffer_free(&words);
+    return all;
+}
+
+// The two forms of is_incremental() are known by their order.
+static bool is_usual_pair(const Forms *forms) {
+    const Form *second = forms->forms.count == 2 ? &forms->forms.items[1] : NULL;
+    return second && !forms->forms.items[0].stop && !second->stop && second->paths.count == 1 &&
+           second->paths.items->count == 1 &&
+           is_decision(second->paths.items->items, INCREMENTAL_RUN);
+}
+
+static void refuse_placement(Draft *draft, Span misplaced) {
+    Symbol symbol;
+    symbol_find(span_text(misplaced), &symbol);
+    Arena *arena = draft->worker->arena;
+    bool is_variable = text_starts_with(symbol.label, "var_");
+    model_make_opaque(
+        arena, draft->node->model, SEVERITY_WARNING, "unknown-sql", misplaced,
+        text_format(arena, "%.*s is not known, and may be any SQL here", TEXT_ARGS(symbol.label)),
+        is_variable ? "give it a value with --var, or a default" : NULL);
+}
+
+// The resolver takes such a symbol for the columns that it follows from.
+static void add_column_input(Draft *draft, Summary columns) {
+    if (columns.symbol.traits & SYMBOL_COLUMNS) {
+        Symbol symbol = {
+            text_of("columns"), {0}, SYMBOL_COLUMNS | SYMBOL_NUMBER, columns.symbol.column};
+        Text sql = object_text(object_unknown(draft->worker->scratch, symbol));
+        draft_add_statement(
+            draft, STATEMENT_INPUT,
+            text_of(text_format(draft->worker->scratch, COLUMNS_READ "SELECT %s", sql.data)),
+            draft->node->model->at, NULL);
+    }
+}
+
+// A table whose name is not wholly known may be any node's that fits it.
+static bool guess_table(const Node *node, void *context) {
+    Draft *draft = context;
+    Model *model = draft->node->model;
+    TableName name = node->kind == NODE_TABLE && text_has_symbol(name_text(node->name))
+                         ? table_name_of(draft->worker, model->dialect, node)
+                         : (TableName){0};
+    if (!name.name || tables_find(&draft->manifest->tables, name)) {
+        return true;
+    }
+    EACH (DbtNode *const, other, draft->manifest->nodes) {
+        if (*other != draft->node && (*other)->model->storage != STORAGE_INLINE &&
+            node_may_be_table(draft->worker, draft->manifest, *other, name)) {
+            PUSH(draft->worker->arena, model->side_inputs,
+                 (SideInput){(*other)->model->table, "a table whose name is not known", true});
+        }
+    }
+    return true;
+}
+
+static void guess_tables(Draft *draft, Span sql) {
+    Diagnostics unwanted = {0};
+    Model *model = draft->node->model;
+    const Node *tree =
+        sql_parse(draft->worker, draft->worker->scratch, model->dialect, sql, &unwanted);
+    if (tree) {
+        node_walk(tree, guess_table, draft);
+    }
+    if (model->side_inputs.count > MOST_GUESSES) {
+        model->side_inputs.count = 0;
+        model->reads_anything = true;
+    }
+}
+
+// Zero unless `part` is `whole` with some lexemes left out. Else a hash of those.
+static Hash lexemes_left_out(const Dialect *dialect, Span whole, Span part) {
+    Hash missing = hash_number(1);
+    Lexeme wanted = sql_scan(dialect, &part);
+    for (Lexeme next; (next = sql_scan(dialect, &whole)).kind != LEXEME_END;) {
+        if (text_equal(lexeme_text(whole.source, next), lexeme_text(part.source, wanted))) {
+            wanted = sql_scan(dialect, &part);
+        } else {
+            missing = hash_pair(missing, hash_text(lexeme_text(whole.source, next)));
+        }
+    }
+    return wanted.kind == LEXEME_END ? missing : hash_number(0);
+}
+
+// A list that may be empty leaves a hole in the SQL, as in `select from t`. Such a form cannot run,
+// and names nothing that the full one does not.
+static void drop_hollow_forms(Draft *draft) {
+    Worker *worker = draft->worker;
+    Model *model = draft->node->model;
+    uint32_t count = model->statements.count;
+    Statement *all = arena_copy(worker->scratch, model->statements.items, count * sizeof *all);
+    bool *parses = NEW_ARRAY(worker->scratch, bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        Diagnostics unwanted = {0};
+        parses[i] = sql_parse(worker, worker->scratch, model->dialect, all[i].text, &unwanted);
+    }
+    Hash dropped = {0};
+    model->statements.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Hash missing = {0};
+        for (uint32_t other = 0;
+             !parses[i] && all[i].doubtful && hash_is_zero(missing) && other < count; other++) {
+            missing = parses[other] ? lexemes_left_out(model->dialect, all[other].text, all[i].text)
+                                    : missing;
+        }
+        if (hash_is_zero(missing)) {
+            all[i].role = model->statements.count ? STATEMENT_BRANCH : STATEMENT_QUERY;
+            model->statements.items[model->statements.count++] = all[i];
+        } else {
+            dropped = hash_pair(dropped, hash_pair(all[i].when, missing));
+        }
+    }
+    property_add_hash(worker->arena, model, "a form that is not whole", dropped, EFFECT_ROWS);
+}
+
+static void add_forms(Draft *draft, const Forms *forms) {
+    Model *model = draft->node->model;
+    Summary columns = {0};
+    EACH (const Form, form, forms->forms) {
+        EACH (const Decisions, path, form->paths) {
+            EACH (const Decision, decision, *path) {
+                summary_add(&columns, decision->condition);
+            }
+        }
+        if (form->stop) {
+            continue;
+        }
+        Statement *statement =
+            draft_add_statement(draft, model->statements.count ? STATEMENT_BRANCH : STATEMENT_QUERY,
+                                object_text(form->value), model->at, &form->segments);
+        statement->doubtful = is_doubtful(form);
+        statement->condition = condition_in_words(draft->worker, form);
+        Hash when = is_usual_pair(forms) ? hash_number(0) : form->when;
+        statement->when = form->notes.visits ? hash_pair(when, form->notes.symbol.hash) : when;
+        Placement placement = symbols_place(model->dialect, statement->text);
+        if (placement.misplaced.source) {
+            refuse_placement(draft, placement.misplaced);
+        }
+        if (placement.in_names) {
+            guess_tables(draft, statement->text);
+        }
+        const Summary *parts[] = {&placement.columns, &form->notes};
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            summary_add(&columns, parts[i]->unknown
+                                      ? object_unknown(draft->worker->scratch, parts[i]->symbol)
+                                      : NONE);
+        }
+    }
+    if (model->statements.count > 1 &&
+        (draft->context->reads.asks || draft->context->reads.statements.count)) {
+        drop_hollow_forms(draft);
+    }
+    add_column_input(draft, columns);
+}
+
+void draft_add_sent(Draft *draft, StatementRole role_of_writes) {
+    Objects sent = draft->context->reads.statements;
+    for (; draft->statements_seen < sent.count; draft->statements_seen++) {
+        Text sql = object_text(sent.items[draft->statements_seen]);
+        Span text = span_of(source_new(draft->worker->scratch, NULL,
+                                       text_of(text_copy(draft->worker->scratch, sql))));
+        if (statement_only_reads(draft->manifest->dialect, text)) {
+            draft_add_statement(draft, STATEMENT_INPUT, sql, draft->node->model->at, NULL);
+        } else {
+            hook_add_sql(draft, role_of_writes, "statement", sql, draft->node->model->at);
+        }
+    }
+}
+
+// Whether dbt is sure to fail too.
+static bool is_certain(const Context *context, const Forms *forms, const Form *failure) {
+    bool always = true;
+    EACH (const Form, form, forms->forms) {
+        always &= form->stop != STOP_NONE;
+    }
+    bool on_firm_ground =
+        !context->reads.asks && !context->reads.statements.count && !context->reads.defaults;
+    return failure->stop != STOP_UNSUPPORTED && (always || !is_doubtful(failure)) &&
+           (on_firm_ground || !strcmp(failure->fault->code, "removed-model"));
 }
 
 void query_add(Draft *draft) {
-    Worker *worker = draft->worker;
-    const DbtNode *node = draft->node;
+    DbtNode *node = draft->node;
     Model *model = node->model;
     if (model->language == LANGUAGE_PYTHON) {
-        add_as_written(draft, SEVERITY_NOTE, "python", "it is a Python model",
-                       "nothing to do: it is rebuilt when its code or any of its parents changes");
+        add_as_written(
+            draft, (Diagnostic){
+                       SEVERITY_NOTE, "python", NULL, model->at, "it is a Python model",
+                       "nothing to do: it is rebuilt when its code or any of its parents changes"});
         return;
     }
-    if (!node->compiled.data) {
-        add_uncompiled(draft);
-        return;
-    }
-    Template template = jinja_split(worker->scratch, span_text(model->at));
-    Calls calls = {0};
-    calls_add_template(worker, worker->scratch, &calls, &template);
-    unsigned uses = macros_uses(&draft->manifest->macros, &calls);
-    // Those that dbt saw called, also through a variable. They include the hooks' own.
-    EACH (const Name *, macro, node->macros) {
-        PUSH(worker->scratch, calls.names, *macro);
-    }
-    uses = node->hooks.count ? uses : macros_uses(&draft->manifest->macros, &calls);
-    if (model->storage == STORAGE_INCREMENTAL && uses & (USES_INCREMENTAL | USES_EXISTENCE)) {
-        add_incremental(draft, &template, &calls, uses);
+    Forms forms = {0};
+    if (node->template.term) {
+        forms = context_render(draft->context, node->template);
     } else {
-        add_sql(draft, &template, STATEMENT_QUERY, sql_of(draft));
+        PUSH(draft->worker->scratch, forms.forms, (Form){.stop = STOP_ERROR, .fault = node->fault});
     }
-    if (uses & USES_WAREHOUSE) {
-        add_generator(draft, &template, &calls);
+    if (draft->context->reads.awaited.count ||
+        (manifest_is_json(draft->manifest) && compiled_overrules(draft, &forms))) {
+        return;
     }
+    const Form *failure = forms_failure(&forms);
+    if (failure || node->fault) {
+        add_unrendered(draft, failure ? *failure->fault : *node->fault,
+                       failure ? is_certain(draft->context, &forms, failure) : node->fails);
+        return;
+    }
+    add_forms(draft, &forms);
+    draft_add_sent(draft, STATEMENT_BEFORE);
     if (node->type == DBT_FUNCTION) {
-        model_make_opaque(worker->arena, model, SEVERITY_NOTE, "function", model->at,
+        model_make_opaque(draft->worker->arena, model, SEVERITY_NOTE, "function", model->at,
                           "it is a function",
                           "nothing to do: the models that call it are rebuilt when it changes");
     }

@@ -1,8 +1,8 @@
-// Two manifests of one project differ in more than the change between them: in the target, in the
-// branch of is_incremental() that they show, in the catalog and files at hand. This evens that out.
-#include "project/dbt/dbt.h"
+// The two sides of a diff may differ in more than the change between them: in the target, in what a
+// manifest leaves in doubt, in the catalog and the packages at hand. This evens that out.
+#include "base/symbol.h"
+#include "project/dbt/manifest.h"
 #include "project/dbt/properties.h"
-#include "project/dbt/tables.h"
 
 enum {
     BEFORE,
@@ -20,6 +20,7 @@ typedef struct {
     Tables tables[2];
     TableName targets[2]; // without a name
     bool names_clash;     // some table of one side is another model's on the other
+    Map pins[2];          // the key of each PROPERTY_PIN to its value
     VECTOR(Pair) pairs;
 } Reconciler;
 
@@ -28,14 +29,15 @@ static TableName find_target(Worker *worker, const Project *project) {
     TableName target = {0};
     for (uint32_t i = 0; i < project->models.count && !(target.catalog && target.schema); i++) {
         const Model *model = project->models.items[i];
+        TableName table = model_real_table(worker, model);
         if (model->storage == STORAGE_SOURCE || model->storage == STORAGE_HISTORY ||
-            !model->table.schema) {
+            !table.schema) {
             continue;
         }
         if (!target.catalog && !model_property(model, "database")) {
-            target.catalog = model->table.catalog;
+            target.catalog = table.catalog;
         }
-        Text schema = name_text(model->table.schema);
+        Text schema = name_text(table.schema);
         Text custom = property_text(model, "schema");
         size_t suffix = custom.length ? custom.length + 1 : 0;
         if (!target.schema && suffix < schema.length) {
@@ -45,27 +47,29 @@ static TableName find_target(Worker *worker, const Project *project) {
     return target;
 }
 
-static bool same_table(TableName a, TableName b) {
-    return a.catalog == b.catalog && a.schema == b.schema && a.name == b.name;
+static void share_name(Reconciler *reconciler, Model *model, int side, TableName other) {
+    const Model *here = tables_find(&reconciler->tables[side], other);
+    const Model *there = tables_find(&reconciler->tables[!side], other);
+    if (other.name && !here) {
+        tables_add(&reconciler->arena, &reconciler->tables[side], other, model);
+        PUSH(reconciler->worker->arena, model->other_tables, other);
+    }
+    // A source and the seed that fills it share their table on both sides.
+    reconciler->names_clash |= here && here != model && (!there || here->id != there->id);
 }
 
 // Under --defer, and where a name is written out, one side's SQL has the other side's names.
 static void share_names(Reconciler *reconciler, Pair pair) {
-    if (same_table(pair.sides[BEFORE]->table, pair.sides[AFTER]->table) ||
-        !tables_same_place(pair.sides[BEFORE], pair.sides[AFTER])) {
-        return;
-    }
-    for (int side = BEFORE; side <= AFTER; side++) {
-        Model *model = pair.sides[side];
-        TableName other = pair.sides[!side]->table;
-        if (other.name && tables_add(&reconciler->arena, &reconciler->tables[side], other, model)) {
-            PUSH(reconciler->worker->arena, model->other_tables, other);
-        } else {
-            // A source and the seed that fills it share their table on both sides.
-            const Model *here = tables_find(&reconciler->tables[side], other);
-            const Model *there = tables_find(&reconciler->tables[!side], other);
-            reconciler->names_clash |= !here || !there || here->id != there->id;
-        }
+    const char *relations[] = {pair.sides[BEFORE]->relation, pair.sides[AFTER]->relation};
+    bool same = relations[BEFORE] && relations[AFTER] &&
+                !strcmp(relations[BEFORE], relations[AFTER]) &&
+                !memcmp(&pair.sides[BEFORE]->table, &pair.sides[AFTER]->table, sizeof(TableName));
+    for (int side = BEFORE;
+         side <= AFTER && !same && tables_same_place(pair.sides[BEFORE], pair.sides[AFTER]);
+         side++) {
+        share_name(reconciler, pair.sides[side], side, pair.sides[!side]->table);
+        share_name(reconciler, pair.sides[side], side,
+                   model_real_table(reconciler->worker, pair.sides[!side]));
     }
 }
 
@@ -81,6 +85,12 @@ static bool on_both(Pair pair, const char *key) {
 static void remove_from_both(Pair pair, const char *key) {
     property_remove(pair.sides[BEFORE], key);
     property_remove(pair.sides[AFTER], key);
+}
+
+static void remove_if_alone(Pair pair, const char *key) {
+    if (!on_both(pair, key)) {
+        remove_from_both(pair, key);
+    }
 }
 
 // Whether each name is its side's target followed by the same suffix.
@@ -104,17 +114,17 @@ static void reconcile_part(Pair pair, const char *key, const char *written_key, 
                    : follows && !on_both(pair, written_key)) {
         remove_from_both(pair, key);
     }
-    if (!on_both(pair, written_key)) {
-        remove_from_both(pair, written_key);
-    }
+    remove_if_alone(pair, written_key);
 }
 
 static void reconcile_source(const Reconciler *reconciler, Pair pair) {
     const TableName *targets = reconciler->targets;
-    const Name *catalogs[] = {pair.sides[BEFORE]->table.catalog, pair.sides[AFTER]->table.catalog,
+    TableName tables[] = {model_real_table(reconciler->worker, pair.sides[BEFORE]),
+                          model_real_table(reconciler->worker, pair.sides[AFTER])};
+    const Name *catalogs[] = {tables[BEFORE].catalog, tables[AFTER].catalog,
                               targets[BEFORE].catalog, targets[AFTER].catalog};
-    const Name *schemas[] = {pair.sides[BEFORE]->table.schema, pair.sides[AFTER]->table.schema,
-                             targets[BEFORE].schema, targets[AFTER].schema};
+    const Name *schemas[] = {tables[BEFORE].schema, tables[AFTER].schema, targets[BEFORE].schema,
+                             targets[AFTER].schema};
     reconcile_part(pair, "database", "unrendered_database", follows_target(catalogs, catalogs + 2));
     reconcile_part(pair, "schema", "unrendered_schema", follows_target(schemas, schemas + 2));
 }
@@ -137,91 +147,142 @@ static void share_source_columns(Pair pair) {
     old_model->columns_rule = new_model->columns_rule = trusted ? COLUMNS_BY_NAME : COLUMNS_PARTIAL;
 }
 
-static void reconcile_seed(Pair pair) {
-    Model *old_model = pair.sides[BEFORE];
-    Model *new_model = pair.sides[AFTER];
-    bool same_checksum = same_property(pair, PROPERTY_CHECKSUM);
-    if (on_both(pair, PROPERTY_CONTENT)) {
-        // Equal files under different checksums are not the files that dbt saw.
-        if (!same_property(pair, PROPERTY_CONTENT)) {
-            remove_from_both(pair, PROPERTY_CHECKSUM);
-        }
-        return;
-    }
-    // A catalog shows a seed as it was last loaded, which may be before its file was edited.
-    const Model *known = model_property(new_model, PROPERTY_ROW_COUNT) || !old_model->columns.count
-                             ? new_model
-                             : old_model;
-    for (int side = BEFORE; side <= AFTER; side++) {
-        if (same_checksum) {
+// A catalog shows a seed as it was last loaded, which may be before its file was edited.
+static void share_seed_columns(Pair pair) {
+    const Model *known =
+        model_property(pair.sides[AFTER], PROPERTY_ROW_COUNT) || !pair.sides[BEFORE]->columns.count
+            ? pair.sides[AFTER]
+            : pair.sides[BEFORE];
+    for (int side = BEFORE; side <= AFTER && !on_both(pair, PROPERTY_CONTENT); side++) {
+        if (same_property(pair, PROPERTY_CHECKSUM)) {
             pair.sides[side]->columns = known->columns;
             pair.sides[side]->columns_rule = known->columns_rule;
         } else if (!model_property(pair.sides[side], PROPERTY_ROW_COUNT)) {
             pair.sides[side]->columns_rule = COLUMNS_PARTIAL;
         }
     }
+}
+
+void columns_share(Model *old_model, Model *new_model) {
+    Pair pair = {{old_model, new_model}};
+    if (old_model->storage == STORAGE_SOURCE && new_model->storage == STORAGE_SOURCE) {
+        share_source_columns(pair);
+    } else if (old_model->language == LANGUAGE_SEED && new_model->language == LANGUAGE_SEED) {
+        share_seed_columns(pair);
+    }
+}
+
+static void reconcile_seed(Pair pair) {
+    if (on_both(pair, PROPERTY_CONTENT)) {
+        // Equal files under different checksums are not the files that dbt saw.
+        if (!same_property(pair, PROPERTY_CONTENT) || !on_both(pair, PROPERTY_CHECKSUM)) {
+            remove_from_both(pair, PROPERTY_CHECKSUM);
+        }
+        return;
+    }
     remove_from_both(pair, PROPERTY_CONTENT);
     remove_from_both(pair, PROPERTY_ROW_COUNT);
 }
 
-static const Statement *find_statement(const Model *model, StatementRole role) {
-    EACH (const Statement, statement, model->statements) {
-        if (statement->role == role) {
-            return statement;
+// ---- What takes the whole project to know
+
+static void find_pins(Reconciler *reconciler, int side) {
+    EACH (Model *, model, reconciler->projects[side]->models) {
+        EACH (const Property, property, (*model)->properties) {
+            if (text_starts_with(text_of(property->key), PROPERTY_PIN)) {
+                *map_slot(&reconciler->arena, &reconciler->pins[side],
+                          map_key(intern_string(reconciler->worker, property->key))) =
+                    (void *)span_text(property->value).data;
+            }
         }
     }
-    return NULL;
 }
 
-static void remove_branch(Model *model) {
+// Whether one of the sides may have been rendered with another version than it asks for.
+static bool is_wrong_version(const Reconciler *reconciler, const char *key) {
+    const char *before =
+        map_get(&reconciler->pins[BEFORE], map_key(intern_string(reconciler->worker, key)));
+    const char *after =
+        map_get(&reconciler->pins[AFTER], map_key(intern_string(reconciler->worker, key)));
+    size_t length = before ? strcspn(before, " ") : 0;
+    return before && strspn(before, "0") < length &&
+           (!after || (strncmp(before, after, length) != 0 && strlen(after) > length &&
+                       !strcmp(before + length, after + length)));
+}
+
+static void reconcile_pins(const Reconciler *reconciler, Model *model) {
     uint32_t kept = 0;
-    EACH (Statement, statement, model->statements) {
-        if (statement->role != STATEMENT_BRANCH) {
-            model->statements.items[kept++] = *statement;
+    EACH (const Property, property, model->properties) {
+        if (!text_starts_with(text_of(property->key), PROPERTY_PIN) ||
+            is_wrong_version(reconciler, property->key)) {
+            model->properties.items[kept++] = *property;
         }
     }
-    model->statements.count = kept;
+    model->properties.count = kept;
 }
 
-// Where only one side shows a branch that cannot be rendered, its Jinja stands for it on both.
-static void reconcile_branches(Pair pair) {
-    if (!on_both(pair, PROPERTY_HIDDEN_BRANCH)) {
-        return;
+// Whether a target that both have is set up otherwise.
+static bool profiles_differ(Text before, Text after) {
+    for (const char *line = before.data; *line;
+         line += strcspn(line, "\n") + (strchr(line, '\n') != NULL)) {
+        size_t length = strcspn(line, "\n");
+        const char *space = memrchr(line, ' ', length);
+        for (const char *other = after.data; space && *other;
+             other += strcspn(other, "\n") + (strchr(other, '\n') != NULL)) {
+            if (!strncmp(line, other, (size_t)(space - line) + 1) &&
+                strncmp(line, other, length) != 0) {
+                return true;
+            }
+        }
     }
-    if (find_statement(pair.sides[BEFORE], STATEMENT_BRANCH) &&
-        find_statement(pair.sides[AFTER], STATEMENT_BRANCH)) {
-        remove_from_both(pair, PROPERTY_BRANCH_VARIABLES);
-    } else {
-        remove_branch(pair.sides[BEFORE]);
-        remove_branch(pair.sides[AFTER]);
+    return false;
+}
+
+// ---- Each pair
+
+static bool is_in_doubt(Pair pair) {
+    return !text_equal(property_text(pair.sides[BEFORE], PROPERTY_VARIABLES),
+                       property_text(pair.sides[AFTER], PROPERTY_VARIABLES));
+}
+
+static void note_doubts(const Reconciler *reconciler) {
+    uint32_t count = 0;
+    EACH (const Pair, pair, reconciler->pairs) {
+        count += is_in_doubt(*pair);
+    }
+    if (count) {
+        diagnose(reconciler->worker->arena, &reconciler->projects[AFTER]->diagnostics,
+                 SEVERITY_WARNING, "unknown-variables", (Span){0},
+                 "a manifest does not hold the values of variables, so %u of the models count as "
+                 "changed",
+                 count)
+            ->hint = "compare with the project's folder, a git revision or a snapshot, which have "
+                     "dbt_project.yml";
     }
 }
 
-// Returns whether the values of the variables stay in doubt for want of the project's files.
-static bool reconcile_variables(Pair pair, const char *key) {
-    if (!on_both(pair, key)) {
-        return false;
+// dbt has macros that are not written here, but not one that the project itself had.
+static void note_lost_macro(const Model *old_model, Model *new_model) {
+    const Diagnostic *why = new_model->opaque;
+    const char *name =
+        why && !strcmp(why->code, "unknown-macro") ? strrchr(why->message, ' ') + 1 : NULL;
+    for (uint32_t i = 0; name && i < old_model->causes.count; i++) {
+        Text what = name_text(old_model->causes.items[i]->what);
+        if (text_starts_with(what, "macro `") &&
+            text_equal((Text){what.data + strlen("macro `"), what.length - strlen("macro ``")},
+                       text_of(name))) {
+            new_model->fails = true;
+        }
     }
-    const char *values[] = {property_text(pair.sides[BEFORE], key).data,
-                            property_text(pair.sides[AFTER], key).data};
-    size_t lengths[] = {strcspn(values[BEFORE], " "), strcspn(values[AFTER], " ")};
-    bool have_files = *values[BEFORE] != '?' && *values[AFTER] != '?';
-    if (have_files
-            ? text_equal((Text){values[BEFORE], lengths[BEFORE]},
-                         (Text){values[AFTER], lengths[AFTER]})
-            : strcmp(values[BEFORE] + lengths[BEFORE], values[AFTER] + lengths[AFTER]) == 0) {
-        remove_from_both(pair, key);
-        return false;
-    }
-    return !have_files;
 }
 
 static void reconcile_properties(Reconciler *reconciler, Pair pair) {
     Model *old_model = pair.sides[BEFORE];
     Model *new_model = pair.sides[AFTER];
+    remove_if_alone(pair, PROPERTY_SET);
+    columns_share(old_model, new_model);
     if (old_model->storage == STORAGE_SOURCE && new_model->storage == STORAGE_SOURCE) {
         reconcile_source(reconciler, pair);
-        share_source_columns(pair);
         return;
     }
     if (old_model->language == LANGUAGE_SEED && new_model->language == LANGUAGE_SEED) {
@@ -230,33 +291,27 @@ static void reconcile_properties(Reconciler *reconciler, Pair pair) {
     if (same_property(pair, PROPERTY_MANIFEST)) { // both sides are one and the same file
         old_model->unknowable = new_model->unknowable = false;
     }
-    // SQL that was made from the built parents on one side shows any change on the other.
-    if (!on_both(pair, PROPERTY_GENERATOR)) {
-        remove_from_both(pair, PROPERTY_GENERATOR);
+    if (!memcmp(&old_model->table, &new_model->table, sizeof(TableName))) {
+        remove_from_both(pair, PROPERTY_PLACE);
+        remove_from_both(pair, "alias");
     }
-    reconcile_branches(pair);
-    bool in_doubt = reconcile_variables(pair, PROPERTY_VARIABLES);
-    if (reconcile_variables(pair, PROPERTY_BRANCH_VARIABLES) || in_doubt) {
-        Diagnostic *note =
-            diagnose(reconciler->worker->arena, &reconciler->projects[AFTER]->diagnostics,
-                     SEVERITY_NOTE, "unknown-variables", new_model->at,
-                     "%s counts as changed: a hook or a hidden branch reads variables, whose "
-                     "values a manifest lacks",
-                     new_model->name->text);
-        note->model = new_model->name;
-        note->hint = "compare project folders, or snapshots made in them, so that dbt_project.yml "
-                     "can be read";
+    if (!profiles_differ(property_text(old_model, PROPERTY_PROFILE),
+                         property_text(new_model, PROPERTY_PROFILE))) {
+        remove_from_both(pair, PROPERTY_PROFILE);
     }
+    remove_if_alone(pair, PROPERTY_PRINTED);
+    reconcile_pins(reconciler, old_model);
+    reconcile_pins(reconciler, new_model);
+    note_lost_macro(old_model, new_model);
 }
 
-// Whether the statements are the same, taking the queries as the same if `but_queries`.
-static bool same_statements(const Model *a, const Model *b, bool but_queries) {
+static bool same_statements(const Model *a, const Model *b) {
     bool same = a->statements.count == b->statements.count;
     for (uint32_t i = 0; same && i < a->statements.count; i++) {
         const Statement *left = &a->statements.items[i];
         const Statement *right = &b->statements.items[i];
-        same = left->role == right->role && ((but_queries && left->role == STATEMENT_QUERY) ||
-                                             hash_equal(left->digest, right->digest));
+        same = left->role == right->role && hash_equal(left->digest, right->digest) &&
+               hash_equal(left->when, right->when);
     }
     return same;
 }
@@ -273,7 +328,7 @@ static void reconcile_statements(Worker *worker, void *context, size_t index) {
     // One template then gives both sides one text, in which even strings name the same target.
     if (!reconciler->names_clash &&
         text_equal(span_text(old_model->at), span_text(new_model->at)) &&
-        same_statements(old_model, new_model, same_property(pair, PROPERTY_CLOSED_TEMPLATE))) {
+        same_statements(old_model, new_model)) {
         for (uint32_t i = 0; i < old_model->statements.count; i++) {
             old_model->statements.items[i] = new_model->statements.items[i];
         }
@@ -288,6 +343,7 @@ void dbt_reconcile(Pool *pool, Project *old_project, Project *new_project) {
     for (int side = BEFORE; side <= AFTER; side++) {
         tables_add_models(&reconciler.arena, &reconciler.tables[side],
                           &reconciler.projects[side]->models);
+        find_pins(&reconciler, side);
         reconciler.targets[side] = find_target(reconciler.worker, reconciler.projects[side]);
     }
     EACH (Model *, model, new_project->models) {
@@ -301,6 +357,7 @@ void dbt_reconcile(Pool *pool, Project *old_project, Project *new_project) {
         share_names(&reconciler, *pair);
         reconcile_properties(&reconciler, *pair);
     }
+    note_doubts(&reconciler);
     tables_fix_places(&reconciler.arena, &reconciler.tables[BEFORE]);
     tables_fix_places(&reconciler.arena, &reconciler.tables[AFTER]);
     pool_run(pool, reconciler.pairs.count, reconcile_statements, &reconciler);

@@ -1,16 +1,25 @@
-// A manifest holds only a checksum of each seed, and of a large one not even that. Where the file
-// is at hand, each column gets its own content.
+// Where a seed's file is at hand, each column gets its own content. A manifest holds only a
+// checksum, and of a large seed not even that.
 #include "project/csv.h"
 #include "project/dbt/manifest.h"
 #include "project/dbt/properties.h"
-#include "project/decode.h"
+#include "project/dbt/values.h"
+
+#include <sha2.h>
+
+enum {
+    LARGEST_HASHED = 1 << 20, // by dbt
+};
 
 typedef struct {
-    Model *model;
-    Text bytes;
+    DbtNode *node;
+    const File *file;
 } Seed;
 
-typedef VECTOR(Seed) Seeds;
+typedef struct {
+    const Manifest *manifest;
+    VECTOR(Seed) all;
+} Seeds;
 
 // False if dbt or the engine would rename a column.
 static bool name_columns(Worker *worker, const Model *model, const Csv *csv,
@@ -44,10 +53,19 @@ static size_t count_lines(Text text) {
     return lines;
 }
 
-static void read_seed(Worker *worker, void *context, size_t index) {
-    const Seed *seed = &((const Seeds *)context)->items[index];
-    Model *model = seed->model;
-    Text text = decode_text(worker->scratch, seed->bytes);
+// dbt-duckdb has DuckDB guess the quote, so one such cell can change how all the others are read.
+static bool may_quote_otherwise(const Model *model, Text text, char delimiter) {
+    for (const char *at = text.data, *end = at + text.length;
+         model->dialect->id == DIALECT_DUCKDB && (at = memchr(at, '\'', (size_t)(end - at)));
+         at++) {
+        if (at == text.data || at[-1] == delimiter || at[-1] == '\n' || at[-1] == '\r') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_content(Worker *worker, Model *model, Text text) {
     Text delimiter = property_text(model, "delimiter");
     CsvFormat format = {.delimiter = (char)(delimiter.length ? delimiter.data[0] : ','),
                         .quote = '"',
@@ -64,8 +82,9 @@ static void read_seed(Worker *worker, void *context, size_t index) {
     DeclaredColumns columns = {0};
     bool by_column =
         !csv.fault && delimiter.length <= 1 && name_columns(worker, model, &csv, &columns);
+    bool apart = by_column && !may_quote_otherwise(model, text, format.delimiter);
     property_add_hash(worker->arena, model, PROPERTY_CONTENT, hash_text(text),
-                      by_column ? EFFECT_METADATA : EFFECT_ROWS);
+                      apart ? EFFECT_METADATA : EFFECT_ROWS);
     if (by_column) {
         model->columns = columns;
         model->columns_rule = COLUMNS_BY_NAME;
@@ -75,28 +94,77 @@ static void read_seed(Worker *worker, void *context, size_t index) {
     }
 }
 
-void seeds_read(Pool *pool, const Manifest *manifest, const DbtInput *input) {
-    Worker *worker = pool_worker(pool);
-    Seeds seeds = {0};
+// As dbt makes it: of the text without the spacing around it, and with its byte-order mark.
+static Text checksum_of(Arena *arena, const File *file) {
+    Text text = file->source->text;
+    bool marked = !hash_equal(file->digest, hash_text(text));
+    text = text_trim(marked ? text_of(text_format(arena, "\xEF\xBB\xBF%s", text.data)) : text);
+    return text_of(SHA256Data((const uint8_t *)text.data, text.length,
+                              arena_take(arena, SHA256_DIGEST_STRING_LENGTH)));
+}
+
+static void give_up(Worker *worker, const Manifest *manifest, Model *model, const char *why) {
+    model->unknowable = true;
+    property_add_hash(worker->arena, model, PROPERTY_MANIFEST, manifest->digest, EFFECT_METADATA);
+    model_make_opaque(worker->arena, model, SEVERITY_WARNING, "seed-unreadable", model->at,
+                      why ? why
+                          : "the seed is too large for dbt to hash, and its file is not at hand",
+                      why ? NULL
+                          : "compare the project's folder, or a snapshot made in it, rather than "
+                            "its manifest alone");
+}
+
+static void read_seed(Worker *worker, void *context, size_t index) {
+    const Seeds *seeds = context;
+    const Manifest *manifest = seeds->manifest;
+    const Seed *seed = &seeds->all.items[index];
+    Model *model = seed->node->model;
+    const File *file = seed->file && !seed->file->error ? seed->file : NULL;
+    Object listed = dict_get(seed->node->entry, "checksum");
+    Text checksum = text_starts_with(object_text(dict_get(listed, "name")), "sha")
+                        ? object_text(dict_get(listed, "checksum"))
+                        : text_of("");
+    if (file && !manifest_is_json(manifest) && !manifest->faces_source &&
+        file->source->text.length <= LARGEST_HASHED) {
+        checksum = checksum_of(worker->scratch, file);
+    }
+    if (checksum.length) {
+        property_add(worker->arena, model, PROPERTY_CHECKSUM, checksum, EFFECT_ROWS);
+    }
+    if (file) {
+        read_content(worker, model, file->source->text);
+    } else if (!checksum.length) {
+        give_up(worker, manifest, model, seed->node->file ? seed->file->error : NULL);
+    }
+}
+
+// The file that dbt saw, as far as can be told. Or NULL.
+static File *find_beside(const Manifest *manifest, const DbtNode *node) {
+    Arena *arena = manifest->worker->scratch;
+    const char *path = node->model->at.source->path;
+    if (node->package != manifest->root) {
+        path = path_join(arena, path_join(arena, manifest->install_path, node->package->name->text),
+                         path);
+    }
+    File *file = project_file(manifest, path);
+    Diagnostics unwanted = {0};
+    if (!file || !files_source(manifest->input->files, file, &unwanted)) {
+        return NULL;
+    }
+    return project_file_is_current(manifest, file) ||
+                   text_equal(checksum_of(arena, file),
+                              object_text(dict_get(dict_get(node->entry, "checksum"), "checksum")))
+               ? file
+               : NULL;
+}
+
+void seeds_read(Manifest *manifest) {
+    Seeds seeds = {.manifest = manifest};
     EACH (DbtNode *, node, manifest->nodes) {
-        Seed seed = {.model = (*node)->model};
-        if ((*node)->type != DBT_SEED) {
-            continue;
-        }
-        const char *path = seed.model->at.source->path;
-        if (model_property(seed.model, PROPERTY_PACKAGE)) {
-            path = text_format(worker->scratch, "dbt_packages/%s/%s", (*node)->package->text, path);
-        }
-        if (input->read_file && input->read_file(input->context, path, &seed.bytes)) {
-            PUSH(worker->scratch, seeds, seed);
-        } else if (!(*node)->content_hashed) {
-            seed.model->unknowable = true;
-            model_make_opaque(worker->arena, seed.model, SEVERITY_WARNING, "seed-unreadable",
-                              seed.model->at,
-                              "the seed is too large for dbt to hash, and its file is not at hand",
-                              "compare the project's folder, or a snapshot made in it, rather than "
-                              "its manifest alone");
+        if ((*node)->type == DBT_SEED) {
+            Seed seed = {*node, (*node)->file ? (*node)->file->file : find_beside(manifest, *node)};
+            PUSH(manifest->worker->scratch, seeds.all, seed);
         }
     }
-    pool_run(pool, seeds.count, read_seed, &seeds);
+    pool_run(manifest->pool, seeds.all.count, read_seed, &seeds);
 }

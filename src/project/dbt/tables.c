@@ -18,12 +18,17 @@ bool tables_add(Arena *arena, Tables *tables, TableName table, const Model *mode
 
 void tables_add_models(Arena *arena, Tables *tables, const Models *models) {
     map_reserve(arena, &tables->models, models->count);
-    for (int sources = 0; sources <= 1; sources++) {
-        // Last first, as project_find_table has it.
+    // In the order in which project_find_table prefers them.
+    for (int turn = 0; turn < 4; turn++) {
         for (uint32_t i = models->count; i--;) {
             const Model *model = models->items[i];
-            if (model->table.name && (model->storage == STORAGE_SOURCE) == sources) {
+            bool due = (model->storage == STORAGE_SOURCE) == turn % 2;
+            if (due && turn < 2 && model->table.name) {
                 tables_add(arena, tables, model->table, model);
+            }
+            for (uint32_t other = 0; due && turn >= 2 && other < model->other_tables.count;
+                 other++) {
+                tables_add(arena, tables, model->other_tables.items[other], model);
             }
         }
     }
@@ -35,8 +40,8 @@ const Model *tables_find(const Tables *tables, TableName table) {
 
 // Changes when a model moves, so that the views over it are made again.
 static Hash place_of(const Model *model) {
-    static const char *const keys[] = {"alias", "schema", "database", "target_schema",
-                                       "target_database"};
+    static const char *const keys[] = {"alias",         "schema",          "database",
+                                       "target_schema", "target_database", PROPERTY_PLACE};
     Hash hash = hash_pair(model->id->hash, hash_number(model->storage == STORAGE_INLINE));
     for (size_t i = 0; model->storage != STORAGE_SOURCE && i < COUNT_OF(keys); i++) {
         hash = hash_pair(hash, hash_text(property_text(model, keys[i])));
@@ -155,6 +160,10 @@ static Hash digest(Digester *digester, Span rest) {
     return hash;
 }
 
+Hash tables_digest(Worker *worker, const Tables *tables, const Dialect *dialect, Span sql) {
+    return digest(&(Digester){.worker = worker, .tables = tables, .dialect = dialect}, sql);
+}
+
 static void keep_unnamed_dependencies(Digester *digester, Model *model) {
     Buffer ids = {0};
     uint32_t kept = 0;
@@ -177,12 +186,12 @@ static void keep_unnamed_dependencies(Digester *digester, Model *model) {
 
 void tables_settle(Worker *worker, const Tables *tables, Model *model) {
     Digester digester = {.worker = worker, .tables = tables, .dialect = model->dialect};
-    bool compiled = model->language == LANGUAGE_SQL &&
-                    !(model->opaque && strcmp(model->opaque->code, "not-compiled") == 0);
     EACH (Statement, statement, model->statements) {
-        if (statement->role == STATEMENT_QUERY || statement->role == STATEMENT_BRANCH
-                ? compiled
-                : text_starts_with(span_text(statement->text), WHOLE_READ)) {
+        // What stands as it is written may be any text, in which every character counts.
+        bool rendered = statement->text.source != model->at.source;
+        if (statement->role == STATEMENT_BEFORE
+                ? text_starts_with(span_text(statement->text), WHOLE_READ)
+                : rendered && statement->role != STATEMENT_AFTER) {
             statement->digest = digest(&digester, statement->text);
         }
     }

@@ -26,6 +26,9 @@ bool tables_same_place(const Model *a, const Model *b);
 // so, while other threads settle the model's readers.
 void tables_fix_places(Arena *arena, Tables *tables);
 
+// A hash of the lexemes, in which the name of a model's table is the same in every target.
+Hash tables_digest(Worker *worker, const Tables *tables, const Dialect *dialect, Span sql);
+
 // Sets the digests of the model's compiled statements, and keeps only those of its dependencies
 // that they do not name. May be called again once `tables` knows more.
 void tables_settle(Worker *worker, const Tables *tables, Model *model);

@@ -23,3 +23,6 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
 // Whether the statement has a name that a search path or USE would complete. `catalogs` says that a
 // name needs a catalog too.
 bool statement_leans_on_path(Worker *worker, const Dialect *dialect, Span text, bool catalogs);
+
+// Whether it is one of the vendors' procedures that change no data.
+bool procedure_is_harmless(const Name *name);

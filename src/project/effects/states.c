@@ -19,19 +19,19 @@ typedef struct {
 typedef struct {
     const Model *table;
     const Name *trigger;
-} Cause;
+} StateCause;
 
 typedef struct {
     Effects *effects;
     Arena arena;
     Map seen;
     VECTOR(Event) events;
-    VECTOR(Cause) causes;
+    VECTOR(StateCause) causes;
 } History;
 
 static void add_cause(History *history, const Model *table, const Name *trigger) {
     if (set_add(&history->arena, &history->seen, map_key(table))) {
-        PUSH(&history->arena, history->causes, (Cause){table, trigger});
+        PUSH(&history->arena, history->causes, (StateCause){table, trigger});
     }
 }
 
@@ -70,7 +70,7 @@ static bool is_routine(Cursor cursor) {
     return seek_kind(&cursor, "function procedure proc macro");
 }
 
-static void add_event(History *history, Cause cause, Span text) {
+static void add_event(History *history, StateCause cause, Span text) {
     Cursor cursor = cursor_over(history->effects->worker, cause.table->dialect, text);
     bool creates = cursor_at(&cursor, "create") && cause.table == history->causes.items->table;
     if (is_routine(cursor)) {
@@ -99,7 +99,7 @@ static bool find_events(History *history, const Model *model) {
     add_cause(history, model, NULL);
     bool unplaced = false;
     for (uint32_t i = 0; i < history->causes.count; i++) {
-        Cause cause = history->causes.items[i];
+        StateCause cause = history->causes.items[i];
         if (i && !effects_may_spend(history->effects,
                                     (size_t)STEPS_FOR_AN_EVENT * cause.table->statements.count)) {
             break;

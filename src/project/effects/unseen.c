@@ -12,7 +12,8 @@
     "sp_droprolemember sp_updatestats sp_recompile sp_configure sp_who sp_spaceused "              \
     "sp_getapplock "                                                                               \
     "sp_releaseapplock xp_logevent sp_help sp_helptext checkpoint force_checkpoint start_ui "      \
-    "enable_logging load_aws_credentials system$wait system$send_email system$log"
+    "enable_logging load_aws_credentials system$wait system$send_email system$log "                \
+    "alter_view_properties"
 
 enum {
     BYTES_FOR_A_STEP = 256,
@@ -246,7 +247,10 @@ static void add_pattern(Writing *writing, Pattern pattern) {
                            : effects_users(effects, (NameList){&pattern.start, 1, 0}, false);
         EACH (Model *, user, users) {
             add_all(writing, &writing->readers,
-                    may_read(*user, pattern.start) ? (Models){user, 1, 0} : (Models){0});
+                    !effects_may_spend(effects, span_text((*user)->at).length) ||
+                            may_read(*user, pattern.start)
+                        ? (Models){user, 1, 0}
+                        : (Models){0});
         }
         return;
     }
@@ -378,13 +382,28 @@ static void apply_code(Effects *effects, Activity *activity, const Use *execute)
 static void note_argument(const Cursor *cursor, void *context) {
     Writing *writing = context;
     const Name *word = cursor_word(cursor);
-    add_all(writing, &writing->targets,
-            name_among(word, "this this_model") ? writing->activity->owners
-                                                : effects_models_named(writing->effects, word));
+    Models owners = writing->activity->owners;
+    Models named =
+        name_among(word, "this this_model") ? owners : effects_models_named(writing->effects, word);
+    // A hook that spells out its own schema and table does not mean the namesakes elsewhere.
+    Text text = span_text(writing->activity->text);
+    const TableName *own = owners.count == 1 ? &owners.items[0]->table : NULL;
+    bool is_own = own && own->schema && own->name->lower == word &&
+                  text_has_word(text, own->schema->lower->text);
+    EACH (Model *, model, named) {
+        const Name *schema = (*model)->table.schema;
+        if (!is_own || !schema || text_has_word(text, schema->lower->text)) {
+            add_all(writing, &writing->targets, (Models){model, 1, 0});
+        }
+    }
 }
 
 static void note_outside_table(const Cursor *cursor, void *context) {
     add_pattern(context, (Pattern){cursor_word(cursor), true, false});
+}
+
+bool procedure_is_harmless(const Name *name) {
+    return name_among(name, HARMLESS_PROCEDURES);
 }
 
 static bool is_defined(const Effects *effects, const Name *procedure) {
@@ -396,7 +415,7 @@ static bool is_defined(const Effects *effects, const Name *procedure) {
             return true;
         }
     }
-    return name_among(procedure, HARMLESS_PROCEDURES) ||
+    return procedure_is_harmless(procedure) ||
            (effects->project->kind == PROJECT_PLAIN && name_is(procedure, "sp_rename"));
 }
 

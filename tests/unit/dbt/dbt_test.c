@@ -1,81 +1,95 @@
+// dbt projects as source: what their models render to, and what a change rebuilds.
 #include "project/dbt/dbt.h"
-#include "project/dbt/jinja.h"
-#include "project/dbt/properties.h"
 #include "project/snapshot_words.h"
-#include "support/cases.h"
+#include "support/folder.h"
 
 #include <criterion/criterion.h>
 
-// Loads a manifest whose model `m` reads the source `a`.
-static const Model *load_model(Pool *pool, const char *materialized, Text raw, Text compiled) {
-    Buffer json = {0};
-    buffer_format(
-        &json,
-        "{\"metadata\": {\"dbt_schema_version\": \"/manifest/v12.json\", \"adapter_type\": "
-        "\"duckdb\"},"
-        "\"nodes\": {\"seed.p.a\": {\"relation_name\": \"dev.a\"},"
-        "\"model.p.m\": {\"relation_name\": \"dev.m\", \"original_file_path\": \"models/m.sql\","
-        "\"depends_on\": {\"nodes\": [\"seed.p.a\"]}, \"config\": {\"materialized\": \"%s\"},"
-        "\"raw_code\": ",
-        materialized);
-    json_add_string(&json, raw);
-    buffer_add_string(&json, ", \"compiled_code\": ");
-    json_add_string(&json, compiled);
-    buffer_add_string(&json, "}}}");
-    Diagnostics diagnostics = {0};
-    DbtInput input = {.manifest = {"manifest.json", buffer_text(&json)}};
-    const Project *project = dbt_load(pool, &input, &diagnostics);
-    buffer_free(&json);
-    cr_assert_not_null(project);
-    return project_find_id(project, intern_string(pool_worker(pool), "model.p.m"));
+static void add_line(Arena *arena, Buffer *answer, const char *label, Text text) {
+    buffer_format(answer, "%s: %s\n", label, text_excerpt(arena, text, 600));
 }
 
-static void describe_branches(Pool *pool, const TextCase *text_case, Buffer *answer) {
-    static const char *const cautions[] = {PROPERTY_HIDDEN_BRANCH, PROPERTY_HIDDEN_TEMPLATE,
-                                           PROPERTY_BRANCH_VARIABLES, "kept_by"};
-    const char *divider = strstr(text_case->input, "\n>>>\n");
-    const Model *model = load_model(pool, "incremental",
-                                    (Text){text_case->input, (size_t)(divider - text_case->input)},
-                                    text_of(divider + strlen("\n>>>\n")));
+static void add_problem(Arena *arena, Buffer *answer, const char *label,
+                        const Diagnostic *problem) {
+    Location at = span_locate(problem->span);
+    add_line(arena, answer,
+             at.path ? text_format(arena, "%s at %s:%u:%u", label, path_name(at.path), at.line,
+                                   at.column)
+                     : label,
+             text_of(problem->message));
+}
+
+static void describe_model(Arena *arena, const Model *model, Buffer *answer) {
+    buffer_format(answer, "%s, %s %s\n", model->name->text, storage_name(model->storage),
+                  text_excerpt(arena, text_of(model->relation), 200));
     EACH (const Statement, statement, model->statements) {
-        Text text = span_text(statement->text);
-        size_t comment = text_starts_with(text, WHOLE_READ) ? strlen(WHOLE_READ) : 0;
-        text = text_trim((Text){text.data + comment, text.length - comment});
-        buffer_format(answer, "%s: %.*s\n", snapshot_roles[statement->role], TEXT_ARGS(text));
+        const char *label = text_format(arena, "  %s%s%s", snapshot_roles[statement->role],
+                                        statement->condition ? " if " : "",
+                                        statement->condition ? statement->condition : "");
+        if (statement->text.source != model->at.source) {
+            add_line(arena, answer, label, span_text(statement->text));
+        }
     }
-    for (size_t i = 0; i < COUNT_OF(cautions); i++) {
-        if (model_property(model, cautions[i])) {
-            buffer_format(answer, "counts: %s\n", cautions[i]);
+    EACH (const Consumer, consumer, model->consumers) {
+        add_line(arena, answer, text_format(arena, "  %s", consumer->kind),
+                 name_text(consumer->name));
+    }
+    if (model->opaque) {
+        add_problem(arena, answer, model->fails ? "  fails" : "  opaque", model->opaque);
+    }
+}
+
+static void describe_project(Pool *pool, const TextCase *text_case, Buffer *answer) {
+    Arena *arena = pool_worker(pool)->arena;
+    const char *folder = folder_new(arena);
+    folder_write(arena, folder, text_of(text_case->input), PROJECT_DBT);
+    LoadOptions options = options_of(arena, text_case->settings);
+    Diagnostics errors = {0};
+    const Project *project =
+        project_load(pool, (ProjectPlace){&folder, 1, NULL}, &options, &errors);
+    folder_remove(folder);
+    EACH (const Diagnostic, problem, *(project ? &project->diagnostics : &errors)) {
+        add_problem(arena, answer, severity_name(problem->severity), problem);
+    }
+    for (uint32_t i = 0; project && i < project->models.count; i++) {
+        if (project->models.items[i]->storage != STORAGE_SOURCE) {
+            describe_model(arena, project->models.items[i], answer);
         }
     }
 }
 
-Test(dbt, branches) {
-    cases_run("dbt", describe_branches);
+Test(dbt, models) {
+    setenv("SHOP_SALT", "a value that is never shown", 1);
+    cases_run("dbt_models", describe_project);
 }
 
-static Location locate(const Model *model, const char *sql) {
-    Span text = model->statements.items[0].text;
-    uint32_t at = (uint32_t)(strstr(text.source->text.data, sql) - text.source->text.data);
-    return span_locate((Span){text.source, at, at});
+// Each model that is rebuilt, with its first reason.
+static void describe_change(Pool *pool, const TextCase *text_case, Buffer *answer) {
+    Arena *arena = pool_worker(pool)->arena;
+    const Diff *diff = folder_diff(pool, text_case, PROJECT_DBT);
+    EACH (const ModelChange *const, entry, diff->models) {
+        const ModelChange *change = *entry;
+        const Reason *reason = change->reasons.items;
+        Location at = span_locate(reason->at);
+        if (change->rebuild) {
+            add_line(arena, answer,
+                     text_format(arena, "%s%s (%s:%u)", change->name->text,
+                                 change->status == STATUS_BROKEN ? ", broken" : "",
+                                 at.path ? path_name(at.path) : "", at.line),
+                     text_of(reason->message));
+        }
+    }
+    EACH (const Consumer *const, test, diff->tests) {
+        add_line(arena, answer, "edited test", name_text((*test)->name));
+    }
+    EACH (const Failure, failure, diff->failures) {
+        add_line(arena, answer, "broken test", text_of(failure->why.message));
+    }
+    buffer_add_string(answer, answer->length ? "" : "nothing is rebuilt\n");
 }
 
-Test(dbt, places_in_compiled_sql_lead_to_the_template) {
-    Pool *pool = pool_new(1);
-    const Model *model =
-        load_model(pool, "table",
-                   text_of("{{ config(\r\n  tags=['x']\r\n) }}\r\n"
-                           "select {{ columns() }},\r\n"
-                           "{% if true %}\r\n  inner_one,\r\n{% endif %}\r\n"
-                           "  last_one from {{ ref('a') }}"),
-                   text_of("\nselect one,\ntwo,\nthree,\n\n  inner_one,\n\n  last_one from dev.a"));
-    cr_expect_str_eq(locate(model, "select").path, "models/m.sql");
-    cr_expect_eq(locate(model, "three").line, 4);
-    cr_expect_eq(locate(model, "inner_one").line, 6);
-    cr_expect_eq(locate(model, "last_one").line, 8);
-    cr_expect_eq(locate(model, "last_one").column, 3);
-    cr_expect_eq(locate(model, "dev.a").column, 17);
-    pool_free(pool);
+Test(dbt, verdicts) {
+    cases_run("dbt_verdicts", describe_change);
 }
 
 Test(dbt, a_manifest_is_told_from_other_artifacts) {
@@ -86,26 +100,4 @@ Test(dbt, a_manifest_is_told_from_other_artifacts) {
         text_of("{\"metadata\": {\"dbt_schema_version\": \"x/catalog/v1.json\"}}")));
     cr_expect_not(dbt_is_manifest(text_of("select '/manifest/v4.json' as dbt_schema_version")));
     cr_expect_not(dbt_is_manifest(text_of("")));
-}
-
-static void expect_pieces(const char *template, const char *expected) {
-    Arena arena = {0};
-    Buffer shown = {0};
-    Template pieces = jinja_split(&arena, text_of(template));
-    EACH (const JinjaPiece, piece, pieces) {
-        buffer_format(&shown, "%c%u[%.*s]", "tv%"[piece->kind], piece -> depth,
-                      TEXT_ARGS(piece->text));
-    }
-    cr_expect_str_eq(buffer_finish(&shown, &arena).data, expected);
-    arena_free(&arena);
-}
-
-Test(jinja, splits_as_jinja_does) {
-    expect_pieces("a {{- b -}} c {#- d #} e", "t0[a]v0[b]t0[c]t0[ e]");
-    expect_pieces("{{ f({'a': {'b': '}}'}}) }}x", "v0[f({'a': {'b': '}}'}})]t0[x]");
-    expect_pieces("{% if a %}b{% else %}c{% endif %}", "%0[if a]t1[b]%0[else]t1[c]%0[endif]");
-    expect_pieces("{% set a %}b{% endset %}{% set c = 1 %}d",
-                  "%0[set a]t1[b]%0[endset]%0[set c = 1]t0[d]");
-    expect_pieces("{% raw %}{{ a }}{% if %}{% endraw %}b", "t0[{{ a }}{% if %}]t0[b]");
-    expect_pieces("{% endif %}{{ 'open", "%0[endif]v0['open]");
 }

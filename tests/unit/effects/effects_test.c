@@ -6,7 +6,7 @@
 
 static void diff_case(Pool *pool, const TextCase *text_case, Buffer *answer) {
     bool sqlmesh = text_case->settings && strstr(text_case->settings, "sqlmesh");
-    const Diff *diff = folder_diff(pool, text_case, sqlmesh);
+    const Diff *diff = folder_diff(pool, text_case, sqlmesh ? PROJECT_SQLMESH : PROJECT_PLAIN);
     EACH (const ModelChange *const, entry, diff->models) {
         const ModelChange *change = *entry;
         if (change->rebuild || change->status == STATUS_BROKEN) {

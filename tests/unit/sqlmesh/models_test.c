@@ -65,7 +65,7 @@ static void print_model(Arena *arena, Buffer *answer, const Model *model) {
 static void load_case(Pool *pool, const TextCase *text_case, Buffer *answer) {
     Arena *arena = pool_worker(pool)->arena;
     const char *folder = folder_new(arena);
-    folder_write(arena, folder, text_of(text_case->input), true);
+    folder_write(arena, folder, text_of(text_case->input), PROJECT_SQLMESH);
     LoadOptions options = options_of(arena, text_case->settings);
     Diagnostics diagnostics = {0};
     const Project *project =

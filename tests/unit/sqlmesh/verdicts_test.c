@@ -27,7 +27,7 @@ static void list_models(Arena *arena, Buffer *answer, const Diff *diff, bool bro
 
 static void diff_case(Pool *pool, const TextCase *text_case, Buffer *answer) {
     Arena *arena = pool_worker(pool)->arena;
-    const Diff *diff = folder_diff(pool, text_case, true);
+    const Diff *diff = folder_diff(pool, text_case, PROJECT_SQLMESH);
     list_models(arena, answer, diff, false);
     list_models(arena, answer, diff, true);
 }

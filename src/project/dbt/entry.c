@@ -1,0 +1,132 @@
+// What a node's entry says beside its config, as properties.
+#include "project/dbt/manifest.h"
+#include "project/dbt/properties.h"
+#include "project/dbt/values.h"
+
+// A hash of the strings within `value`, whatever the order of an object's members.
+static Hash hash_strings(const Json *value) {
+    Text text = value && value->kind == JSON_STRING ? text_trim(value->text) : (Text){0};
+    Hash sum = text.length ? hash_text(text) : (Hash){0};
+    EACH_JSON (member, value) {
+        Hash hash = hash_strings(member);
+        sum.low += hash_is_zero(hash) ? 0 : hash_pair(hash_text(member->key), hash).low;
+    }
+    return sum;
+}
+
+static void read_documentation(Arena *arena, Model *model, const Json *entry) {
+    static const char *const described[] = {"description", "data_type", "tags", "meta"};
+    Hash columns = {0};
+    EACH_JSON (column, json_get(entry, "columns")) {
+        Hash hash = hash_text(column->key);
+        for (size_t i = 0; i < COUNT_OF(described); i++) {
+            hash = hash_pair(hash, hash_strings(json_get(column, described[i])));
+        }
+        columns.low += hash.low;
+    }
+    property_add_hash(arena, model, "description", hash_strings(json_get(entry, "description")),
+                      EFFECT_METADATA);
+    property_add_hash(arena, model, "column_descriptions", columns, EFFECT_METADATA);
+}
+
+static void read_contract(Worker *worker, DbtNode *node, const Json *entry) {
+    Model *model = node->model;
+    Object contract = dict_get(node->config, "contract");
+    Object enforced = dict_get(contract, "enforced");
+    if (!setting_may_hold(enforced, false)) {
+        return;
+    }
+    bool aliases = setting_may_hold(dict_get(contract, "alias_types"), true);
+    Hash terms = hash_pair(hash_strings(json_get(entry, "constraints")),
+                           hash_text(text_of(aliases ? "true" : "false")));
+    terms = object_has_unknown(enforced) ? hash_pair(terms, object_summary(enforced).symbol.hash)
+                                         : terms;
+    Span at = node_setting_place(node, "contract");
+    EACH_JSON (column, json_get(entry, "columns")) {
+        const Name *name = intern(worker, column->key);
+        const Name *type = intern(worker, json_get_text(column, "data_type"))->lower;
+        const Name *key = dialect_fold(worker, model->dialect->column_case, name,
+                                       json_is_true(json_get(column, "quote")));
+        terms = hash_pair(terms, hash_strings(json_get(column, "constraints")));
+        PUSH(worker->arena, model->contract, key);
+        // A view's contract is only checked: it neither orders nor casts the columns.
+        if (model->storage == STORAGE_VIEW || model->storage == STORAGE_INLINE) {
+            terms = hash_pair(terms, hash_pair(key->hash, type->hash));
+        } else {
+            PUSH(worker->arena, model->columns,
+                 (DeclaredColumn){name, key, type->length ? type : NULL, {0}, at});
+        }
+    }
+    const char *digits = text_format(worker->scratch, "%016llx", (unsigned long long)terms.low);
+    model_add_property(worker->arena, model, "contract", text_of(digits), EFFECT_LAYOUT, at);
+}
+
+static void add_value(Worker *worker, Model *model, const char *key, const Json *given,
+                      Effect effect) {
+    const Json *value = json_prune(worker->scratch, given);
+    Buffer text = {0};
+    if (value && value->first) {
+        json_add_value(&text, value);
+    }
+    if (value) {
+        property_add(worker->arena, model, key, value->first ? buffer_text(&text) : value->text,
+                     effect);
+    }
+    buffer_free(&text);
+}
+
+static void read_source(Worker *worker, const Manifest *manifest, DbtNode *node,
+                        const Json *entry) {
+    Model *model = node->model;
+    for (int part = 0; part < PART_COUNT; part++) {
+        property_add(worker->arena, model, part_name(part), object_text(node->relation.parts[part]),
+                     EFFECT_ROWS);
+    }
+    add_value(worker, model, "external", json_get(entry, "external"), EFFECT_ROWS);
+    add_value(worker, model, "unrendered_database", json_get(entry, "unrendered_database"),
+              EFFECT_METADATA);
+    add_value(worker, model, "unrendered_schema", json_get(entry, "unrendered_schema"),
+              EFFECT_METADATA);
+    // dbt-duckdb may read it from wherever these say.
+    const Json *config = json_of_object(worker->scratch, node->config);
+    const Json *meta = json_get(config, "meta");
+    if (manifest->adapter->dialect == DIALECT_DUCKDB) {
+        add_value(worker, model, "meta",
+                  json_get(meta, "plugin") || json_get(meta, "formatter") ? meta : NULL,
+                  EFFECT_ROWS);
+        add_value(worker, model, "external_location", json_get(config, "formatter") ? config : NULL,
+                  EFFECT_ROWS);
+    }
+}
+
+static void read_fqn(Arena *arena, Model *model, const Json *entry) {
+    Buffer fqn = {0};
+    EACH_JSON (part, json_get(entry, "fqn")) {
+        buffer_add_string(&fqn, fqn.length ? "." : "");
+        buffer_add(&fqn, part->text);
+    }
+    property_add(arena, model, PROPERTY_FQN, buffer_text(&fqn), EFFECT_METADATA);
+    buffer_free(&fqn);
+}
+
+void entry_read(Worker *worker, const Manifest *manifest, DbtNode *node) {
+    Model *model = node->model;
+    const Json *entry = json_of_object(worker->scratch, node->entry);
+    if (node->type == DBT_SOURCE) {
+        read_source(worker, manifest, node, entry);
+    } else {
+        read_contract(worker, node, entry);
+        read_fqn(worker->arena, model, entry);
+    }
+    if (node->type == DBT_FUNCTION) {
+        add_value(worker, model, "arguments", json_get(entry, "arguments"), EFFECT_ROWS);
+        add_value(worker, model, "returns", json_get(entry, "returns"), EFFECT_ROWS);
+    }
+    add_value(worker, model, "latest_version", json_get(entry, "latest_version"), EFFECT_METADATA);
+    Text deprecated = json_get_text(entry, "deprecation_date"); // dbt adds a time to a date
+    if (deprecated.length) {
+        property_add(worker->arena, model, "deprecation_date",
+                     (Text){deprecated.data, strcspn(deprecated.data, "T ")}, EFFECT_METADATA);
+    }
+    read_documentation(worker->arena, model, entry);
+}
