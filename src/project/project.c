@@ -115,10 +115,10 @@ static bool is_in_main(const Project *project, TableName name) {
                                      : name_is(name.schema, project->dialect->default_schema)));
 }
 
-// In DuckDB, x.t is main.t if the database is called x.
+// In DuckDB, if the database is called x, x.t is in the schema in use.
 static bool may_start_with_database(const Project *project, TableName name, TableName other) {
     return project->dialect->short_catalogs && !project->default_catalog && !name.catalog &&
-           !is_in_main(project, name) && is_in_main(project, other);
+           !is_in_main(project, name) && (is_in_main(project, other) || project->leaves_defaults);
 }
 
 bool project_may_complete(Worker *worker, const Project *project, TableName a, TableName b) {

@@ -22,6 +22,7 @@ typedef struct {
     Span text;
     const Model *owner;  // whose table it makes or loads, or NULL
     const Name *defines; // the type or the temporary table that it makes or fills, or NULL
+    bool temporary;      // what it defines is such a table
     bool global;         // a change to it already counts for every model
 } LooseStatement;
 

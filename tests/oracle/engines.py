@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -105,7 +106,9 @@ class DuckDB(Engine):
         r"|Table with name|list not found in|does not exist on \w+ side"
     )
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
+        """It may read and write files in `folder` alone."""
+        self._folder = folder
         self._connection = self._connect()
         self._deadline = math.inf
         self._closed = threading.Event()
@@ -116,10 +119,11 @@ class DuckDB(Engine):
             if time.monotonic() > self._deadline:
                 self._connection.interrupt()
 
-    @staticmethod
-    def _connect() -> Any:
+    def _connect(self) -> Any:
         limits = {"threads": 1, "memory_limit": "500MB", "temp_directory": ""}
         connection = duckdb.connect(config=limits | {"autoinstall_known_extensions": False})
+        if self._folder:
+            connection.execute(f"SET allowed_directories = ['{self._folder}']")
         return connection.execute("SET enable_external_access = false")
 
     def _execute(self, sql: str) -> list[Row]:

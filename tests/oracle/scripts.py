@@ -27,10 +27,14 @@ def shown(old: Sequence[str], new: Sequence[str]) -> str:
     return f"{'; '.join(old)}\n-- becomes\n{'; '.join(new)}\n"
 
 
-def script_change(dialect: str, old: Sequence[str], new: Sequence[str]) -> Change:
-    """Each side is one file of these statements."""
+def script_changes(dialect: str, old: Sequence[str], new: Sequence[str]) -> list[Change]:
+    """With each side as one file of these statements, and as a file for each."""
 
-    def project(statements: Sequence[str]) -> Project:
+    def together(statements: Sequence[str]) -> Project:
         return Project(dialect, (), (Definition("script", ";\n".join(statements)),))
 
-    return Change(project(old), project(new))
+    def apart(statements: Sequence[str]) -> Project:
+        files = (Definition(f"{place:02}", text) for place, text in enumerate(statements))
+        return Project(dialect, (), tuple(files))
+
+    return [Change(project(old), project(new)) for project in (together, apart)]

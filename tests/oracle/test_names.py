@@ -6,7 +6,7 @@ import pytest
 
 from .engines import BuildError
 from .program import Program, default_program
-from .scripts import SCALE, open_engine, script_change, seeded, shown
+from .scripts import SCALE, open_engine, script_changes, seeded, shown
 
 CHANGES = 2500 * SCALE  # most name a table that is not there, and do not run
 SETUP = {
@@ -43,6 +43,8 @@ PATHS = {
     ],
     "postgres": ["RESET search_path", "SET search_path = s", "SET search_path = s, public"],
 }
+# Where the session is before the script, which its files do not say.
+STARTS = {"duckdb": ["USE memory.main", "USE db.main"], "postgres": ["RESET search_path"]}
 CREATIONS = ["CREATE TABLE {}o AS SELECT 1 AS a"] * 3 + ["CREATE TEMP TABLE {}o AS SELECT 1 AS a"]
 WRITES = [
     "INSERT INTO {}o SELECT 2",
@@ -72,8 +74,8 @@ def scripts(dialect, rng):
     return old, new
 
 
-def rows_read(engine, statements):
-    engine.run(PATHS[engine.dialect][0])
+def rows_read(engine, start, statements):
+    engine.run(start)
     engine.run("; ".join(f"DROP TABLE IF EXISTS {place}.o" for place in PLACES[engine.dialect]))
     engine.run("DROP TABLE IF EXISTS reader")
     engine.run("; ".join(statements))
@@ -87,14 +89,15 @@ def test_a_reader_that_changes_is_rebuilt(dialect, tmp_path):
     with open_engine(dialect, SETUP[dialect]) as engine:
         for _ in range(CHANGES):
             old, new = scripts(dialect, rng)
+            start = rng.choice(STARTS[dialect])
             with suppress(BuildError):
-                if rows_read(engine, old) != rows_read(engine, new):
+                if rows_read(engine, start, old) != rows_read(engine, start, new):
                     changed.append((old, new))
     print(f"{dialect}: {len(changed)} readers differed")
 
     def is_rebuilt(old, new):
-        claim = program.diff(script_change(dialect, old, new)).get("reader")
-        return claim and claim.rebuild
+        claims = (program.diff(each).get("reader") for each in script_changes(dialect, old, new))
+        return all(claim and claim.rebuild for claim in claims)
 
     skipped = [shown(*sides) for sides in changed if not is_rebuilt(*sides)]
     assert not skipped, "\n".join(skipped)

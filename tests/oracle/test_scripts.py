@@ -7,7 +7,7 @@ import pytest
 
 from .engines import BuildError
 from .program import Program, default_program
-from .scripts import SCALE, open_engine, script_change, seeded, shown
+from .scripts import SCALE, open_engine, script_changes, seeded, shown
 
 SCRIPTS = 150 * SCALE
 EDITS = 6
@@ -138,6 +138,11 @@ def changed_models(engine, before, statements):
     return [name for name in both if after[name] != before[name]]
 
 
+def is_dirty(claim):
+    """A table that several files declare is a source, and so is never rebuilt."""
+    return claim and (claim.rebuild or not claim.rows_clean)
+
+
 @pytest.mark.parametrize("dialect", STATEMENTS)
 def test_a_table_that_changes_is_rebuilt(dialect, tmp_path):
     program, rng = Program(default_program(), tmp_path), seeded(dialect)
@@ -149,11 +154,9 @@ def test_a_table_that_changes_is_rebuilt(dialect, tmp_path):
             before = tables_after(engine, old)
             for new in (edited(script, rng) for _ in range(EDITS)):
                 if changed := changed_models(engine, before, new):
-                    claims = program.diff(script_change(dialect, old, new))
-                    rebuilt = {name for name, claim in claims.items() if claim.rebuild}
-                    skipped += [
-                        f"-- {name}\n{shown(old, new)}" for name in changed if name not in rebuilt
-                    ]
+                    for claims in map(program.diff, script_changes(dialect, old, new)):
+                        missed = (name for name in changed if not is_dirty(claims.get(name)))
+                        skipped += [f"-- {name}\n{shown(old, new)}" for name in missed]
                     differing += len(changed)
     print(f"{dialect}: {differing} tables differed")
     assert not skipped, "\n".join(skipped)

@@ -187,6 +187,7 @@ static Inputs inputs_of(Effects *effects, const Use *use) {
             }
         }
     }
+    inputs_add_order(effects, &inputs, (Activities){0});
     return inputs;
 }
 

@@ -279,6 +279,7 @@ static void gather(Effects *effects) {
                                          kept ? project->models.items[kept->index] : NULL);
         activity->is_loose = !kept;
         activity->global = loose->global;
+        activity->is_temporary = loose->temporary;
         if (loose->defines) {
             PUSH(effects->worker->arena, activity->names, loose->defines);
         }
@@ -319,6 +320,7 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
     pool_run(pool, effects.activities.count, find_task, &effects);
     index_definitions(&effects);
     states_apply(&effects);
+    order_apply_definitions(&effects);
     files_apply(&effects);
     sequences_apply(&effects);
     sessions_apply(&effects);

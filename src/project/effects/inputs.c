@@ -186,6 +186,7 @@ Inputs effects_inputs(Effects *effects, Activities activities, bool catalog) {
             add_attached(&closure, activity);
         }
     }
+    inputs_add_order(effects, inputs, closure.all);
     // The digest of the whole project lacks what is in no model.
     for (uint32_t i = 0; inputs->anything && i < closure.all.count; i++) {
         inputs->digest =
@@ -230,9 +231,10 @@ void effects_give(Effects *effects, Model *model, const char *what, const Inputs
         return;
     }
     if (inputs->anything || effects->edges + inputs->parents.count > MOST_SIDE_INPUTS) {
-        PUSH(&effects->arena, effects->pending, (Pending){model, what, inputs->digest, at, false});
+        PUSH(&effects->arena, effects->pending,
+             (Pending){model, what, inputs_digest_for(inputs, model), at, false});
     } else {
-        effects_add_property(effects, model, what, inputs->digest, at);
+        effects_add_property(effects, model, what, inputs_digest_for(inputs, model), at);
         const char *through = inputs->parents.count && text_starts_with(text_of(what), "statement ")
                                   ? text_format(effects->worker->arena, "the %s", what)
                                   : what;
@@ -256,8 +258,11 @@ static Hash digest_by_tokens(const Model *model) {
 }
 
 // Of all that the project says. Whatever is built from it is the same if this is.
-static Hash project_digest(const Effects *effects, bool as_written, bool *unknowable) {
-    Hash digest = {0};
+static Hash project_digest(Effects *effects, bool as_written, bool *unknowable) {
+    Inputs all = {.parents = effects->project->models};
+    effects->steps = 0;
+    inputs_add_order(effects, &all, effects->activities);
+    Hash digest = all.digest;
     EACH (Model *const, entry, effects->project->models) {
         const Model *model = *entry;
         const Hash parts[] = {digest, model->id->hash,

@@ -90,6 +90,10 @@ static void find_named(const Place *place, Cursor cursor) {
 void objects_find(const Place *place) {
     Cursor cursor = place->cursor;
     const Activity *activity = place->activity;
+    // Of the temporary tables, the loader hands on those whose name other files use too.
+    if (activity->is_temporary && !activity_has_use(activity, USE_OBJECT)) {
+        use_add(place, USE_OBJECT, activity->names.items[0]);
+    }
     bool is_own = !activity->is_loose && activity->owners.count &&
                   place->project->kind == PROJECT_PLAIN; // of a table
     if (!place->runs || !place->starts || is_own || (activity->names.count && !place->in_body) ||
@@ -192,14 +196,35 @@ static int compare_statements(const void *left, const void *right) {
     return compare_spans((*(Activity *const *)left)->text, (*(Activity *const *)right)->text);
 }
 
+// Whether it has the name where a table stands, and has no CTE of that name.
+static bool reads_table(Effects *effects, const Model *model, const Name *name) {
+    bool found = false;
+    EACH (const Statement, statement, model->statements) {
+        Cursor cursor = cursor_over(effects->worker, model->dialect, statement->text);
+        bool named = false;
+        for (Target table; !cursor_done(&cursor); cursor_next(&cursor)) {
+            Cursor after = cursor;
+            if (cursor_at_name(&cursor) &&
+                cursor_follows(&cursor, "with recursive from join using table into update ,") &&
+                cursor_take_target(&after, &table) && table.table.name->lower == name) {
+                if (!table.table.schema && cursor_take_phrase(&after, "as (") &&
+                    !cursor_follows(&cursor, "table")) {
+                    break;
+                }
+                named |= !cursor_follows(&cursor, ",") || !cursor_at(&after, "from as =");
+            }
+        }
+        found |= named;
+    }
+    return found;
+}
+
 static void apply_object(Effects *effects, Object *object) {
     const Name *name = object->first->name;
     SORT(object->statements, compare_statements);
     object->one_script = object->all_global = true;
-    Spans places = {0};
     EACH (Activity *, entry, object->statements) {
         Activity *activity = *entry;
-        PUSH(&effects->arena, places, activity->text);
         if (activity->is_loose && !map_get(&object->earliest, map_key(activity->text.source))) {
             *map_slot(&effects->arena, &object->earliest, map_key(activity->text.source)) =
                 activity;
@@ -212,20 +237,21 @@ static void apply_object(Effects *effects, Object *object) {
     const char *what = text_format(effects->worker->arena, "statement that defines %s", name->text);
     Inputs inputs = {0};
     EACH (Model *, user, users) {
-        if (has_its_own(object, *user)) {
+        bool temporary = object->statements.items[0]->is_temporary;
+        if (has_its_own(object, *user) || (temporary && !reads_table(effects, *user, name))) {
             continue;
+        }
+        if (temporary) {
+            model_make_opaque(effects->worker->arena, *user, SEVERITY_NOTE, "temporary-table",
+                              span_origin(object->first->at),
+                              "a temporary table of another file may hide a table that it names",
+                              NULL);
         }
         inputs = hash_is_zero(inputs.digest) ? effects_inputs(effects, object->statements, false)
                                              : inputs;
-        Inputs own = inputs;
-        if (places.count > 1 &&
-            effects->project->kind == PROJECT_PLAIN) { // the last before it wins
-            own.digest = hash_pair(
-                own.digest,
-                hash_number(spans_before(places.items, places.count, sizeof(Span), (*user)->at)));
-        }
-        if (!object->all_global || places.count > 1 || inputs.parents.count || inputs.anything) {
-            effects_give(effects, *user, what, &own, object->first->at);
+        if (!object->all_global || effects->project->kind == PROJECT_PLAIN ||
+            inputs.parents.count || inputs.anything) {
+            effects_give(effects, *user, what, &inputs, object->first->at);
         }
     }
     EACH (Activity *, activity, object->statements) {

@@ -390,7 +390,7 @@ void sessions_apply(Effects *effects) {
     Map by_name = {0};
     EACH (Activity *, activity, effects->activities) {
         EACH (const Use, use, (*activity)->uses) {
-            if (use->kind != USE_SETTING || (*activity)->global) {
+            if (use->kind != USE_SETTING || ((*activity)->global && !is_script(effects))) {
                 continue;
             }
             bool apart = settings.count < MOST_APART || map_get(&by_name, map_key(use->name));

@@ -36,12 +36,13 @@ typedef VECTOR(Activity *) Activities;
 struct Activity {
     Span text;
     const Dialect *dialect;
-    Models owners;  // that it is a part of
-    NameList names; // by which other statements use what it makes
-    bool is_query;  // it gives its owners their rows
-    bool is_loose;  // it is a statement of a script, and no model's
-    bool has_body;  // it is a routine or a block, whose strings may be SQL that is run
-    bool is_local;  // its names are variables that end with its script
+    Models owners;     // that it is a part of
+    NameList names;    // by which other statements use what it makes
+    bool is_query;     // it gives its owners their rows
+    bool is_loose;     // it is a statement of a script, and no model's
+    bool has_body;     // it is a routine or a block, whose strings may be SQL that is run
+    bool is_temporary; // it makes or writes a temporary table, which is no model
+    bool is_local;     // its names are variables that end with its script
     bool is_routine, is_python, global;
     VECTOR(Use) uses;
     // Set when it is first followed; see inputs.c.
@@ -51,10 +52,19 @@ struct Activity {
     Hash digest;
 };
 
+// A statement's place in a run of the scripts.
+typedef struct {
+    Span text;
+    Hash identity;
+} Turn;
+
+typedef VECTOR(Turn) Turns;
+
 // All that decides what some statements do.
 typedef struct {
     Hash digest;
     Models parents;
+    Turns turns;     // of the statements and of those of the parents, in order
     bool anything;   // any model may
     bool unknowable; // a file that cannot be read may
 } Inputs;
@@ -124,6 +134,13 @@ static inline bool model_is_built(const Model *model) {
     return model->storage != STORAGE_SOURCE;
 }
 
+// Whether it stands for a statement that changes the model's rows, and is not among its statements.
+static inline bool property_is_write(const Property *property) {
+    return !strcmp(property->key, "statement") ||
+           (!strcmp(property->key, "annotation") &&
+            text_starts_with(span_text(property->value), "refresh materialized"));
+}
+
 // Whether that is its schema or its catalog.
 static inline bool model_is_in(const Model *model, const Name *container) {
     return (model->table.schema && model->table.schema->lower == container) ||
@@ -148,7 +165,7 @@ Models effects_models_named(Effects *effects, const Name *name);
 // Those with this schema or catalog.
 Models effects_models_in(Effects *effects, const Name *container);
 // The models that hold the word, or use a function or a variable that does. With `through_views`,
-// also those that read a view which does.
+// also those that read a view which does. That is implied in scripts, where it matters when.
 Models effects_users(Effects *effects, NameList words, bool through_views);
 // The owners of the statement, and the users of what it makes.
 Models effects_affected(Effects *effects, const Activity *activity, bool through_views);
@@ -183,6 +200,14 @@ void effects_add_side_input(Effects *effects, Model *model, const Model *parent,
 void effects_touch(Effects *effects, Model *model);
 // Gives the pending properties their values, and hashes the models that changed.
 void effects_finish(Effects *effects);
+
+// ---- order.c
+
+// Adds the order of the statements and of those of `inputs->parents`, in a project of scripts.
+void inputs_add_order(Effects *effects, Inputs *inputs, Activities statements);
+// Their digest, with the places of the model's own statements among them.
+Hash inputs_digest_for(const Inputs *inputs, const Model *model);
+void order_apply_definitions(Effects *effects);
 
 // ---- One pair for each kind of use: to find it at a place, and to apply all that were found.
 

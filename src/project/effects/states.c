@@ -12,7 +12,9 @@ typedef struct {
     Span text;
     const Name *trigger; // that it fires, or NULL
     bool creates;
-    Hash so_far; // of it and those before it
+    uint32_t listed;   // its place among the table's statements and properties
+    Hash so_far;       // of it and those before it
+    uint32_t reshapes; // how many of those may change the table's columns
 } Event;
 
 // The table itself, or one whose changes reach it by a trigger.
@@ -86,7 +88,13 @@ static void add_event(History *history, StateCause cause, Span text) {
     }
     if (set_add(&history->arena, &history->seen, map_key(span_text(text).data))) {
         PUSH(&history->arena, history->events,
-             (Event){text, cause.trigger, creates && text.start == cause.table->at.start, {0}});
+             (Event){text,
+                     cause.trigger,
+                     creates && text.source == cause.table->at.source &&
+                         text.start == cause.table->at.start,
+                     history->events.count,
+                     {0},
+                     0});
     }
 }
 
@@ -109,7 +117,7 @@ static bool find_events(History *history, const Model *model) {
             unplaced |= statement->role != STATEMENT_QUERY;
         }
         EACH (const Property, property, cause.table->properties) {
-            if (!strcmp(property->key, "statement")) {
+            if (property_is_write(property)) {
                 add_event(history, cause, property->at);
             }
         }
@@ -122,19 +130,37 @@ static bool find_events(History *history, const Model *model) {
     return unplaced && history->events.count > 1;
 }
 
-static void place_reader(const History *history, const Model *table, Model *reader) {
+static void add_texts(Arena *arena, const Model *model, Spans *texts) {
+    EACH (const Statement, statement, model->statements) {
+        PUSH(arena, *texts, statement->text);
+    }
+    EACH (const Property, property, model->properties) {
+        if (property_is_write(property)) {
+            PUSH(arena, *texts, property->at);
+        }
+    }
+}
+
+// A view reads rows when it is read, but may fix its columns when it is made.
+static void place_reader(History *history, const Model *table, Model *reader) {
     Effects *effects = history->effects;
+    const Event *events = history->events.items;
+    uint32_t count = history->events.count;
     const Event *next = NULL;
     Hash places = {0};
-    EACH (const Statement, statement, reader->statements) {
-        uint32_t before = spans_before(history->events.items, history->events.count, sizeof(Event),
-                                       statement->text);
+    Spans texts = {0};
+    add_texts(&history->arena, reader, &texts);
+    EACH (const Span, text, texts) {
+        uint32_t before = spans_before(events, count, sizeof(Event), *text);
+        bool is_view = reader->storage == STORAGE_VIEW && reader->statements.count == 1;
         // A reader that comes before the table itself is run in another order.
-        if (before && before < history->events.count &&
-            !map_get(&history->seen, map_key(span_text(statement->text).data)) &&
-            !is_routine(cursor_over(effects->worker, reader->dialect, statement->text))) {
-            next = next ? next : &history->events.items[before];
-            places = hash_pair(places, history->events.items[before - 1].so_far);
+        if (before && before < count &&
+            (!is_view || events[before - 1].reshapes < events[count - 1].reshapes) &&
+            !map_get(&history->seen, map_key(span_text(*text).data)) &&
+            !is_routine(cursor_over(effects->worker, reader->dialect, *text))) {
+            next = next ? next : &events[before];
+            places = hash_pair(places, is_view ? hash_number(events[before - 1].reshapes)
+                                               : events[before - 1].so_far);
         }
     }
     if (next) {
@@ -155,9 +181,7 @@ static bool is_interrupted(const History *history, Spans *all) {
     Effects *effects = history->effects;
     if (!all->count) {
         EACH (Model *, model, effects->project->models) {
-            EACH (const Statement, statement, (*model)->statements) {
-                PUSH(&effects->arena, *all, statement->text);
-            }
+            add_texts(&effects->arena, *model, all);
         }
         SORT(*all, compare_places);
     }
@@ -172,20 +196,37 @@ static bool is_interrupted(const History *history, Spans *all) {
     return false;
 }
 
-static void place_readers(History *history, const Model *table) {
-    Effects *effects = history->effects;
+static void sum_events(History *history, Model *table) {
     Hash so_far = {0};
+    Hash order = {0};
+    uint32_t reshapes = 0;
+    bool in_files = false;
+    bool only_adds = true;
     EACH (Event, event, history->events) {
+        Text text = span_text(event->text);
+        Text verb = word_take(&text);
         // How the table is first made shows in what is read from it.
         event->so_far = so_far = hash_pair(
             so_far, event->creates ? hash_number(0) : sql_scan_hash(table->dialect, event->text));
+        event->reshapes = reshapes +=
+            !word_is_among(verb, "insert update delete merge truncate copy with");
+        order = hash_pair(order, hash_number(event->listed));
+        in_files |= event->text.source != table->at.source;
+        only_adds &= event->creates || text_is(verb, "insert");
     }
+    if (in_files && !only_adds && model_is_built(table)) {
+        effects_add_property(history->effects, table, "the order of its statements", order,
+                             table->at);
+    }
+}
+
+static void place_readers(History *history, const Model *table) {
+    Effects *effects = history->effects;
     Models readers =
         effects_users(effects, (NameList){(const Name **)&table->table.name, 1, 0}, true);
     EACH (Model *, reader, readers) {
-        if (*reader != table && (*reader)->storage != STORAGE_VIEW &&
-            effects_may_spend(effects,
-                              (size_t)STEPS_FOR_AN_EVENT / 4 * (*reader)->statements.count)) {
+        if (*reader != table && effects_may_spend(effects, (size_t)STEPS_FOR_AN_EVENT / 4 *
+                                                               (*reader)->statements.count)) {
             place_reader(history, table, *reader);
         }
     }
@@ -196,16 +237,18 @@ void states_apply(Effects *effects) {
     History history = {.effects = effects};
     Spans statements = {0};
     for (uint32_t i = 0; project->kind == PROJECT_PLAIN && i < project->models.count; i++) {
-        const Model *model = project->models.items[i];
+        Model *model = project->models.items[i];
         const Statement *first = model->statements.items;
         if (model->statements.count <= 1 && !model->properties.count &&
             (!first ||
              (first->text.source == model->at.source && first->text.start == model->at.start))) {
             continue;
         }
-        if (effects_may_spend(effects, 0) && find_events(&history, model) &&
-            is_interrupted(&history, &statements)) {
-            place_readers(&history, model);
+        if (effects_may_spend(effects, 0) && find_events(&history, model)) {
+            sum_events(&history, model);
+            if (is_interrupted(&history, &statements)) {
+                place_readers(&history, model);
+            }
         }
         arena_reset(&history.arena);
         history = (History){.effects = effects, .arena = history.arena};

@@ -310,6 +310,16 @@ static void give(Writing *writing, const char *what, const Inputs *inputs, Span 
                                text_of("*"), EFFECT_KEY, span_origin(at));
         }
     }
+    // When a view is read decides what it shows.
+    NameList views = {0};
+    EACH (Model *, reader, writing->readers) {
+        if ((*reader)->storage == STORAGE_VIEW && effects->project->kind == PROJECT_PLAIN &&
+            writing->readers.count + writing->targets.count < effects->project->models.count) {
+            PUSH(&effects->arena, views, (*reader)->table.name);
+        }
+    }
+    add_all(writing, &writing->readers,
+            views.count ? effects_users(effects, views, true) : (Models){0});
     EACH (Model *, reader, writing->readers) {
         effects_give(effects, *reader, what, inputs, at);
     }

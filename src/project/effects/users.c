@@ -140,12 +140,14 @@ static Models search_finish(Search *search) {
 }
 
 Models effects_users(Effects *effects, NameList words, bool through_views) {
-    Search search = {.effects = effects, .through_views = through_views};
+    Search search = {.effects = effects,
+                     .through_views = through_views || effects->project->kind == PROJECT_PLAIN};
     add_words(&search, words);
     return search_finish(&search);
 }
 
 Models effects_affected(Effects *effects, const Activity *activity, bool through_views) {
+    through_views |= effects->project->kind == PROJECT_PLAIN;
     if (!activity->names.count && !through_views) {
         return activity->owners;
     }

@@ -207,6 +207,7 @@ static void list_loose(const Context *context, const Command *command) {
         }
         loose.owner = table ? table->model : NULL;
         loose.defines = table ? NULL : write->target.table.name->lower;
+        loose.temporary = !table;
         if (!table || (write->action == ACTION_CREATE ? !command->creation->has_query
                                                       : write->action == ACTION_RESET)) {
             PUSH(arena, catalog->project->loose, loose);

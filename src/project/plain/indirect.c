@@ -27,9 +27,10 @@ static void write_through(const Cursor *cursor, void *context) {
     Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
     for (; table && cursor_follows(cursor, "from join table view only . ,");
          table = table->namesake) {
-        if (!table->container && reach(naming, table)) {
-            table_add_statement(naming->catalog, table, STATEMENT_AFTER, naming->write->command);
-            table_make_opaque(naming->catalog, table, "statement", naming->write->command->text,
+        Table *whole = table->container ? table->container : table;
+        if (reach(naming, whole)) {
+            table_add_statement(naming->catalog, whole, STATEMENT_AFTER, naming->write->command);
+            table_make_opaque(naming->catalog, whole, "statement", naming->write->command->text,
                               "it may be written through a view");
         }
     }
@@ -44,7 +45,10 @@ static Map find_views(Catalog *catalog) {
                 Table *table = write_redirects(write) ? catalog_table_of(catalog, write) : NULL;
                 const Table *was = table ? catalog_table_of(catalog, command->writes.items) : NULL;
                 if (table && (write_makes_view(write) || (was && map_get(&views, map_key(was))))) {
+                    // A write goes to the first of the tables that files make under one name.
+                    const Table *first = map_get(&catalog->by_id, map_key(table->model->id));
                     *map_slot(&catalog->arena, &views, map_key(table)) = table;
+                    *map_slot(&catalog->arena, &views, map_key(first)) = table;
                 }
             }
         }
@@ -96,7 +100,13 @@ static void fix_order(Catalog *catalog, const Map *views, const Script *script) 
 }
 
 static void follow_views(Naming *naming) {
-    PUSH(naming->arena, naming->reached, naming->table);
+    const Model *model = naming->table->model;
+    Table *rival = map_get(&naming->catalog->by_word, map_key(model->table.name->lower));
+    for (; rival; rival = rival->namesake) {
+        if (rival->model->id == model->id) {
+            PUSH(naming->arena, naming->reached, rival);
+        }
+    }
     for (uint32_t i = 0; i < naming->reached.count; i++) {
         const Table *view = naming->reached.items[i];
         EACH (const Write *const, write, view->writes) {

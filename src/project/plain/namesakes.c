@@ -120,6 +120,11 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
          (!name.catalog && map_get(&doubts->used, map_key(name.schema))))) {
         return true;
     }
+    // Two files that make a table of one name may do so in different schemas.
+    if (doubts->on_path.count && table->creation &&
+        map_get(&catalog->by_id, map_key(table->model->id)) != table) {
+        return true;
+    }
     bool all_in_full = name.catalog && !map_get(&doubts->in_none, map_key(name.name->lower)) &&
                        !is_found_by_path(table) && !is_made(table, true);
     for (const Table *other = !all_in_full && is_suspect(catalog->project, table) ? namesakes
@@ -150,6 +155,12 @@ static bool is_among(const Map *names, const Name *name) {
     return name && map_get(names, map_key(name->lower));
 }
 
+// DuckDB's database.t is then one of its names.
+static bool is_in_moved_schema(const Doubts *doubts, const Table *table) {
+    return table->model->dialect->short_catalogs &&
+           is_among(&doubts->on_path, table->model->table.schema);
+}
+
 // Whether `full` may be `bare` with a qualifier that the session gives anyway.
 static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Table *bare) {
     Worker *worker = doubts->catalog->worker;
@@ -160,6 +171,7 @@ static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Ta
     const Name *extra =
         a.schema != b.schema ? full->model->table.schema : full->model->table.catalog;
     bool shorter = a.schema != b.schema ? b.schema == usual.schema : !bare->model->table.catalog;
+    shorter |= is_in_moved_schema(doubts, bare) && !is_among(&doubts->on_path, extra);
     if (!extra || !shorter || full->model->id == bare->model->id || is_made(bare, true)) {
         return false;
     }
@@ -169,7 +181,8 @@ static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Ta
     bool only_declared = (full->model->storage == STORAGE_SOURCE && bare->creation) ||
                          (bare->model->storage == STORAGE_SOURCE && full->creation);
     return !is_among(&doubts->apart, extra) && !only_declared &&
-           (may_overwrite(full) || may_overwrite(bare)) &&
+           (may_overwrite(full) || may_overwrite(bare) ||
+            (doubts->on_path.count && !bare->model->table.schema)) &&
            project_may_complete(worker, project, full->model->table, bare->model->table) &&
            !(a.schema != b.schema && model_reads_table(worker, bare->model, full->model->table));
 }
@@ -179,7 +192,7 @@ static void note_rivals(Doubts *doubts, Table *table, const Table *namesakes) {
     uint64_t word = map_key(table->model->table.name->lower);
     TableName name = table->model->table;
     // The shorter name of such a pair is in the default schema, or lacks the other's catalog.
-    bool is_bare = !strchr(table->model->id->text, '.');
+    bool is_bare = !strchr(table->model->id->text, '.') || is_in_moved_schema(doubts, table);
     bool compares = is_bare || (!name.catalog && map_get(&doubts->in_catalogs, word));
     for (const Table *other = compares ? namesakes : NULL; other && !map_get(&doubts->rivals, word);
          other = other->namesake) {
@@ -254,7 +267,7 @@ static void note_on_path(const Cursor *cursor, void *context) {
     const Name *catalog = project->default_catalog ? project->default_catalog->lower : NULL;
     if (word != schema && word != catalog && !cursor_at(cursor, PATH_WORDS)) {
         *map_slot(&doubts->catalog->arena, &doubts->on_path, map_key(word)) = doubts;
-        project->leaves_defaults = schema || catalog;
+        project->leaves_defaults = true;
     }
 }
 
