@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "files/git.h"
 
 static LineageResult *compare(LineageResult *result, const Project *before, const Project *after) {
     Report *report = &result->report;

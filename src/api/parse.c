@@ -1,6 +1,6 @@
 #include "sql/parse.h"
 #include "api/api.h"
-#include "project/decode.h"
+#include "files/decode.h"
 #include "project/sqlmesh/model_file.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 // The commands that work on one project.
 #include "api/api.h"
-#include "project/snapshot.h"
+#include "project/snapshot/snapshot.h"
 
 bool result_load(LineageResult *result, const char *const *paths, const LineageOptions *options) {
     result->report.project =

@@ -1,10 +1,10 @@
 // Reads the columns of an existing table, in the forms that warehouses and tools give them.
+#include "files/csv.h"
+#include "files/files.h"
+#include "files/yaml.h"
 #include "plan/adopt.h"
-#include "project/csv.h"
-#include "project/files.h"
 #include "project/load.h"
 #include "project/sqlmesh/pieces.h"
-#include "project/yaml.h"
 
 static void add_column(Worker *worker, Adoption *adoption, Text name, Text type) {
     const Dialect *dialect = adoption->step.model->dialect;

@@ -1,9 +1,9 @@
 // The model files and the script of an adoption.
+#include "files/files.h"
+#include "files/json.h"
 #include "plan/adopt.h"
 #include "plan/planner.h"
 #include "plan/script.h"
-#include "project/files.h"
-#include "project/json.h"
 
 static SqlName table_name(Script *script, const Adoption *adoption, const char *suffix) {
     return sql_table(script, adoption->table, adoption->table_shown, suffix);

@@ -1,7 +1,8 @@
 // A seed as a query over its cells, with the types and NULLs that SQLMesh would give it.
+#include "files/csv.h"
 #include "plan/script.h"
-#include "project/csv.h"
 #include "project/sqlmesh/properties.h"
+#include "project/sqlmesh/sqlmesh.h"
 
 // What pandas takes for a missing value.
 static bool is_missing(Text cell) {

@@ -1,11 +1,11 @@
 #include "project/load.h"
 
-#include "project/decode.h"
+#include "files/decode.h"
+#include "files/git.h"
 #include "project/effects/effects.h"
-#include "project/git.h"
 #include "project/load_side.h"
 #include "project/plain/plain.h"
-#include "project/snapshot.h"
+#include "project/snapshot/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
 
 // What the two sides of a diff share.

@@ -39,8 +39,3 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
 
 // A plain SQL project of one file that is already in memory. `sql` is copied.
 Project *project_from_sql(Pool *pool, const char *path, Text sql, const Dialect *dialect);
-
-// The commit where the work in the repository around `path` left `base`, or the main branch if
-// `base` is NULL. Returns NULL with an error that says what to do.
-const char *git_merge_base(Worker *worker, const char *path, const char *base,
-                           Diagnostics *diagnostics);

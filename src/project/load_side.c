@@ -1,10 +1,10 @@
 // Recognises a project by its content.
 #include "project/load_side.h"
 
-#include "project/decode.h"
-#include "project/snapshot.h"
+#include "files/decode.h"
+#include "files/yaml.h"
+#include "project/snapshot/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
-#include "project/yaml.h"
 
 #include <errno.h>
 #include <stdio.h>

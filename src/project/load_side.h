@@ -1,9 +1,9 @@
 // One project on its way from a path to models: first opened, then recognised, then loaded.
 #pragma once
 
+#include "files/files.h"
+#include "files/json.h"
 #include "project/dbt/dbt.h"
-#include "project/files.h"
-#include "project/json.h"
 #include "project/load.h"
 #include "project/settings.h"
 

@@ -1,7 +1,7 @@
 #include "project/settings.h"
 
 #include "base/suggest.h"
-#include "project/yaml.h"
+#include "files/yaml.h"
 #include "sql/functions.h"
 #include "sql/scan.h"
 

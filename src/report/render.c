@@ -1,7 +1,7 @@
 // The statements of models, as they are analysed.
 #include "project/dbt/dbt.h"
 #include "project/dbt/properties.h"
-#include "project/snapshot_words.h"
+#include "project/snapshot/words.h"
 #include "report/document.h"
 #include "report/pen.h"
 

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "project/files.h"
-#include "project/git.h"
+#include "files/files.h"
+#include "files/git.h"
 #include "report/dbt.h"
 #include "report/document.h"
 #include "report/pen.h"

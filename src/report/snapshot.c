@@ -1,5 +1,5 @@
 // Without a path to write it to, the snapshot itself is the answer in every format.
-#include "project/snapshot.h"
+#include "project/snapshot/snapshot.h"
 #include "report/document.h"
 #include "report/pen.h"
 

@@ -1,6 +1,6 @@
 // Reads templates from standard input, each ended by a NUL, and prints a line of JSON for each: a
 // list of its forms, with "text", or with "error" or "unsupported".
-#include "project/json.h"
+#include "files/json.h"
 #include "support/templates.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 // evaluated here, so that like is compared with like.
 #pragma once
 
-#include "project/files.h"
-#include "project/json.h"
+#include "files/files.h"
+#include "files/json.h"
 #include "project/load.h"
 
 #include <time.h>

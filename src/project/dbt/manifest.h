@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/map.h"
+#include "files/yaml.h"
 #include "project/dbt/adapters.h"
 #include "project/dbt/dbt.h"
 #include "project/dbt/tables.h"
-#include "project/yaml.h"
 #include "template/render.h"
 
 typedef struct Manifest Manifest;

@@ -1,6 +1,6 @@
 // Unit tests, exposures, semantic models and metrics, as consumers of the nodes that they read.
 // Their entries have much the same shape in a properties file and in a manifest.
-#include "project/csv.h"
+#include "files/csv.h"
 #include "project/dbt/parse.h"
 
 enum {

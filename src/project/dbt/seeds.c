@@ -1,6 +1,6 @@
 // Where a seed's file is at hand, each column gets its own content. A manifest holds only a
 // checksum, and of a large seed not even that.
-#include "project/csv.h"
+#include "files/csv.h"
 #include "project/dbt/manifest.h"
 #include "project/dbt/properties.h"
 #include "project/dbt/values.h"

@@ -1,8 +1,8 @@
 // Between YAML, JSON and the values of templates.
 #pragma once
 
-#include "project/json.h"
-#include "project/yaml.h"
+#include "files/json.h"
+#include "files/yaml.h"
 #include "template/forms.h"
 
 // As Python reads YAML 1.1, but for dates, which stay text. Undefined for NULL.

@@ -5,7 +5,7 @@
 // side inputs on the models, so nothing after loading knows of it.
 #pragma once
 
-#include "project/files.h"
+#include "files/files.h"
 #include "project/project.h"
 
 // Where relative paths start.

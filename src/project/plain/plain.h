@@ -1,7 +1,7 @@
 // Plain SQL projects: a folder of .sql files, or a single file. See docs/plain-sql.md.
 #pragma once
 
-#include "project/files.h"
+#include "files/files.h"
 #include "project/project.h"
 
 // Adds the models of `files`, which are read and sorted by path, to a project that has its dialect

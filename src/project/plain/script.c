@@ -1,8 +1,8 @@
 #include "project/plain/script.h"
 
+#include "files/decode.h"
+#include "files/files.h"
 #include "grammar/spelling.h"
-#include "project/decode.h"
-#include "project/files.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
 

@@ -1,7 +1,7 @@
 // Decides which table each write is to.
 #include "project/plain/tables.h"
 
-#include "project/files.h"
+#include "files/files.h"
 
 enum {
     MOST_BYTES_FOLLOWED = 128 << 20,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/map.h"
-#include "project/files.h"
+#include "files/files.h"
+#include "files/yaml.h"
 #include "project/load.h"
-#include "project/yaml.h"
 
 typedef struct {
     const Name *name; // in lower case

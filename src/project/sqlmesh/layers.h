@@ -1,8 +1,8 @@
 // The layers of a SQLMesh config, rendered and merged into one tree.
 #pragma once
 
-#include "project/files.h"
-#include "project/yaml.h"
+#include "files/files.h"
+#include "files/yaml.h"
 
 // An environment variable that the config asked for and that is not set.
 typedef struct {

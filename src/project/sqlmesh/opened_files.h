@@ -1,7 +1,7 @@
 // The files of the project that Python code may open by a path which it computes.
 #pragma once
 
-#include "project/files.h"
+#include "files/files.h"
 #include "project/sqlmesh/python.h"
 
 // Whether its name ends as those of data, settings and templates do.

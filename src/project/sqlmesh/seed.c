@@ -1,7 +1,8 @@
 // Seeds: each column of the CSV has its own content, so that editing one leaves the others clean.
-#include "project/csv.h"
+#include "files/csv.h"
 #include "project/sqlmesh/draft.h"
 #include "project/sqlmesh/properties.h"
+#include "project/sqlmesh/sqlmesh.h"
 
 typedef struct {
     Model *model;

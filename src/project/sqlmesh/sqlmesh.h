@@ -1,7 +1,8 @@
 // SQLMesh projects, read without running any of their code.
 #pragma once
 
-#include "project/files.h"
+#include "files/csv.h"
+#include "files/files.h"
 #include "project/load.h"
 
 // Whether the folder is a SQLMesh project: by its config, or by a MODEL header under models/.
@@ -20,3 +21,6 @@ void sqlmesh_reconcile(Project *before, Project *after);
 // `diagnostics`, if the config or the options leave it unclear what the project is.
 Project *sqlmesh_load(Pool *pool, Files *const *roots, const char *const *root_names,
                       size_t root_count, const LoadOptions *options, Diagnostics *diagnostics);
+
+// From a seed's csv_settings. False if one of them is not understood.
+bool csv_format_of(const Model *model, CsvFormat *format);

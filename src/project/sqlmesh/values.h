@@ -1,8 +1,8 @@
 // The values that SQLMesh computes with, which are Python's.
 #pragma once
 
+#include "files/yaml.h"
 #include "project/sqlmesh/pieces.h"
-#include "project/yaml.h"
 
 typedef enum {
     VALUE_UNKNOWN, // only known at run time, or not understood

@@ -1,6 +1,6 @@
 // dbt projects as source: what their models render to, and what a change rebuilds.
 #include "project/dbt/dbt.h"
-#include "project/snapshot_words.h"
+#include "project/snapshot/words.h"
 #include "support/folder.h"
 
 #include <criterion/criterion.h>

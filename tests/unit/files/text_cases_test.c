@@ -1,7 +1,7 @@
 // Runs tests/corpus/{plain,yaml,settings}.
+#include "files/yaml.h"
 #include "project/plain/plain.h"
 #include "project/settings.h"
-#include "project/yaml.h"
 #include "support/cases.h"
 
 #include <criterion/criterion.h>

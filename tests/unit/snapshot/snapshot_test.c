@@ -1,4 +1,4 @@
-#include "project/snapshot.h"
+#include "project/snapshot/snapshot.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "project/csv.h"
+#include "files/csv.h"
 
 typedef struct {
     const Source *source;

@@ -1,5 +1,5 @@
 // Looking into JSON values, and writing them.
-#include "project/json.h"
+#include "files/json.h"
 
 #include <utf8proc.h>
 

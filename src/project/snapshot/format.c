@@ -1,6 +1,6 @@
 // Writes a project as JSON, one model or text to a line. What has its default value is left out.
-#include "project/snapshot.h"
-#include "project/snapshot_words.h"
+#include "project/snapshot/snapshot.h"
+#include "project/snapshot/words.h"
 #include "sql/scan.h"
 
 typedef struct {

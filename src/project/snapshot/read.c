@@ -1,8 +1,8 @@
 // Turns a snapshot back into a project. The first fault is recorded, and reading goes on with
 // defaults, so that no step has to check for one.
 #include "project/dotted.h"
-#include "project/snapshot.h"
-#include "project/snapshot_words.h"
+#include "project/snapshot/snapshot.h"
+#include "project/snapshot/words.h"
 
 enum {
     MAX_ORIGINS = 64, // behind one text

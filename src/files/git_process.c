@@ -1,4 +1,4 @@
-#include "project/git_process.h"
+#include "files/git_process.h"
 
 #include "base/vector.h"
 

@@ -1,5 +1,5 @@
 // Lists folders, a level at a time on all threads, and reads a file with three system calls.
-#include "project/files_internal.h"
+#include "files/internal.h"
 
 #include <dirent.h>
 #include <errno.h>

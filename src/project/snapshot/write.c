@@ -1,5 +1,5 @@
 // Puts a snapshot on disk: written beside its place, then renamed into it.
-#include "project/snapshot.h"
+#include "project/snapshot/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/diagnostic.h"
+#include "base/pool.h"
 
 // The id of the commit that `revision` names, or NULL.
 const char *git_commit_id(Arena *arena, const char *folder, const char *revision);
@@ -17,3 +18,8 @@ const char *git_path_from_top(Arena *arena, const char *path);
 // The paths, from `folder`, of the .sql files that its repository has elsewhere. Each ends with a
 // NUL.
 Text git_scripts_outside(Arena *arena, const char *folder);
+
+// The commit where the work in the repository around `path` left `base`, or the main branch if
+// `base` is NULL. Returns NULL with an error that says what to do.
+const char *git_merge_base(Worker *worker, const char *path, const char *base,
+                           Diagnostics *diagnostics);

@@ -1,4 +1,4 @@
-#include "project/snapshot_words.h"
+#include "project/snapshot/words.h"
 
 const char *const snapshot_kinds[] = {
     [PROJECT_PLAIN] = "plain",

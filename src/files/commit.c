@@ -1,8 +1,8 @@
 // Files as a commit has them. `git ls-tree` lists them and one `git cat-file` gives their bytes.
 // Against the working tree, only the files that git sees as changed are fetched.
-#include "project/files_git.h"
+#include "files/commit.h"
 
-#include "project/git.h"
+#include "files/git.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "project/decode.h"
+#include "files/decode.h"
 
 #include <utf8proc.h>
 

@@ -1,7 +1,7 @@
 // A project saved as one JSON file of rendered models. docs/snapshots.md describes the format.
 #pragma once
 
-#include "project/json.h"
+#include "files/json.h"
 #include "project/project.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "project/yaml.h"
+#include "files/yaml.h"
 
 #include "base/hash.h"
 #include "base/map.h"

@@ -1,9 +1,8 @@
 // Finds the commit that a working tree is compared with.
-#include "project/git.h"
+#include "files/git.h"
 
-#include "project/files.h"
-#include "project/git_process.h"
-#include "project/load.h"
+#include "files/files.h"
+#include "files/git_process.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#include "project/decode.h"
-#include "project/files_internal.h"
+#include "files/decode.h"
+#include "files/internal.h"
 
 #include <errno.h>
 #include <fcntl.h>

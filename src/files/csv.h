@@ -1,7 +1,8 @@
 // A CSV cut into cells as pandas cuts it, and hashed column by column.
 #pragma once
 
-#include "project/model.h"
+#include "base/hash.h"
+#include "base/source.h"
 
 typedef struct {
     char delimiter, quote;
@@ -23,8 +24,5 @@ typedef struct {
     const char *fault; // or NULL
     Span fault_at;
 } Csv;
-
-// From a seed's csv_settings. False if one of them is not understood.
-bool csv_format_of(const Model *model, CsvFormat *format);
 
 Csv csv_read(Arena *arena, const Source *source, CsvFormat format);

@@ -1,7 +1,7 @@
 // What git's index has and the working tree lacks: files outside a sparse checkout, and submodules
 // that are not checked out. They are still part of the project, so they are read from git.
-#include "project/files_git.h"
-#include "project/git.h"
+#include "files/commit.h"
+#include "files/git.h"
 
 #include <fcntl.h>
 #include <unistd.h>

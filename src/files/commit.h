@@ -1,8 +1,8 @@
 // What reading a commit and completing a working tree have in common.
 #pragma once
 
-#include "project/files_internal.h"
-#include "project/git_process.h"
+#include "files/git_process.h"
+#include "files/internal.h"
 
 // The project's repository, or a submodule of it.
 struct Repository {

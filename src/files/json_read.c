@@ -1,7 +1,7 @@
 // Feeds a file to yajl piece by piece, and builds values from its events.
-#include "project/json.h"
+#include "files/json.h"
 
-#include "project/decode.h"
+#include "files/decode.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "project/files.h"
+#include "files/files.h"
 
 enum {
     // Links to folders can multiply a listing without forming a loop.
