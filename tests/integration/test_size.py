@@ -145,7 +145,7 @@ def rebuilt_beside(bounded, write_project, script):
 def test_5000_scripts_that_share_a_session_and_pass_on_files(bounded, write_project):
     script = """
         ATTACH 'lake.db' AS lake; SET TimeZone = 'UTC'; SET VARIABLE day = {i}; CALL tidy({i});
-        CREATE TABLE lake.m{i} AS SELECT nextval('ids') AS id, getvariable('day') FROM '{before}.csv';
+        CREATE TABLE lake.m{i} AS SELECT nextval('ids'), getvariable('day') FROM '{before}.csv';
         COPY lake.m{i} TO '{i}.csv';"""
     assert [model["name"] for model in rebuilt_beside(bounded, write_project, script)] == ["a"]
 

@@ -90,6 +90,21 @@ static Hash hash_address(Hash hash, const Yaml *address) {
     return hash;
 }
 
+static Text session_settings(Arena *arena, const Yaml *connection) {
+    static const char *const keys[] = {"session_parameters",  "session_configuration",
+                                       "connector_config",    "session_properties",
+                                       "connection_settings", "config"};
+    Buffer names = {0};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const Yaml *settings = yaml_get(connection, keys[i]);
+        for (uint32_t at = 0; settings && settings->kind == YAML_MAP && at < settings->items.count;
+             at++) {
+            buffer_format(&names, "%s ", settings->items.items[at].key->text.data);
+        }
+    }
+    return buffer_finish(&names, arena);
+}
+
 static Span connection_digest(Arena *arena, const Yaml *connection) {
     static const char *const keys[] = {
         "type",     "host",      "account",          "server_hostname",    "project",
@@ -104,6 +119,8 @@ static Span connection_digest(Arena *arena, const Yaml *connection) {
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         hash = hash_address(hash, yaml_get(connection, keys[i]));
     }
+    const Yaml *spark = yaml_get(connection, "config");
+    hash = spark ? hash_address(hash, spark) : hash;
     const char *type = yaml_get_string(connection, "type");
     const char *digest =
         text_format(arena, "%s %016llx", type ? type : "", (unsigned long long)hash.low);
@@ -157,7 +174,8 @@ static void add_gateway(const Layers *layers, const LoadOptions *options, Config
     connection = connection ? connection : yaml_get(layers->tree, "default_connection");
     Gateway gateway = {.name = name,
                        .catalog = default_catalog(worker, connection),
-                       .connection = connection_digest(worker->arena, connection)};
+                       .connection = connection_digest(worker->arena, connection),
+                       .settings = session_settings(worker->arena, connection)};
     add_variables(layers, &gateway, yaml_get(layers->tree, "variables"));
     add_variables(layers, &gateway, yaml_get(settings, "variables"));
     for (size_t i = 0; i < options->variable_count; i++) {

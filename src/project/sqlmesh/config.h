@@ -16,6 +16,7 @@ typedef struct {
     const Name *name;    // in lower case; NULL if the config cannot say
     const Name *catalog; // the default one, as spelled, or NULL
     Span connection;     // a digest of the settings that decide which data is reached, or nowhere
+    Text settings;       // the names of those that it gives to each session
     VECTOR(Variable) variables;
     Map variables_by_name;
 } Gateway;

@@ -2,6 +2,7 @@
 #include "project/sqlmesh/draft.h"
 #include "project/sqlmesh/properties.h"
 #include "project/sqlmesh/values.h"
+#include "sql/settings.h"
 
 #include <regex.h>
 
@@ -86,6 +87,12 @@ void defaults_add_properties(Draft *draft) {
     const Config *config = &draft->root->config;
     const Name *schema = draft->model->table.schema;
     add_shared(draft, PROPERTY_CONNECTION, draft->scope.gateway->connection);
+    if (settings_change_reading(draft->model->dialect, draft->scope.gateway->settings)) {
+        draft_make_opaque(draft,
+                          (Diagnostic){SEVERITY_NOTE, "setting", NULL, draft->model->at,
+                                       "a setting of its connection may change how its SQL is read",
+                                       NULL});
+    }
     add_shared(draft, config->unread ? config->unread->path : "", draft->root->code.config);
     Text dialect = header_text(draft, "dialect");
     const char *comma = dialect.data ? memchr(dialect.data, ',', dialect.length) : NULL;

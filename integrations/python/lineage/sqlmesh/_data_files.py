@@ -1,4 +1,4 @@
-"""The project's data files that a model's SQL or code may read. A snapshot has no files around it."""
+"""The data files that a model's SQL or code may read, since a snapshot has no files around it."""
 
 import hashlib
 import os
