@@ -433,7 +433,7 @@ static void list_ignored_under(Files *files, const char *path) {
         const char *found = text_copy(arena, record);
         Entry *entry = disk_find(files, found, found);
         if (entry) {
-            entry->file.ignored = true;
+            entry->checked_out = true;
             PUSH(arena, files->list, &entry->file);
         }
     }

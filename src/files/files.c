@@ -359,9 +359,7 @@ Hash bytes_digest(Hash digest, Text bytes) {
 
 bool files_digest(Files *files, File *file, Hash *digest) {
     Entry *entry = (Entry *)file;
-    Entry *same = entry->checked_out || (files->revision && file->ignored)
-                      ? files_known(files->other, file->path)
-                      : NULL;
+    Entry *same = entry->checked_out ? files_known(files->other, file->path) : NULL;
     if (same) {
         return files_digest(files->other, &same->file, digest);
     }
