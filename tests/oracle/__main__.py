@@ -83,6 +83,27 @@ def compare_twins(arguments: argparse.Namespace, program: Program) -> bool:
     return not counts[WRONG_ROUNDS]
 
 
+def build_with_dbt(arguments: argparse.Namespace, program: Program) -> bool:
+    from .dbt.rounds import WAYS, Round  # dbt takes seconds to import
+
+    kinds = [*WRONG, *(Kind[name.upper()] for name in arguments.show)]
+    counts: dict[str, Counter[str]] = {way: Counter() for way in WAYS}
+    seed = arguments.seed
+    while min(each["changes"] for each in counts.values()) < arguments.changes:
+        with tempfile.TemporaryDirectory(prefix="lineage-oracle-") as scratch:
+            built = Round(seed, arguments.size, arguments.keep or Path(scratch))
+            for way, sides in WAYS.items():
+                for case in built.judged(built.claims(program, *sides), counts[way]):
+                    if case.finding.kind in kinds:
+                        title = f"-- {case.finding.kind.value}, {way}: --seed {seed}"
+                        print(f"{title}\n{case}\n", flush=True)
+        seed += 1
+    print(f"| | {' | '.join(WAYS)} |\n|---|{'--:|' * len(WAYS)}")
+    for what in dict.fromkeys(what for each in counts.values() for what in each):
+        print(f"| {what} | {' | '.join(str(each[what]) for each in counts.values())} |")
+    return not any(each["wrong claims"] for each in counts.values())
+
+
 def parse_arguments() -> argparse.Namespace:
     common = argparse.ArgumentParser(add_help=False)
     add = common.add_argument
@@ -104,6 +125,15 @@ def parse_arguments() -> argparse.Namespace:
     others = [kind.name.lower() for kind in Kind if kind not in WRONG]
     add("--show", choices=others, action="append", default=[], help="print these as well")
     add("--examples", type=int, default=5, help="how many findings of a kind to shrink and print")
+
+    summary = "write the changes as dbt source, and build them with dbt"
+    command = commands.add_parser("dbt", parents=[common], help=summary)
+    command.set_defaults(action=build_with_dbt)
+    add = command.add_argument
+    add("--changes", type=int, default=100, help="how many to judge, at least")
+    add("--size", type=int, default=25, help="how many to put in one dbt project")
+    add("--show", choices=others, action="append", default=[], help="print these as well")
+    add("--keep", type=Path, help="an empty folder, by its full path, for the last project")
 
     summary = "disable each soundness rule in a build with -DLINEAGE_RULE_SWITCHES=ON"
     command = commands.add_parser("rules", parents=[common], help=summary)

@@ -54,10 +54,16 @@ class Program:
             if self._written.get(folder) is not project:
                 project.write(folder)
                 self._written[folder] = project
-        command = [str(self._path), "diff", str(old), str(new), "--dialect", change.old.dialect]
+        return self.claims(old, new, ["--dialect", change.old.dialect], {})
+
+    def claims(
+        self, old: Path, new: Path, flags: list[str], environment: dict[str, str]
+    ) -> dict[str, Claim]:
+        command = [str(self._path), "diff", str(old), str(new), *flags]
         command += ["--format", "json", "--jobs", "1"]
+        environment = self._environment | environment
         try:
-            done = subprocess.run(command, capture_output=True, timeout=60, env=self._environment)
+            done = subprocess.run(command, capture_output=True, timeout=60, env=environment)
         except subprocess.TimeoutExpired as error:
             raise NoAnswerError("no answer within a minute") from error
         if done.returncode:
