@@ -1,5 +1,6 @@
 // information_schema and its like show the project's own tables, so a change to those is a change
 // to them.
+#include "base/symbol.h"
 #include "project/effects/state.h"
 
 enum {
@@ -43,11 +44,28 @@ static bool is_guard(const Place *place) {
     return guard;
 }
 
-// `= 'a'` or `IN ('a', 'b')`, as a whole condition.
+// A LIKE pattern with one symbol from its first wildcard to its last.
+static Text without_wildcards(Arena *arena, Text pattern) {
+    const char *text = text_copy(arena, pattern);
+    size_t head = strcspn(text, "%_[\\");
+    size_t tail = pattern.length;
+    while (tail > head && !strchr("%_]\\", text[tail - 1])) {
+        tail--;
+    }
+    char any[SYMBOL_SIZE];
+    symbol_write((Symbol){.label = text_of("any")}, any);
+    return head == pattern.length && !text_has_symbol(pattern) ? pattern
+           : text_has_symbol(pattern)
+               ? text_of(text_copy(arena, text_of(any)))
+               : text_of(text_format(arena, "%.*s%s%s", (int)head, text, any, text + tail));
+}
+
+// `= 'a'`, `LIKE 'a%'` or `IN ('a', 'b')`, as a whole condition.
 static NameList take_literals(Cursor *cursor) {
     NameList names = {0};
     bool listed = cursor_take_phrase(cursor, "in (");
-    if (!listed && !cursor_take(cursor, "=")) {
+    bool like = !listed && cursor_take(cursor, "like ilike");
+    if (!listed && !like && !cursor_take(cursor, "=")) {
         return names;
     }
     for (bool more = true; more; more = listed && cursor_take(cursor, ",")) {
@@ -56,7 +74,9 @@ static NameList take_literals(Cursor *cursor) {
         }
         Span value = lexeme_value(cursor->worker->arena, cursor->dialect, cursor->rest.source,
                                   cursor->current);
-        PUSH(cursor->worker->arena, names, intern(cursor->worker, span_text(value))->lower);
+        Text name =
+            like ? without_wildcards(cursor->worker->arena, span_text(value)) : span_text(value);
+        PUSH(cursor->worker->arena, names, intern(cursor->worker, name)->lower);
         if (memchr(span_text(value).data, '{', span_text(value).length)) {
             return (NameList){0};
         }
@@ -89,6 +109,8 @@ static void narrow(Cursor cursor, Use *use, bool by_name) {
         Target column;
         if (cursor_follows(&cursor, "where and") && cursor_take_target(&ahead, &column)) {
             const Name *name = column.table.name;
+            Cursor operand = cursor_after(ahead);
+            operand = cursor_at(&operand, "(") ? cursor_after(operand) : operand;
             NameList names = take_literals(&ahead);
             if (names.count &&
                 (name_among(
@@ -98,6 +120,10 @@ static void narrow(Cursor cursor, Use *use, bool by_name) {
                 found.tables = names;
             } else if (names.count && name_among(name, "table_schema schemaname schema_name")) {
                 found.schemas = names;
+                found.one_schema =
+                    names.count == 1 &&
+                    !memchr(cursor_text(&operand).data, '%', cursor_text(&operand).length) &&
+                    !text_has_symbol(cursor_text(&operand));
             }
         }
         cursor_skip(&cursor);
@@ -155,6 +181,7 @@ void catalog_find(const Place *place) {
     }
     if (found && !is_guard(place)) {
         Use *use = use_add(place, USE_CATALOG, target.shown->lower);
+        use->database = target.table.catalog;
         if (cursor_follows(cursor, "from")) {
             narrow(next, use,
                    name_among(table, "tables views objects sqlite_master sqlite_schema"));
@@ -162,24 +189,53 @@ void catalog_find(const Place *place) {
     }
 }
 
-static bool is_asked_about(const Use *use, const Model *model) {
-    EACH (const Name *const, schema, use->schemas) {
-        if (!model->table.schema || model->table.schema->lower == *schema) {
+static bool fits(NameList wanted, const Name *name) {
+    EACH (const Name *const, one, wanted) {
+        if (!name || symbols_may_match(name_text(*one), name_text(name))) {
             return true;
         }
     }
-    return !use->schemas.count;
+    return !wanted.count;
+}
+
+static bool is_at(const Use *use, TableName table) {
+    return table.catalog && table.schema && table.catalog->lower == use->database->lower &&
+           !text_has_symbol(name_text(table.schema)) && fits(use->schemas, table.schema);
+}
+
+// A database and schema that are written out, and that sources are declared in, are no target's.
+static bool asks_about_sources(const Effects *effects, const Use *use) {
+    bool found = false;
+    for (uint32_t i = 0;
+         use->database && use->one_schema && !found && i < effects->project->models.count; i++) {
+        const Model *model = effects->project->models.items[i];
+        found = model->storage == STORAGE_SOURCE && is_at(use, model->table);
+    }
+    return found;
+}
+
+static bool is_asked_about(Effects *effects, const Use *use, const Model *model, bool of_sources) {
+    const Name *schema = model->table.schema;
+    return fits(use->schemas, schema) &&
+           (!of_sources || !schema || !text_has_symbol(name_text(schema)) ||
+            is_at(use, model_real_table(effects->worker, model)));
 }
 
 // The catalog shows how a table is defined, stored and described, and not only what it holds.
 static Inputs inputs_of(Effects *effects, const Use *use) {
     Inputs inputs = {.anything = !use->tables.count && !use->schemas.count};
-    for (uint32_t i = 0; !inputs.anything && i < (use->tables.count ? use->tables.count : 1); i++) {
-        Models models = use->tables.count ? effects_models_named(effects, use->tables.items[i])
-                                          : effects->project->models;
+    bool of_sources = asks_about_sources(effects, use);
+    bool by_name = use->tables.count;
+    EACH (const Name *const, table, use->tables) {
+        by_name &= !text_has_symbol(name_text(*table));
+    }
+    for (uint32_t i = 0; !inputs.anything && i < (by_name ? use->tables.count : 1); i++) {
+        Models models = by_name ? effects_models_named(effects, use->tables.items[i])
+                                : effects->project->models;
         inputs.anything = !effects_may_spend(effects, models.count);
         EACH (Model *, model, models) {
-            if (is_asked_about(use, *model)) {
+            if ((by_name || fits(use->tables, (*model)->table.name)) &&
+                is_asked_about(effects, use, *model, of_sources)) {
                 const Hash parts[] = {inputs.digest, (*model)->id->hash, (*model)->definition,
                                       (*model)->metadata};
                 inputs.digest = hash_list(parts, COUNT_OF(parts));

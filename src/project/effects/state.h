@@ -21,12 +21,14 @@ typedef struct {
     UseKind kind;
     const Name *name; // in lower case, but for a path
     Span at;
-    bool writes;     // of a file
-    bool remote;     // of a file: it is in a bucket or a stage, and not in the repository
-    bool restores;   // of a setting: it gives the default
-    bool rereads;    // of a setting: it changes how SQL is read
-    NameList tables; // of the catalog: all that it is asked about, if they are known
-    NameList schemas;
+    bool writes;   // of a file
+    bool remote;   // of a file: it is in a bucket or a stage, and not in the repository
+    bool restores; // of a setting: it gives the default
+    bool rereads;  // of a setting: it changes how SQL is read
+    // Of the catalog: all that it is asked about, if that is known. A symbol fits any text.
+    NameList tables, schemas;
+    const Name *database; // or NULL
+    bool one_schema;      // which is written out
 } Use;
 
 // A statement that is run, however many models hold it.
