@@ -104,6 +104,9 @@ bool explain_steps(Reasoner *reasoner, const Name *subject, const Output *before
     if (!is && !was) {
         return false;
     }
+    // A star says nothing of the column that it passes on.
+    old_at = text_ends_with(span_text(old_at), "*") && !was ? (Span){0} : old_at;
+    new_at = text_ends_with(span_text(new_at), "*") && !is ? (Span){0} : new_at;
     // A step in a CTE is only a part of the column's definition.
     of_value = of_value && (!is || is == after->steps.items[after->steps.count - 1]);
     const char *what = is ? is->what : was->what;

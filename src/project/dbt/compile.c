@@ -191,6 +191,7 @@ static void compile_node(Worker *worker, void *data, size_t index) {
         node->writes.count = 0;
     } else {
         add_parents(&draft);
+        draft_add_missing(&draft);
         const Building *building =
             node->type == DBT_OPERATION ? NULL : find_building(compiler, node);
         if (building && building->reach.has_macros) {
@@ -318,6 +319,9 @@ static void settle_node(Worker *worker, void *data, size_t index) {
                           node->reads_graph ? manifest->graph : hash_number(0), EFFECT_ROWS);
         property_add_hash(worker->arena, node->model, "a properties file that is not valid",
                           manifest->unreadable, EFFECT_ROWS);
+        property_add_hash(worker->arena, node->model, PROPERTY_REQUESTS,
+                          manifest->lacks_packages ? manifest->pins : hash_number(0),
+                          EFFECT_METADATA);
         if (manifest->profile.length) {
             property_add(worker->arena, node->model, PROPERTY_PROFILE, manifest->profile,
                          EFFECT_ROWS);

@@ -31,6 +31,7 @@ typedef enum {
 // Over all the runs of a context. The lists are in the render's arena.
 typedef struct {
     Objects references; // see nodes_resolve
+    Objects missing;    // those of them that only a package which is not installed can answer
     DbtNodes parents, awaited;
     Objects statements; // that it sends to the warehouse
     Objects read_as;    // see DbtNode
@@ -135,6 +136,8 @@ typedef struct {
 
 // In the context's arena. A template that did not parse may do anything.
 Reach reach_of(Context *context, Template template);
+// Of the packages that are not installed.
+Reach reach_of_missing(Context *context);
 Reach reach_of_text(Context *context, Text text);
 // Of what the project has in place of these macros of dbt's, which spaces separate.
 Reach reach_of_overrides(Context *context, const char *names);

@@ -25,6 +25,8 @@ Statement *draft_add_statement(Draft *draft, StatementRole role, Text sql, Span 
 void draft_add_sent(Draft *draft, StatementRole role_of_writes);
 // Makes all that unrendered code may do count.
 void draft_add_reach(Draft *draft, const Reach *reach, const char *key);
+// The same for the packages that are not installed, if it reads their tables.
+void draft_add_missing(Draft *draft);
 void draft_read_parents(Draft *draft);
 void draft_doubt(Draft *draft, NameList variables);
 

@@ -42,7 +42,7 @@ static bool is_called(const Package *package, const char *name) {
 
 void packages_pin(Manifest *manifest, Objects requests) {
     Worker *worker = manifest->worker;
-    Map missing = {0};
+    Map missing = {0}; // those that may be installed under another name
     EACH (const Object, request, requests) {
         const char *name = name_of_request(worker->scratch, *request);
         Object terms = dict_clone(worker->scratch, *request);
@@ -55,7 +55,9 @@ void packages_pin(Manifest *manifest, Objects requests) {
             found |= is_called(*package, name);
         }
         manifest->pins = hash_pair(manifest->pins, hash);
-        if (!found) {
+        if (!found && dict_get(*request, "package").kind) {
+            manifest->lacks_packages = true;
+        } else if (!found) {
             *map_slot(worker->scratch, &missing, map_key(intern_string(worker, name))) = manifest;
         }
     }
@@ -67,11 +69,11 @@ void packages_pin(Manifest *manifest, Objects requests) {
             strays++;
         }
     }
-    manifest->lacks_packages = missing.count > strays;
+    manifest->lacks_packages |= missing.count > strays;
     if (manifest->lacks_packages) {
         diagnose(worker->arena, &manifest->project->diagnostics, SEVERITY_WARNING,
                  "packages-missing", (Span){0},
-                 "run `dbt deps`: some packages are not installed, so the models that use them are "
-                 "opaque");
+                 "run `dbt deps`: some packages are not installed, so the models that call "
+                 "their macros are opaque");
     }
 }

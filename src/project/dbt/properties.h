@@ -19,6 +19,12 @@
 // Followed by the name of an installed package that it uses. A hash of what asks for the package,
 // a space and a hash of its files; both are zero in a manifest.
 #define PROPERTY_PIN "the version of the package "
+// Where packages are not installed: a hash of all that the project asks for.
+#define PROPERTY_REQUESTS "the packages asked for"
+// Once for each model that it refers to, and that only such a package can have.
+#define PROPERTY_MISSING "what it reads of packages that are not installed"
+// A hash of what those may see of the project.
+#define PROPERTY_MISSING_INPUTS "what the packages that are not installed may read"
 // For each target of the project's own profiles.yml, a line of its name, a space and a hash.
 #define PROPERTY_PROFILE "a target in profiles.yml"
 // Of a node whose variables a manifest leaves in doubt: a hash of that, a space and one's name.

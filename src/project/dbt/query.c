@@ -68,6 +68,40 @@ void draft_add_reach(Draft *draft, const Reach *reach, const char *key) {
     }
 }
 
+// A package's models are configured through variables, which may name the project's own tables.
+void draft_add_missing(Draft *draft) {
+    Worker *worker = draft->worker;
+    Objects missing = draft->context->reads.missing;
+    if (!missing.count) {
+        return;
+    }
+    Reach reach = reach_of_missing(draft->context);
+    draft_add_reach(draft, &reach, PROPERTY_MISSING_INPUTS);
+    EACH (const Name *const, name, reach.names) {
+        const DbtNodes *named = map_get(&draft->manifest->by_word, map_key((*name)->lower));
+        EACH (DbtNode *const, node, *named) {
+            if (*node != draft->node) {
+                PUSH(worker->arena, draft->node->model->side_inputs,
+                     (SideInput){(*node)->model->table, "a package that is not installed", true});
+            }
+        }
+    }
+    Object names = dict_new(worker->scratch);
+    EACH (const Object, reference, missing) {
+        const Object *parts = reference->list->items.items;
+        dict_put(worker->scratch, names,
+                 object_is(parts[0], "source") ? render_format(&draft->context->render, "%.*s.%.*s",
+                                                               TEXT_ARGS(object_text(parts[1])),
+                                                               TEXT_ARGS(object_text(parts[2])))
+                                               : parts[2],
+                 NONE);
+    }
+    EACH_ENTRY (entry, names) {
+        property_add(worker->arena, draft->node->model, PROPERTY_MISSING, object_text(entry->key),
+                     EFFECT_METADATA);
+    }
+}
+
 // ---- What cannot be rendered
 
 static void add_as_written(Draft *draft, Diagnostic why) {
@@ -222,7 +256,7 @@ static void guess_tables(Draft *draft, Span sql) {
 }
 
 // Zero unless `part` is `whole` with some lexemes left out. Else a hash of those.
-static Hash lexemes_left_out(const Dialect *dialect, Span whole, Span part) {
+static Hash lexemes_left_out(const Dialect *dialect, Span whole, Span part, uint32_t *count) {
     Hash missing = hash_number(1);
     Lexeme wanted = sql_scan(dialect, &part);
     for (Lexeme next; (next = sql_scan(dialect, &whole)).kind != LEXEME_END;) {
@@ -230,6 +264,7 @@ static Hash lexemes_left_out(const Dialect *dialect, Span whole, Span part) {
             wanted = sql_scan(dialect, &part);
         } else {
             missing = hash_pair(missing, hash_text(lexeme_text(whole.source, next)));
+            ++*count;
         }
     }
     return wanted.kind == LEXEME_END ? missing : hash_number(0);
@@ -251,10 +286,16 @@ static void drop_hollow_forms(Draft *draft) {
     model->statements.count = 0;
     for (uint32_t i = 0; i < count; i++) {
         Hash missing = {0};
-        for (uint32_t other = 0;
-             !parses[i] && all[i].doubtful && hash_is_zero(missing) && other < count; other++) {
-            missing = parses[other] ? lexemes_left_out(model->dialect, all[other].text, all[i].text)
-                                    : missing;
+        size_t nearest = SIZE_MAX;
+        for (uint32_t other = 0; !parses[i] && all[i].doubtful && other < count; other++) {
+            uint32_t left_out = 0;
+            Hash hash = parses[other] ? lexemes_left_out(model->dialect, all[other].text,
+                                                         all[i].text, &left_out)
+                                      : hash_number(0);
+            if (!hash_is_zero(hash) && left_out < nearest) {
+                missing = hash;
+                nearest = left_out;
+            }
         }
         if (hash_is_zero(missing)) {
             all[i].role = model->statements.count ? STATEMENT_BRANCH : STATEMENT_QUERY;

@@ -217,7 +217,12 @@ Reach reach_of(Context *context, Template template) {
     if (template.term) {
         PUSH(context->render.arena, search.pending, template);
     }
+    search.reach.reads_meta = search.reach.reads_columns = search.partial;
     return finish(&search);
+}
+
+Reach reach_of_missing(Context *context) {
+    return finish(&(Search){.context = context, .partial = true});
 }
 
 Reach reach_of_text(Context *context, Text text) {

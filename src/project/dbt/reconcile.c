@@ -21,6 +21,7 @@ typedef struct {
     TableName targets[2]; // without a name
     bool names_clash;     // some table of one side is another model's on the other
     Map pins[2];          // the key of each PROPERTY_PIN to its value
+    Map old_names;        // to the models of the old side
     VECTOR(Pair) pairs;
 } Reconciler;
 
@@ -276,6 +277,28 @@ static void note_lost_macro(const Model *old_model, Model *new_model) {
     }
 }
 
+// Under the same packages, a model that was the project's own has not become one of theirs.
+static void note_lost_model(const Reconciler *reconciler, Pair pair) {
+    Worker *worker = reconciler->worker;
+    Model *model = pair.sides[AFTER];
+    EACH (const Property, property, model->properties) {
+        const Model *lost =
+            strcmp(property->key, PROPERTY_MISSING) || !same_property(pair, PROPERTY_REQUESTS)
+                ? NULL
+                : map_get(&reconciler->old_names,
+                          map_key(intern(worker, span_text(property->value))));
+        if (lost) {
+            model_make_opaque(worker->arena, model, SEVERITY_ERROR, "removed-model", model->at,
+                              text_format(worker->arena, "the %s %s does not exist",
+                                          lost->storage == STORAGE_SOURCE ? "source" : "model",
+                                          lost->name->text),
+                              NULL);
+            model->fails = true;
+        }
+    }
+    remove_from_both(pair, PROPERTY_REQUESTS);
+}
+
 static void reconcile_properties(Reconciler *reconciler, Pair pair) {
     Model *old_model = pair.sides[BEFORE];
     Model *new_model = pair.sides[AFTER];
@@ -303,6 +326,7 @@ static void reconcile_properties(Reconciler *reconciler, Pair pair) {
     reconcile_pins(reconciler, old_model);
     reconcile_pins(reconciler, new_model);
     note_lost_macro(old_model, new_model);
+    note_lost_model(reconciler, pair);
 }
 
 static bool same_statements(const Model *a, const Model *b) {
@@ -345,6 +369,9 @@ void dbt_reconcile(Pool *pool, Project *old_project, Project *new_project) {
                           &reconciler.projects[side]->models);
         find_pins(&reconciler, side);
         reconciler.targets[side] = find_target(reconciler.worker, reconciler.projects[side]);
+    }
+    EACH (Model *, model, old_project->models) {
+        *map_slot(&reconciler.arena, &reconciler.old_names, map_key((*model)->name)) = *model;
     }
     EACH (Model *, model, new_project->models) {
         const Model *before = project_find_id(old_project, (*model)->id);

@@ -302,6 +302,13 @@ static Object relation_elsewhere(Render *render, const Object *reference) {
     return relation_object(render, &relation);
 }
 
+// Whether it may be a table of a package that is not installed.
+static bool may_be_missing(const Manifest *manifest, Worker *worker, const Object *reference) {
+    return manifest->lacks_packages && !object_is(reference[0], "function") &&
+           (object_is(reference[0], "source") || !reference[1].length ||
+            !map_get(&manifest->packages_by_name, map_key(object_name(worker, reference[1]))));
+}
+
 static Object find_relation(Context *context, Object reference) {
     Render *render = &context->render;
     Object *parts = reference.list->items.items;
@@ -316,6 +323,11 @@ static Object find_relation(Context *context, Object reference) {
         if (object_is(parts[1], context->manifest->other_projects.items[i]->text)) {
             return relation_elsewhere(render, parts);
         }
+    }
+    if (!node && may_be_missing(context->manifest, render->worker, parts)) {
+        PUSH(render->arena, context->reads.missing, reference);
+        Object package = object_is(parts[0], "source") ? parts[1] : object_word("missing_package");
+        return relation_elsewhere(render, (Object[]){parts[0], package, parts[2], parts[3]});
     }
     if (!node || node->disabled) {
         return fail_to_refer(context, node, parts);
