@@ -15,6 +15,8 @@ typedef struct {
     Map left;        // the names after USE that a file moves on from, which may be catalogs
     Map apart;       // the schemas that the project creates and the databases that it attaches
     Map on_path;     // those that any file moves the session to
+    Map left_on;     // those in which a file leaves it
+    bool outlasts;   // the move at hand does
     Table *table;
     const Write *write;
 } Doubts;
@@ -121,7 +123,7 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
         return true;
     }
     // Two files that make a table of one name may do so in different schemas.
-    if (doubts->on_path.count && table->creation &&
+    if (doubts->left_on.count && table->creation &&
         map_get(&catalog->by_id, map_key(table->model->id)) != table) {
         return true;
     }
@@ -175,14 +177,14 @@ static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Ta
     if (!extra || !shorter || full->model->id == bare->model->id || is_made(bare, true)) {
         return false;
     }
-    if (is_among(&doubts->on_path, extra)) {
+    if (is_among(&doubts->left_on, extra)) {
         return true;
     }
     bool only_declared = (full->model->storage == STORAGE_SOURCE && bare->creation) ||
                          (bare->model->storage == STORAGE_SOURCE && full->creation);
     return !is_among(&doubts->apart, extra) && !only_declared &&
            (may_overwrite(full) || may_overwrite(bare) ||
-            (doubts->on_path.count && !bare->model->table.schema)) &&
+            (doubts->left_on.count && !bare->model->table.schema)) &&
            project_may_complete(worker, project, full->model->table, bare->model->table) &&
            !(a.schema != b.schema && model_reads_table(worker, bare->model, full->model->table));
 }
@@ -268,7 +270,17 @@ static void note_on_path(const Cursor *cursor, void *context) {
     if (word != schema && word != catalog && !cursor_at(cursor, PATH_WORDS)) {
         *map_slot(&doubts->catalog->arena, &doubts->on_path, map_key(word)) = doubts;
         project->leaves_defaults = true;
+        if (doubts->outlasts && !(project->dialect->default_schema && !schema &&
+                                  name_is(word, project->dialect->default_schema))) {
+            *map_slot(&doubts->catalog->arena, &doubts->left_on, map_key(word)) = doubts;
+        }
     }
+}
+
+static bool undoes_path(const Catalog *catalog, const Command *command) {
+    Cursor cursor = catalog_cursor(catalog, command);
+    return cursor_at(&cursor, "use") ||
+           (cursor_take(&cursor, "set reset") && cursor_at(&cursor, "search_path schema"));
 }
 
 static void note_containers(Doubts *doubts, const Command *command) {
@@ -285,6 +297,12 @@ static void note_containers(Doubts *doubts, const Command *command) {
                            text_has_word(span_text(command->text), "search_path dataset_id");
     bool creates = cursor_take_phrase(&ahead, "create schema");
     if (moves) {
+        // A later move undoes one that names a schema alone.
+        const Command *last = &command->script->commands.items[command->script->commands.count - 1];
+        doubts->outlasts = command == last || command[1].path != command ||
+                           dialect->uses_catalogs ||
+                           (last->path == command && !undoes_path(catalog, last)) ||
+                           (last->path && text_has_word(span_text(last->path->text), "local"));
         cursor_walk(cursor, true, note_on_path, doubts);
     } else if (creates ? dialect->default_schema && !dialect->creation_uses
                        : cursor_at(&ahead, "attach") && cursor_seek(&ahead, "as") &&

@@ -20,7 +20,7 @@ WITH sold AS (
 ), used AS (
   SELECT customer_id, product_id, last_used_at, session_count
   FROM acme-analytics.raw.product_usage
-  WHERE last_used_at BETWEEN DATE_SUB(@start_dt, INTERVAL 30 DAY) AND @end_dt
+  WHERE last_used_at BETWEEN @start_dt AND @end_dt
 )
 SELECT
   sold.transaction_id,
@@ -34,4 +34,7 @@ SELECT
     ELSE 'light'
   END AS user_type
 FROM sold
-LEFT JOIN used ON used.customer_id = sold.customer_id AND used.product_id = sold.product_id
+LEFT JOIN used
+  ON used.customer_id = sold.customer_id
+  AND used.product_id = sold.product_id
+  AND DATE(used.last_used_at) = DATE(sold.sold_at)
