@@ -126,8 +126,10 @@ bool explain_steps(Reasoner *reasoner, const Name *subject, const Output *before
                            ? span_first_difference(old_at, new_at).start
                            : new_at.start;
         reason = add_reason(verdict, subject, new_at,
-                            strcmp(old_text, new_text) ? "%s changed from `%s` to `%s`"
-                                                       : "%s changed within `%s`",
+                            !*old_text || !*new_text
+                                ? "%s follows from a value of its template, which changed"
+                            : strcmp(old_text, new_text) ? "%s changed from `%s` to `%s`"
+                                                         : "%s changed within `%s`",
                             lead, old_text, new_text);
     } else if (is) {
         reason = add_reason(verdict, subject, new_at,

@@ -42,7 +42,8 @@ static bool is_called(const Package *package, const char *name) {
 
 void packages_pin(Manifest *manifest, Objects requests) {
     Worker *worker = manifest->worker;
-    Map missing = {0}; // those that may be installed under another name
+    Map missing = {0};
+    bool surely_missing = false; // a repository need not be called as its package is
     EACH (const Object, request, requests) {
         const char *name = name_of_request(worker->scratch, *request);
         Object terms = dict_clone(worker->scratch, *request);
@@ -55,9 +56,8 @@ void packages_pin(Manifest *manifest, Objects requests) {
             found |= is_called(*package, name);
         }
         manifest->pins = hash_pair(manifest->pins, hash);
-        if (!found && dict_get(*request, "package").kind) {
-            manifest->lacks_packages = true;
-        } else if (!found) {
+        surely_missing |= !found && dict_get(*request, "package").kind;
+        if (!found) {
             *map_slot(worker->scratch, &missing, map_key(intern_string(worker, name))) = manifest;
         }
     }
@@ -69,8 +69,8 @@ void packages_pin(Manifest *manifest, Objects requests) {
             strays++;
         }
     }
-    manifest->lacks_packages |= missing.count > strays;
-    if (manifest->lacks_packages) {
+    manifest->lacks_packages = missing.count;
+    if (surely_missing || missing.count > strays) {
         diagnose(worker->arena, &manifest->project->diagnostics, SEVERITY_WARNING,
                  "packages-missing", (Span){0},
                  "run `dbt deps`: some packages are not installed, so the models that call "

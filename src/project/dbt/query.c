@@ -304,7 +304,8 @@ static void drop_hollow_forms(Draft *draft) {
             dropped = hash_pair(dropped, hash_pair(all[i].when, missing));
         }
     }
-    property_add_hash(worker->arena, model, "a form that is not whole", dropped, EFFECT_ROWS);
+    property_add_hash(worker->arena, model, "what its template gives for an empty list", dropped,
+                      EFFECT_ROWS);
 }
 
 static void add_forms(Draft *draft, const Forms *forms) {

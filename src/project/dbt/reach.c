@@ -197,7 +197,9 @@ static Reach finish(Search *search) {
         } else {
             macros_added = true;
             EACH (DbtMacro *const, macro, manifest->macros) {
-                if (search->any_macro || strstr((*macro)->macro.template.term->name->text, "__")) {
+                if (search->any_macro ||
+                    (!(*macro)->package->installed &&
+                     strstr((*macro)->macro.template.term->name->text, "__"))) {
                     add_macro(search, *macro);
                 }
             }

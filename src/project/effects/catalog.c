@@ -216,7 +216,7 @@ static bool asks_about_sources(const Effects *effects, const Use *use) {
 
 static bool is_asked_about(Effects *effects, const Use *use, const Model *model, bool of_sources) {
     const Name *schema = model->table.schema;
-    return fits(use->schemas, schema) &&
+    return model->storage != STORAGE_INLINE && fits(use->schemas, schema) &&
            (!of_sources || !schema || !text_has_symbol(name_text(schema)) ||
             is_at(use, model_real_table(effects->worker, model)));
 }
