@@ -2,8 +2,6 @@
 #include "grammar/jinja/parser.h"
 #include "template/builtins.h"
 
-#include <utf8proc.h>
-
 static Text token_text(const JinjaParser *parser, JinjaToken token) {
     return span_text((Span){parser->source, token.start, token.end});
 }
@@ -90,70 +88,17 @@ Term *term_word(JinjaParser *parser, JinjaToken token) {
 
 // ---- Literals
 
-// Reads up to `most` digits. Returns how many there were.
-static size_t read_code(Text rest, size_t most, int base, utf8proc_int32_t *code) {
-    char digits[9] = {0};
-    size_t count = 0;
-    while (count < most && count < rest.length &&
-           strchr(base == 8 ? "01234567" : "0123456789abcdefABCDEF", rest.data[count])) {
-        digits[count] = rest.data[count];
-        count++;
-    }
-    *code = (utf8proc_int32_t)(strtoul(digits, NULL, base) & INT32_MAX);
-    return count;
-}
-
-// Writes what the escape at the front of `rest` stands for, and returns its length without the
-// backslash. An unknown one stands for itself.
-static size_t read_escape(JinjaParser *parser, Text rest, char **out) {
-    static const char letters[] = "\\'\"abfnrtv";
-    char c = rest.data[0];
-    const char *letter = strchr(letters, c);
-    if (letter) {
-        *(*out)++ = "\\'\"\a\b\f\n\r\t\v"[letter - letters];
-        return 1;
-    }
-    if (c == '\n' || c == '\r') {
-        return 1 + text_starts_with(rest, "\r\n");
-    }
-    size_t wanted = c == 'x' ? 2 : c == 'u' ? 4 : c == 'U' ? 8 : 0;
-    utf8proc_int32_t code = 0;
-    size_t count = wanted ? read_code((Text){rest.data + 1, rest.length - 1}, wanted, 16, &code)
-                          : read_code(rest, 3, 8, &code);
-    if (count < wanted || code > 0x10FFFF) {
-        jinja_refuse(parser, "a string has an escape that is not valid");
-    } else if (count) {
-        *out += utf8proc_encode_char(code, (utf8proc_uint8_t *)*out);
-    } else {
-        *(*out)++ = '\\';
-    }
-    return count + (wanted > 0);
-}
-
-static Object read_string(JinjaParser *parser, Text quoted) {
-    Text text = {quoted.data + 1, quoted.length - 2};
-    if (!memchr(text.data, '\\', text.length) && !memchr(text.data, '\r', text.length)) {
-        return object_string(text);
-    }
-    char *start = arena_take(parser->arena, text.length + 1);
-    char *out = start;
-    for (size_t at = 0; at < text.length; at++) {
-        if (text.data[at] == '\\') {
-            at += read_escape(parser, (Text){text.data + at + 1, text.length - at - 1}, &out);
-        } else if (text.data[at] != '\r' || text.data[at + 1] != '\n') {
-            *out++ = (char)(text.data[at] == '\r' ? '\n' : text.data[at]);
-        }
-    }
-    return object_string((Text){start, (size_t)(out - start)});
-}
-
 Term *term_literal(JinjaParser *parser, JinjaToken token) {
     Term *term = term_at(parser, token.kind == JINJA_TEXT ? TERM_TEXT : TERM_CONSTANT, token);
     Text text = token_text(parser, token);
     if (token.kind == JINJA_TEXT) {
         term->constant = object_string(*text.data == '\r' ? text_of("\n") : text);
     } else if (token.kind == JINJA_STRING) {
-        term->constant = read_string(parser, text);
+        text = escapes_read(parser->arena, (Text){text.data + 1, text.length - 2}, false);
+        term->constant = object_string(text);
+        if (!text.data) {
+            jinja_refuse(parser, "a string has an escape that is not valid");
+        }
     } else {
         term->constant = token.kind == JINJA_FLOAT ? number_read_float(parser->arena, text)
                                                    : number_read_integer(parser->arena, text, 0);

@@ -112,7 +112,7 @@ Object arithmetic(Render *render, Operator op, Object a, Object b);
 Object number_truncate(Render *render, double real);
 void number_print(Render *render, double real);
 
-// ---- strings.c, characters.c, format.c
+// ---- strings.c, characters.c, escapes.c, format.c
 
 extern const Builtin string_methods[];
 // Calls one of them with positional arguments.
@@ -121,6 +121,9 @@ Object string_call(Render *render, const char *method, Object self, Objects argu
 // number as that is.
 void add_changed_symbol(const Call *call, Text written, bool keeps_kind);
 Object string_join(Render *render, Object separator, Object iterable);
+
+// The value of what stands between a string's quotes. Has no data if an escape is not valid.
+Text escapes_read(Arena *arena, Text text, bool raw);
 
 // Takes one character off the front of `rest`, which is not empty.
 int32_t character_take(Text *rest);

@@ -275,6 +275,9 @@ static const Builtin filters[] = {
     {"urlize", "*", call_unmodelled, 0},
     {"wordwrap", "*", call_unmodelled, 0},
     {"xmlattr", "*", call_unmodelled, 0},
+    // SQLMesh's own.
+    {"b64decode", "", call_unmodelled, 0},
+    {"b64encode", "", call_unmodelled, 0},
     // dbt's own.
     {"as_text", "", unchanged, TAKES_UNKNOWN},
     {"as_bool", "", filter_literal, TAKES_UNKNOWN},

@@ -3,6 +3,7 @@
 
 #include "project/dbt/manifest.h"
 #include "project/dbt/values.h"
+#include "project/templates.h"
 
 // The labels of the symbols that tell one kind of run from another.
 #define INCREMENTAL_RUN "is_incremental"
@@ -98,8 +99,6 @@ Object variables_function(Render *render);
 Object environment_variable(Call *call);
 // The value that a package's `vars`, or the root's, give a name. Undefined if none does.
 Object variable_find(const Manifest *manifest, const Package *package, Text name, Span *at);
-// A digest that does not give the text away.
-Hash secret_digest(Text name, Text value);
 // Whether it has the value of one of the environment variables that dbt keeps secret.
 bool text_holds_secret(Text text);
 // The symbol that a variable is while a manifest is learning it.

@@ -30,18 +30,6 @@ void draft_add_missing(Draft *draft);
 void draft_read_parents(Draft *draft);
 void draft_doubt(Draft *draft, NameList variables);
 
-// ---- placement.c
-
-typedef struct {
-    Span misplaced; // a symbol that may be any SQL where it stands, or nowhere
-    Summary
-        columns;   // of those that follow from a parent's columns where the resolver does not look
-    bool in_names; // some symbol may end a name
-    bool plain;    // every symbol is a literal, or a unit of time
-} Placement;
-
-Placement symbols_place(const Dialect *dialect, Span sql);
-
 // ---- hooks.c
 
 void hooks_add(Draft *draft);

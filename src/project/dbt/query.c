@@ -5,7 +5,6 @@
 #include "sql/scan.h"
 
 enum {
-    LONGEST_CONDITION = 60,
     MOST_GUESSES = 64, // at a table, beyond which it may as well be any
 };
 
@@ -165,30 +164,6 @@ static bool is_doubtful(const Form *form) {
     return form->paths.count;
 }
 
-static const char *condition_in_words(Worker *worker, const Form *form) {
-    Buffer words = {0};
-    EACH (const Decisions, path, form->paths) {
-        EACH (const Decision, decision, *path) {
-            bool written = decision->at.source && decision->at.source->path &&
-                           decision->at.end > decision->at.start;
-            buffer_format(
-                &words, "%s`%s` is %s",
-                !words.length             ? ""
-                : decision == path->items ? ", or "
-                                          : " and ",
-                text_excerpt(worker->scratch,
-                             written ? span_text(decision->at) : object_text(decision->condition),
-                             LONGEST_CONDITION),
-                decision->taken ? "true" : "false");
-        }
-    }
-    const char *all = words.length
-                          ? text_excerpt(worker->arena, buffer_text(&words), 4 * LONGEST_CONDITION)
-                          : NULL;
-    buffer_free(&words);
-    return all;
-}
-
 // The two forms of is_incremental() are known by their order.
 static bool is_usual_pair(const Forms *forms) {
     const Form *second = forms->forms.count == 2 ? &forms->forms.items[1] : NULL;
@@ -324,7 +299,7 @@ static void add_forms(Draft *draft, const Forms *forms) {
             draft_add_statement(draft, model->statements.count ? STATEMENT_BRANCH : STATEMENT_QUERY,
                                 object_text(form->value), model->at, &form->segments);
         statement->doubtful = is_doubtful(form);
-        statement->condition = condition_in_words(draft->worker, form);
+        statement->condition = form_in_words(draft->worker, form);
         Hash when = is_usual_pair(forms) ? hash_number(0) : form->when;
         statement->when = form->notes.visits ? hash_pair(when, form->notes.symbol.hash) : when;
         Placement placement = symbols_place(model->dialect, statement->text);

@@ -1,23 +1,7 @@
 // var() and env_var(). The value of an environment variable never becomes a value of a template.
 #include "project/dbt/context.h"
 
-#include <sha2.h>
-
 #define SECRET_PREFIX "DBT_ENV_SECRET"
-
-// Fingerprints' own hash can be run backwards for a short text.
-Hash secret_digest(Text name, Text value) {
-    SHA2_CTX state;
-    uint8_t bytes[SHA256_DIGEST_LENGTH];
-    SHA256Init(&state);
-    SHA256Update(&state, (const uint8_t *)name.data, name.length);
-    SHA256Update(&state, (const uint8_t *)"=", 1);
-    SHA256Update(&state, (const uint8_t *)value.data, value.length);
-    SHA256Final(bytes, &state);
-    Hash digest;
-    memcpy(&digest, bytes, sizeof digest);
-    return digest;
-}
 
 // Whether the context has not read this yet.
 static bool add_cause(Context *context, const char *kind, Text name, Object value, Hash digest,
@@ -35,14 +19,6 @@ static bool add_cause(Context *context, const char *kind, Text name, Object valu
 }
 
 // ---- The environment
-
-static unsigned traits_of_text(Arena *arena, Text text) {
-    Text rest = text;
-    if (number_read_float(arena, text).kind && !text_has_word(text, "nan inf infinity")) {
-        return SYMBOL_NUMBER;
-    }
-    return text.length && word_take(&rest).length == text.length ? SYMBOL_WORD : 0;
-}
 
 // What a manifest's compiled SQL has in the symbol's place. Undefined if that is not known.
 static Object shown_as(const Manifest *manifest, Object symbol) {
