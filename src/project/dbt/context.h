@@ -42,6 +42,7 @@ typedef struct {
     Objects inputs;     // the symbols that are just a variable whose value compiled SQL may show
     bool environment;
     bool asks;     // the warehouse or the graph, so that dbt may have compiled it otherwise
+    bool lists;    // and for a list, which may be empty
     bool anything; // it refers to a node that cannot be told
     bool renders;  // it calls render() on a relation
     bool defaults; // it took a variable's default, which --vars may override

@@ -317,7 +317,7 @@ static void add_forms(Draft *draft, const Forms *forms) {
         }
     }
     if (model->statements.count > 1 &&
-        (draft->context->reads.asks || draft->context->reads.statements.count)) {
+        (draft->context->reads.lists || draft->context->reads.statements.count)) {
         drop_hollow_forms(draft);
     }
     add_column_input(draft, columns);

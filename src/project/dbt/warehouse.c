@@ -287,7 +287,7 @@ static Object get_columns(Call *call) {
     if (!relation) {
         return render_list(render, LIST_LIST);
     }
-    context->reads.asks = true;
+    context->reads.asks = context->reads.lists = true;
     DbtNode *node = node_at(context, relation);
     node = node || !relation->node || relation->node->model->storage != STORAGE_INLINE
                ? node
@@ -396,7 +396,7 @@ static Object ask_catalog(Call *call) {
     }
     Summary summary = object_summary(call_unknown(call, 0));
     summary.symbol.label = text_of(call->name);
-    context_of(render)->reads.asks = true;
+    context_of(render)->reads.asks = context_of(render)->reads.lists = true;
     return render_symbol(render, summary, lists ? 0 : GIVES_NUMBER);
 }
 
