@@ -28,7 +28,8 @@ static void apply_alias(Resolver *resolver, From *from, const Node *alias) {
     const Range *only = from->ranges.count == 1 ? from->ranges.items : NULL;
     if (!only || alias->first) {
         const Relation *all = relation_as_table(resolver, from_relation(resolver, from));
-        *from = from_replaced(resolver, from, relation_renamed(resolver, all, alias));
+        *from = from_replaced(resolver, from,
+                              relation_as_table(resolver, relation_renamed(resolver, all, alias)));
     }
     if (alias->name) {
         Range *range = from->ranges.items;

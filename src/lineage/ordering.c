@@ -13,7 +13,11 @@ static Value item_at_ordinal(Resolver *resolver, Scope *scope, const Node *numbe
         return item->column.value;
     }
     const Relation *all = relation_finish(resolver->arena, items_relation(resolver, scope));
-    if (!all->open) {
+    if (!all->open && resolver->dialect->numbers_sort_keys && ordinal &&
+        ordinal <= scope->items.count + scope->sort_keys) {
+        resolver_give_up(resolver, "unsupported", span_at(resolver, number),
+                         "the number may be that of an earlier sort key");
+    } else if (!all->open) {
         resolver_break(resolver, "bad-ordinal", span_at(resolver, number), NULL,
                        "the select list has no column number %s", number->name->text);
     }
@@ -166,6 +170,7 @@ Value resolve_order(Resolver *resolver, Scope *scope, const Node *order) {
         value =
             value_step(resolver, resolve_sort_key(resolver, scope, key, value), "sort key", key);
         value_add(resolver, &keys, value, ROLE_SORT);
+        scope->sort_keys++;
         scope->fills |= node_child(key, NODE_UNMODELLED) != NULL;
     }
     return keys;

@@ -6,7 +6,6 @@ const Relation *relation_renamed(Resolver *resolver, const Relation *relation, c
         return relation;
     }
     Relation *renamed = relation_new(resolver, relation->stream);
-    renamed->first_wins = relation->first_wins;
     bool overlong =
         relation->spreads && !relation->open && node_child_count(names) > relation->columns.count;
     uint32_t placed = overlong ? 0 : relation_placed_count(relation);

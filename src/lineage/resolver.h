@@ -202,6 +202,7 @@ struct Scope {
     bool aggregated;
     bool surely_aggregated;          // by a function that every engine knows, over its own columns
     bool aggregates_set;             // some aggregate of it may be taken over unmerged rows
+    uint32_t sort_keys;              // how many are resolved
     bool fills;                      // its ORDER BY adds rows
     bool blanks;                     // it has grouping sets
     Values spreads;                  // its calls that return rows

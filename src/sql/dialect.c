@@ -28,6 +28,7 @@ static const Dialect dialects[] = {
         .unnest = UNNEST_NAMED_UNNEST,
         .implicit_lateral = true,
         .renames_duplicates = true,
+        .numbers_sort_keys = true,
         .using_keeps_place = true,
         .row_values = true,
         .method_calls = true,

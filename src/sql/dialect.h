@@ -143,6 +143,7 @@ typedef struct {
     bool casts_keep_names;      // CAST(a AS INT) is called a, raw:a too, and 'a' as well
     bool pads_columns;          // a CHAR column is padded to be compared, and a field is not
     bool all_ignores_collation; // GROUP BY ALL does, in some releases
+    bool numbers_sort_keys;     // a sort key that is not selected gets the next column number
     bool stages;                // @name is a place for files
     bool uses_catalogs;         // USE names a database, and not a schema
     bool creation_uses;         // CREATE SCHEMA and CREATE DATABASE also USE what they make
