@@ -185,11 +185,10 @@ void unseen_find(const Place *place) {
                    ? !cursor_at(&next, "as function procedure task on = , )")
                    : cursor_at(cursor, "call") && place->starts) {
         find_call(place, next);
-    } else if (place->starts && cursor_at(cursor, "prepare") &&
-               (cursor_next(&next), cursor_at(&next, "from"))) {
-        add_execute(place);
-    } else if (place->starts && place->activity->is_loose && !place->in_body &&
-               has_open_target(*cursor)) {
+    } else if (place->starts &&
+               (cursor_at(cursor, "prepare")
+                    ? (cursor_next(&next), cursor_at(&next, "from"))
+                    : place->activity->is_loose && !place->in_body && has_open_target(*cursor))) {
         add_execute(place);
     }
 }

@@ -5,6 +5,12 @@
 #define CELL_END "-- COMMAND ----------"
 #define MAGIC "-- MAGIC"
 
+static void overwrite(char *at, const char *text) {
+    while (*text) {
+        *at++ = *text++;
+    }
+}
+
 // Every byte keeps its place. A cell in another language becomes a block, whose strings are
 // searched for SQL.
 const Source *notebook_as_sql(Arena *arena, const Source *source) {
@@ -16,7 +22,7 @@ const Source *notebook_as_sql(Arena *arena, const Source *source) {
     bool is_prose = false;
     for (char *line = text; *line; line += strcspn(line, "\r\n"), line += strspn(line, "\r\n")) {
         if (!strncmp(line, CELL_END, strlen(CELL_END))) {
-            memcpy(line, ";--", strlen(";--"));
+            overwrite(line, ";--");
             starts = true;
         } else if (!strncmp(line, MAGIC, strlen(MAGIC))) {
             char *code = line + strlen(MAGIC) + strspn(line + strlen(MAGIC), " ");
@@ -26,7 +32,7 @@ const Source *notebook_as_sql(Arena *arena, const Source *source) {
             if (!is_prose) {
                 bool is_sql = names_language && !strncmp(code, "%sql", strlen("%sql"));
                 memset(line, ' ', (size_t)(code - line) + (is_sql ? strlen("%sql") : 0));
-                memcpy(line, "do", names_language && !is_sql ? strlen("do") : 0);
+                overwrite(line, names_language && !is_sql ? "do" : "");
             }
         }
     }

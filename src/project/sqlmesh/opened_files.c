@@ -62,7 +62,7 @@ static const char *pattern_of(Arena *arena, PythonTokens path) {
                          !(at && text.data[at - 1] == '%');
             depth -= depth && (c == '}' || c == ']');
             if (plain || pattern.data[pattern.length - 1] != '*') {
-                buffer_add_char(&pattern, plain ? c : '*');
+                buffer_add_char(&pattern, (char)(plain ? c : '*'));
             }
         }
         if (pattern.data[pattern.length - 1] != '*') {
