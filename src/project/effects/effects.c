@@ -228,6 +228,37 @@ static Activity *activity_of(Effects *effects, Map *known, Span text, const Dial
     return activity;
 }
 
+// A table that is kept in files of its own says where. dbt-duckdb otherwise names one after it.
+static void gather_locations(Effects *effects, Map *known, Model *model) {
+    Arena *arena = effects->worker->arena;
+    EACH (const Property, property, model->properties) {
+        Text value = span_text(property->value);
+        const char *options = NULL;
+        if (property->effect == EFFECT_METADATA) {
+            continue;
+        }
+        if (!strcmp(property->key, "location")) {
+            options =
+                text_format(arena, strchr("'\"", *value.data) ? "location %.*s" : "location '%.*s'",
+                            TEXT_ARGS(value));
+        } else if (!strcmp(property->key, "physical_properties") &&
+                   text_has_word(value, "path " PATH_WORDS)) {
+            options = text_format(arena, "(%.*s)", TEXT_ARGS(value));
+        } else if (!strcmp(property->key, "materialized") && text_is(value, "external") &&
+                   model->table.name && !model_property(model, "location")) {
+            const Property *format = model_property(model, "format");
+            options =
+                text_format(arena, "location '%s.%.*s'", model->table.name->text,
+                            TEXT_ARGS(format ? span_text(format->value) : text_of("parquet")));
+        }
+        if (options) {
+            Source *source = source_new(arena, model->at.source ? model->at.source->path : NULL,
+                                        text_of(text_format(arena, "create table %s", options)));
+            activity_of(effects, known, span_of(source), model->dialect, model)->is_query = true;
+        }
+    }
+}
+
 static void gather_model(Effects *effects, Map *known, Model *model) {
     EACH (const Statement, statement, model->statements) {
         bool query = statement->role <= STATEMENT_BRANCH;
@@ -241,21 +272,8 @@ static void gather_model(Effects *effects, Map *known, Model *model) {
                                   (path && path_has_extension(path, ".py"));
         }
     }
-    // A table that is kept in files of its own says where.
-    EACH (const Property, property, model->properties) {
-        if (effects->project->kind != PROJECT_PLAIN && property->effect != EFFECT_METADATA &&
-            (!strcmp(property->key, "location") ||
-             (!strcmp(property->key, "physical_properties") &&
-              text_has_word(span_text(property->value), "path " PATH_WORDS)))) {
-            Text value = span_text(property->value);
-            const char *form = *property->key != 'l'        ? "create table (%.*s)"
-                               : strchr("'\"", *value.data) ? "create table location %.*s"
-                                                            : "create table location '%.*s'";
-            Source *source =
-                source_new(effects->worker->arena, model->at.source ? model->at.source->path : NULL,
-                           text_of(text_format(effects->worker->arena, form, TEXT_ARGS(value))));
-            activity_of(effects, known, span_of(source), model->dialect, model)->is_query = true;
-        }
+    if (effects->project->kind != PROJECT_PLAIN) {
+        gather_locations(effects, known, model);
     }
 }
 

@@ -23,8 +23,14 @@ bool path_is_data(Text path) {
     return false;
 }
 
-// The length of the placeholder that the text starts with, or 0: {x}, ${x}, $(x), @{x}, %s, [0-9].
+// The length of the placeholder that the text starts with, or 0: a symbol, {x}, ${x}, $(x), @{x},
+// %s, [0-9].
 static size_t placeholder_length(Text text) {
+    Text symbol =
+        symbol_find((Text){text.data, text.length < SYMBOL_SIZE ? text.length : SYMBOL_SIZE}, NULL);
+    if (symbol.data == text.data) {
+        return symbol.length;
+    }
     size_t at = strchr("$@", *text.data) && text.length > 1 && strchr("{(", text.data[1]);
     const char *closing = text.data[at] == '{' ? "}" : text.data[at] == '[' ? "]" : at ? ")" : NULL;
     if (!closing) {
