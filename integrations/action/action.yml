@@ -43,6 +43,12 @@ outputs:
   json:
     description: The path of a file that holds the diff as JSON.
     value: ${{ steps.report.outputs.json }}
+  selector:
+    description: What to pass to dbt build --select.
+    value: ${{ steps.report.outputs.selector }}
+  full-refresh:
+    description: Whether some of that needs --full-refresh.
+    value: ${{ steps.report.outputs.full-refresh }}
 
 # Inputs reach the script through its environment, so that no shell ever reads them.
 runs:

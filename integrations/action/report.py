@@ -153,14 +153,19 @@ def render(command: list[str], form: str) -> subprocess.CompletedProcess[str]:
     return done
 
 
-def write_outputs(document: str) -> bool:
+def write_outputs(document: str, selector: str) -> bool:
     """Returns whether there is anything to tell of."""
     path = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"])) / "lineage.json"
     path.write_text(document, encoding="utf-8")
     diff = json.loads(document)
-    counts = "".join(f"{name}={diff['summary'][name]}\n" for name in ("rebuild", "skip", "broken"))
-    append("GITHUB_OUTPUT", f"{counts}json={path}\n")
-    return bool(diff["models"]) or any(each["severity"] == "error" for each in diff["diagnostics"])
+    outputs = {name: diff["summary"][name] for name in ("rebuild", "skip", "broken")} | {
+        "json": path,
+        "selector": selector.strip(),
+        "full-refresh": json.dumps(any(model["full_refresh"] for model in diff["models"])),
+    }
+    append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()))
+    errors = any(each["severity"] == "error" for each in diff["diagnostics"])
+    return bool(diff["models"] or diff.get("tests")) or errors
 
 
 # ---- The comment
@@ -242,7 +247,7 @@ def main() -> int:
         command = diff_command(event)
         annotations = render(command, "github")
         markdown = render(command, "markdown").stdout
-        worth_a_comment = write_outputs(render(command, "json").stdout)
+        worth_a_comment = write_outputs(*(render(command, form).stdout for form in ("json", "dbt")))
         print(annotations.stdout, end="")
         log(annotations.stderr)
         status = annotations.returncode

@@ -136,7 +136,7 @@ class Pull:
         )
         assert (done.returncode, done.stderr) == (status, b""), done.stdout
         self.summary = (self.temp / "STEP_SUMMARY").read_text()
-        self.outputs = dict(re.findall(r"(\w+)=(.*)", (self.temp / "OUTPUT").read_text()))
+        self.outputs = dict(re.findall(r"([\w-]+)=(.*)", (self.temp / "OUTPUT").read_text()))
         return done.stdout.decode()
 
 
@@ -155,7 +155,28 @@ def test_a_shallow_checkout_gets_a_comment_a_summary_and_outputs(pull, api, ref)
     assert [comment["body"].partition("\n")[2] for comment in api.comments] == [pull.summary]
     assert pull.outputs.keys() == ACTION["outputs"].keys()
     assert json.loads(Path(pull.outputs.pop("json")).read_text())["summary"]["rebuild"] == 2
-    assert pull.outputs == {"rebuild": "2", "skip": "1", "broken": "0"}
+    assert [pull.outputs[name] for name in ("rebuild", "skip", "broken")] == ["2", "1", "0"]
+
+
+def test_a_dbt_repository_needs_no_set_up(make_repository, api, lineage):
+    files = {
+        "dbt_project.yml": "name: shop\nprofile: shop\nmodel-paths: [sql]",
+        "profiles.yml": "shop: {outputs: {dev: {type: duckdb}}}",
+        "packages.yml": "packages: [{package: dbt-labs/dbt_utils, version: 1.3.0}]",
+        "sql/users.sql": PROJECT["sql/users.sql"],
+        "sql/mail.sql": "{{ config(materialized='incremental') }}"
+        "SELECT email FROM {{ ref('users') }}",
+        "sql/ids.sql": "{{ config(materialized='table') }} SELECT id FROM {{ ref('users') }}",
+    }
+    pull = Pull(make_repository(files), api, lineage.path)
+    pull.push(REWRITE)
+    pull.run(project=".")
+    assert pull.summary.startswith("### lineage: rebuild 2, skip 1,")
+    selected = [each.partition(",")[0] for each in pull.outputs["selector"].split()]
+    assert selected == ["fqn:shop.users", "fqn:shop.mail"]
+    assert pull.outputs["full-refresh"] == "true"
+    pull.push(BREAK)
+    pull.run(status=1, project=".")
 
 
 @pytest.mark.parametrize("login", [BOT, "a-machine-user"])
