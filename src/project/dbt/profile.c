@@ -103,6 +103,21 @@ static bool refuse(Manifest *manifest, const char *message, const char *example)
     return false;
 }
 
+// What the project's linter is set to is a good guess, but may be one of several that it runs on.
+static const char *likely_dialect(const Manifest *manifest) {
+    File *file = project_file(manifest, ".sqlfluff");
+    const Source *source =
+        file ? files_source(manifest->input->files, file, &(Diagnostics){0}) : NULL;
+    Text rest = source ? source->text : text_of("");
+    for (Text word; (word = word_take(&rest)).length;) {
+        const Adapter *adapter = text_is(word, "dialect") ? adapter_find(word_take(&rest)) : NULL;
+        if (adapter) {
+            return adapter->name;
+        }
+    }
+    return "snowflake";
+}
+
 static bool choose_adapter(Manifest *manifest, const Yaml *outputs) {
     const DbtInput *input = manifest->input;
     const Adapter *first = NULL;
@@ -151,7 +166,7 @@ static bool choose_adapter(Manifest *manifest, const Yaml *outputs) {
                       foreign.length
                           ? "the profile's adapter has no dialect of its own here"
                           : "no profiles.yml tells which warehouse this dbt project is for",
-                      foreign.length ? "postgres" : "snowflake");
+                      foreign.length ? "postgres" : likely_dialect(manifest));
     }
     const Dialect *named = dialect_find(text_of(manifest->adapter->name));
     manifest->dialect = input->dialect ? input->dialect
