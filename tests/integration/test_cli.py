@@ -201,6 +201,7 @@ def test_explain_grows_with_the_graph(lineage, write_project, query, depth):
 @pytest.mark.parametrize(
     ("example", "rebuilt", "skipped"),
     [
+        ("dbt", {"orders", "revenue"}, {"customers", "regulars"}),
         ("shop", {"customers", "mailing_list"}, {"daily_revenue", "monthly_revenue"}),
         ("bigquery", {"sales_by_user_type", "heavy_user_share"}, {"product_revenue"}),
     ],

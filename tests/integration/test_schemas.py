@@ -56,10 +56,12 @@ def check(name, document):
     assert not validator(name).is_valid(document | {"format_version": 2})
 
 
-@pytest.fixture(params=["plain", "sqlmesh", "dbt"])
+@pytest.fixture(params=["plain", "sqlmesh", "dbt", "manifest"])
 def sides(request, write_project):
     if request.param == "sqlmesh":
         return ROOT / "examples/shop/before", ROOT / "examples/shop/after"
+    if request.param == "dbt":
+        return ROOT / "examples/dbt/before", ROOT / "examples/dbt/after"
     if request.param == "plain":
         return write_project({"a.sql": OLD}, "old"), write_project({"a.sql": NEW}, "new")
 
@@ -81,6 +83,10 @@ def test_a_schema_is_one(name):
 
 def test_diff(lineage, sides):
     check("diff", lineage.json("diff", *sides))
+
+
+def test_render(lineage, sides):
+    check("render", lineage.json("render", "-p", sides[1]))
 
 
 def test_check_and_explain(lineage, sides):

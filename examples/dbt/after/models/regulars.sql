@@ -1,0 +1,1 @@
+select * from {{ ref('customers') }} where orders >= 5
