@@ -183,6 +183,25 @@ const char *git_path_from_top(Arena *arena, const char *path) {
     return git_top(arena, path, &inner) ? inner : without_prefix(path, "./");
 }
 
+const char *git_sole_folder_with(Arena *arena, const char *folder, const char *name) {
+    const char *pattern = text_format(arena, ":(glob)**/%s", name);
+    GitProcess *git = git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--", pattern));
+    VECTOR(const char *) all = {0};
+    const char *shortest = NULL;
+    for (Text path; git_read_until(git, '\0', &path);) {
+        const char *own = text_copy(arena, (Text){path.data, path.length - strlen(name)});
+        shortest = !shortest || strlen(own) < strlen(shortest) ? own : shortest;
+        PUSH(arena, all, own);
+    }
+    git_finish(git, arena);
+    EACH (const char *, other, all) {
+        if (!text_starts_with(text_of(*other), shortest)) {
+            return NULL;
+        }
+    }
+    return shortest && *shortest ? text_copy(arena, (Text){shortest, strlen(shortest) - 1}) : NULL;
+}
+
 Text git_scripts_outside(Arena *arena, const char *folder) {
     GitProcess *git =
         git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--cached", "--others",

@@ -19,6 +19,10 @@ const char *git_path_from_top(Arena *arena, const char *path);
 // NUL.
 Text git_scripts_outside(Arena *arena, const char *folder);
 
+// The one folder below `folder` in which git tracks a file of that name, leaving out those within
+// another. NULL if there are none, or several.
+const char *git_sole_folder_with(Arena *arena, const char *folder, const char *name);
+
 // The commit where the work in the repository around `path` left `base`, or the main branch if
 // `base` is NULL. Returns NULL with an error that says what to do.
 const char *git_merge_base(Worker *worker, const char *path, const char *base,

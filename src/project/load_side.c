@@ -2,6 +2,7 @@
 #include "project/load_side.h"
 
 #include "files/decode.h"
+#include "files/git.h"
 #include "files/yaml.h"
 #include "project/snapshot/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
@@ -38,7 +39,8 @@ static bool is_project_root(Arena *arena, const char *folder) {
              has(arena, folder, "config.py")));
 }
 
-// The root of the project that the current folder is in. Only a repository is searched.
+// The root of the project that the current folder is in, or else of the one dbt project below it.
+// Only a repository is searched.
 static const char *enclosing_root(Arena *arena) {
     const char *found = NULL;
     const char *folder = ".";
@@ -48,6 +50,7 @@ static const char *enclosing_root(Arena *arena) {
             break;
         }
         if (has(arena, folder, ".git")) {
+            found = found ? found : git_sole_folder_with(arena, ".", DBT_PROJECT);
             return found ? found : ".";
         }
     }
@@ -332,18 +335,23 @@ static bool is_ignored(const void *settings, const char *path) {
 
 static bool recognise_plain(Side *side) {
     FileList listed = files_list(side->roots.items[0]);
+    const char *outermost = NULL;
     EACH (File *, item, listed) {
         File *file = *item;
         const char *name = path_name(file->path);
-        if (strcmp(name, DBT_PROJECT) == 0 && !file->ignored) {
-            Arena *arena = arena_of(side);
-            const char *folder = path_folder(arena, path_join(arena, side->root, file->path));
-            return fail(side, "name that folder as the project, or ignore it in " SETTINGS_FILE,
-                        "%s is not plain SQL: it holds a dbt project in %s", side->root, folder);
+        if (strcmp(name, DBT_PROJECT) == 0 && !file->ignored &&
+            (!outermost || strlen(file->path) < strlen(outermost))) {
+            outermost = file->path;
         }
         if (*name != '.' && path_has_extension(name, ".sql")) {
             PUSH(arena_of(side), side->scripts, file);
         }
+    }
+    if (outermost) {
+        const char *folder =
+            path_folder(arena_of(side), path_join(arena_of(side), side->root, outermost));
+        return fail(side, "name that folder as the project, or ignore it in " SETTINGS_FILE,
+                    "%s is not plain SQL: it holds a dbt project in %s", side->root, folder);
     }
     side->content = side->scripts.count ? CONTENT_PLAIN : CONTENT_NOTHING;
     return true;

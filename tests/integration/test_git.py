@@ -67,6 +67,23 @@ def test_a_part_of_a_project_without_a_mark_is_refused(make_repository, lineage,
     assert rebuilt(work / folder) <= {"users"}
 
 
+def test_the_only_dbt_project_of_a_repository_is_found(make_repository, lineage, rebuilt):
+    files = {
+        "jobs/setup.sql": "SELECT 1",
+        "data/shop/dbt_project.yml": "name: shop",
+        "data/shop/lineage.yaml": "dialect: duckdb",
+        "data/shop/models/a.sql": "SELECT 1 AS id",
+        "data/shop/integration_tests/dbt_project.yml": "name: trial",
+    }
+    folder = make_repository(files)
+    (folder / "data/shop/models/a.sql").write_text("SELECT 2 AS id")
+    assert rebuilt(folder) == {"a"}
+    (folder / "data/dbt").mkdir()
+    (folder / "data/dbt/dbt_project.yml").write_text("name: other")
+    commit(folder)
+    assert "holds a dbt project in data/" in lineage("diff", cwd=folder, status=2).stderr
+
+
 def test_uncommitted_files_count(make_repository, lineage):
     folder = make_repository(PROJECT, branch="master")
     (folder / "sql/new.sql").write_text("SELECT 1 AS a")
