@@ -112,29 +112,34 @@ static void read_scalar(Reader *reader, Yaml *node) {
     }
 }
 
-// False if the map has the key already.
-static bool add_entry(Reader *reader, Yaml *map, Map *keys, YamlItem item) {
+// A key that the map has already keeps its place, and takes the new value.
+static void put_entry(Reader *reader, Yaml *map, Map *keys, YamlItem item) {
     void **seen = map_slot(&reader->scratch, keys, key_of(item.key->text));
     if (*seen) {
-        return false;
+        map->items.items[*(uint32_t *)*seen] = item;
+    } else {
+        *seen = arena_copy(&reader->scratch, &map->items.count, sizeof map->items.count);
+        PUSH(reader->arena, map->items, item);
     }
-    *seen = arena_copy(&reader->scratch, &map->items.count, sizeof map->items.count);
-    PUSH(reader->arena, map->items, item);
-    return true;
 }
 
+// Of a list of maps the first is the strongest, so it goes in last.
 static bool merge(Reader *reader, Yaml *map, Map *keys, const Yaml *from) {
     if (from->kind != YAML_MAP && from->kind != YAML_LIST) {
         return fail(reader, from->at, "<< takes a map or a list of maps");
     }
-    EACH (const YamlItem, item, from->items) {
-        if (item->key) {
-            add_entry(reader, map, keys, *item);
-        } else if (!merge(reader, map, keys, item->value)) {
+    for (uint32_t i = 0, count = from->items.count; i < count; i++) {
+        if (from->kind == YAML_MAP) {
+            put_entry(reader, map, keys, from->items.items[i]);
+        } else if (!merge(reader, map, keys, from->items.items[count - 1 - i].value)) {
             return false;
         }
     }
     return true;
+}
+
+static bool is_merge_key(const Yaml *key) {
+    return !key->quoted && text_is(key->text, "<<");
 }
 
 // Turns the alternating keys and values that were read into entries.
@@ -143,22 +148,30 @@ static bool pair_up(Reader *reader, Yaml *map) {
     uint32_t count = map->items.count;
     map->items.count = map->items.capacity = 0;
     Map keys = {0};
-    Yaml merged = {.kind = YAML_LIST};
+    Map own = {0};
     for (uint32_t i = 0; i + 1 < count; i += 2) {
-        YamlItem item = {flat[i].value, flat[i + 1].value};
-        if (item.key->kind == YAML_LIST || item.key->kind == YAML_MAP) {
-            return fail(reader, item.key->at, "a key cannot be a list or a map");
-        }
-        if (!item.key->quoted && text_is(item.key->text, "<<")) {
-            PUSH(&reader->scratch, merged.items, flat[i + 1]);
-        } else if (!add_entry(reader, map, &keys, item)) {
-            if (!reader->loose) {
-                return fail(reader, item.key->at, "the key %s is given twice", item.key->text.data);
-            }
-            map->items.items[*(uint32_t *)map_get(&keys, key_of(item.key->text))] = item;
+        if (is_merge_key(flat[i].value) && !merge(reader, map, &keys, flat[i + 1].value)) {
+            return false;
         }
     }
-    return merge(reader, map, &keys, &merged);
+    for (uint32_t i = 0; i + 1 < count; i += 2) {
+        const Yaml *key = flat[i].value;
+        if (key->kind == YAML_LIST || key->kind == YAML_MAP) {
+            return fail(reader, key->at, "a key cannot be a list or a map");
+        }
+        if (is_merge_key(key)) {
+            continue;
+        }
+        if (!reader->loose) {
+            void **seen = map_slot(&reader->scratch, &own, key_of(key->text));
+            if (*seen) {
+                return fail(reader, key->at, "the key %s is given twice", key->text.data);
+            }
+            *seen = map;
+        }
+        put_entry(reader, map, &keys, (YamlItem){key, flat[i + 1].value});
+    }
+    return true;
 }
 
 static bool read_value(Reader *reader, size_t depth, Measured *value);

@@ -30,7 +30,7 @@ struct Yaml {
     Text text;       // of a scalar, without quotes and escapes; NUL-ended, and "" for other kinds
     bool quoted;     // a string whatever it looks like: in quotes, a block, or tagged !!str
     const char *tag; // as resolved, or NULL
-    VECTOR(YamlItem) items; // in the order written, with merged keys last; keys do not repeat
+    VECTOR(YamlItem) items; // in the order written, with merged keys first; keys do not repeat
 };
 
 // The source's one document, allocated in `arena`; an empty source is YAML_NULL. Returns NULL
