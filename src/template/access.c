@@ -45,6 +45,15 @@ static Object field_of(const List *list, const Name *name) {
     return (Object){.missing = name};
 }
 
+static const char date_attributes[] = "year month day hour minute second date time strftime "
+                                      "isoformat weekday isoweekday isocalendar toordinal";
+
+// YAML makes a date of 2024-01-31, which is kept as its text.
+static bool may_be_date(Object object) {
+    Text text = object_text(object);
+    return text.length >= strlen("2024-01-31") && ascii_is_digit(*text.data) && text.data[4] == '-';
+}
+
 // What Python's getattr finds, or undefined.
 static Object own_attribute(Render *render, Object object, const Name *name) {
     const Builtin *method = method_find(object, name);
@@ -53,6 +62,9 @@ static Object own_attribute(Render *render, Object object, const Name *name) {
     }
     if (object.kind == OBJECT_NATIVE && object.native->class->attribute) {
         return object.native->class->attribute(render, object, name);
+    }
+    if (may_be_date(object) && name_among(name, date_attributes)) {
+        return render_derive(render, name->text, OPERANDS(object), 0);
     }
     return object.kind == OBJECT_LIST ? field_of(object.list, name) : (Object){.missing = name};
 }

@@ -3,6 +3,11 @@
 
 #include "template/render.h"
 
+// What a value that cannot do something stops with. One written in C may do less than Python's.
+static inline Stop stop_for(Object object) {
+    return object.kind == OBJECT_NATIVE ? STOP_UNSUPPORTED : STOP_ERROR;
+}
+
 typedef struct {
     const Name *name;
     Object value;

@@ -374,6 +374,6 @@ Object render_call(Render *render, Object callee, const Arguments *arguments) {
     if (!callee.kind) {
         return render->lenient ? callee : render_fail_undefined(render, callee);
     }
-    return render_fail(render, STOP_ERROR, "a value of type %s cannot be called",
+    return render_fail(render, stop_for(callee), "a value of type %s cannot be called",
                        object_type(callee));
 }

@@ -86,7 +86,7 @@ Object render_items(Render *render, Object iterable) {
         render_fail(render, STOP_RAISED, "none cannot be iterated");
     } else if (object_is_number(iterable) || iterable.kind == OBJECT_NATIVE ||
                (iterable.kind == OBJECT_DICT && iterable.dict->is_namespace)) {
-        render_fail(render, STOP_ERROR, "a value of type %s cannot be iterated",
+        render_fail(render, stop_for(iterable), "a value of type %s cannot be iterated",
                     object_type(iterable));
     } else if (render_spend(render, iterable.symbolic ? 1 : iterable.length)) {
         inherit_doubt(render, list, iterable);

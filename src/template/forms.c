@@ -108,7 +108,12 @@ static Leaf run_once(Render *render, FormRun *run, const void *context) {
     render->notes = (Summary){0};
     render->segments = (Segments){0};
     render->out.length = 0;
+    uint32_t given = render->decisions.count;
     Object value = run(render, context);
+    if (render->decided < given && render->stop != STOP_UNSUPPORTED) { // the runs form no tree
+        render->stop = STOP_NONE;
+        render_fail(render, STOP_UNSUPPORTED, "the template does not take the same course twice");
+    }
     if (render->stop && render->stop < STOP_RAISED) {
         render->stop = STOP_NONE;
         render_fail(render, STOP_ERROR, "there is no macro or loop here to leave");

@@ -26,7 +26,9 @@ static bool note_printed(Draft *draft, const Form *form, const Captures *capture
 
 static bool shows_environment(const Draft *draft, const Reach *reach) {
     bool shows = reach->reads_environment || draft->context->reads.environment ||
-                 draft->node->hides_place || text_holds_secret(draft->node->compiled);
+                 draft->node->hides_place ||
+                 object_summary(draft->node->config).symbol.traits & SYMBOL_VARIABLE ||
+                 text_holds_secret(draft->node->compiled);
     EACH (DbtNode *const, parent, draft->node->parents) {
         shows |= (*parent)->hides_place;
     }
@@ -108,7 +110,7 @@ bool compiled_overrules(Draft *draft, const Forms *forms) {
         return true;
     }
     bool proved = shown && !note_printed(draft, shown, &captures) && !reads->statements.count &&
-                  (forms->forms.count == 1 || node->confirmed);
+                  !reads->unproved && (forms->forms.count == 1 || node->confirmed);
     if (!proved && reads->variables.count && is_only_form(draft, forms)) {
         Span sql = span_of(source_new(draft->worker->scratch, NULL, node->compiled));
         Hash digest =

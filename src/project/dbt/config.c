@@ -197,17 +197,32 @@ static bool is_default(const Json *value) {
     return false;
 }
 
+static bool python_gets(const Model *model, const Name *key) {
+    Text rest = span_text(model->at);
+    for (Text word, before = {0}; (word = word_take(&rest)).length; before = word) {
+        if (text_is(before, "get") && text_is(word, key->text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void read_setting(const Settings *settings, const Json *value) {
     const Name *key = intern(settings->worker, value->key)->lower;
-    // Python code may read any setting.
-    bool is_python = settings->node->model->language == LANGUAGE_PYTHON;
+    const Model *model = settings->node->model;
+    // Python code may read any setting that it names.
+    bool is_read =
+        model->language == LANGUAGE_PYTHON && (name_is(key, "meta") || python_gets(model, key));
     if (name_among(key, passed_keys) || is_default(value) || read_row_keys(settings, key, value)) {
         return;
     }
-    if (name_among(key, place_keys) || name_is(key, "enabled")) {
+    if (name_is(key, "begin") && text_ends_with(value->text, "T00:00:00")) { // as a manifest has it
+        add(settings, key->text, (Text){value->text.data, strcspn(value->text.data, "T")},
+            EFFECT_ROWS);
+    } else if (name_among(key, place_keys) || name_is(key, "enabled")) {
         add_value(settings, key->text, value,
                   name_is(key, "location") ? place_effect(settings->node) : EFFECT_LAYOUT);
-    } else if (name_among(key, metadata_keys) && !(is_python && name_is(key, "meta"))) {
+    } else if (name_among(key, metadata_keys) && !is_read) {
         add_value(settings, key->text, value, EFFECT_METADATA);
     } else {
         add_value(settings, key->text, value,

@@ -171,8 +171,10 @@ static Object flag_named(Render *render, Object self, const Name *name) {
         return object_bool(run_is_full_refresh(context));
     }
     if (name_is(name, "which")) {
+        DbtNodeType type = context->node ? context->node->type : DBT_MODEL;
+        bool has_own = type == DBT_SNAPSHOT || type == DBT_SEED || type == DBT_TEST;
         return object_word(render_decide(render, render_input(render, "dbt_run", SYMBOL_NUMBER))
-                               ? "run"
+                               ? has_own ? node_type_name(type) : "run"
                                : "build");
     }
     return render_derive(render, name->lower->text, OPERANDS(self.native->identity), 0);
@@ -324,7 +326,7 @@ typedef struct {
 static Object run_afresh(Render *render, const void *data) {
     const Exploration *exploration = data;
     Context *context = context_of(render);
-    context->config = context->own_config = context->results = UNDEFINED;
+    context->config = context->own_config = context->results = context->variables = UNDEFINED;
     context->exists = false;
     return exploration->run(render, exploration->data);
 }

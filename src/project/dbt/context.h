@@ -40,6 +40,7 @@ typedef struct {
     VECTOR(const Package *) packages;
     NameList variables; // that a manifest leaves in doubt
     Objects inputs;     // the symbols that are just a variable whose value compiled SQL may show
+    bool unproved;      // one of `variables` may have been otherwise, whatever that SQL shows
     bool environment;
     bool asks;     // the warehouse or the graph, so that dbt may have compiled it otherwise
     bool lists;    // and for a list, which may be empty
@@ -66,6 +67,7 @@ typedef struct {
     Object last_config; // of the last run that gave any
     Object own_config;  // the node's, as the template has it
     Object results;     // of statements, by name
+    Object variables;   // the lists and dicts that var() has given, which the template may change
     bool exists;        // `this` has been taken to exist
 } Context;
 
@@ -107,7 +109,7 @@ Object variable_symbol(Arena *arena, const Package *package, Text name);
 
 // ---- macros.c
 
-void macros_add(Manifest *manifest, Package *package, Template template);
+void macros_add(Manifest *manifest, Package *package, Template macro);
 // Adds dbt's own, and the digests of all.
 void macros_finish(Manifest *manifest);
 const DbtMacro *macro_in(const Package *package, const Name *name);
@@ -130,6 +132,7 @@ typedef struct {
     VECTOR(const Package *) packages;
     NameList variables; // that a manifest leaves in doubt
     bool reads_graph, reads_meta, reads_columns, reads_environment, reads_warehouse, reads_run;
+    bool reads_place;         // its file's, or its labels
     bool computes_references; // the name that it gives ref or source is no literal
     bool has_macros;          // of the project
 } Reach;
@@ -139,8 +142,9 @@ Reach reach_of(Context *context, Template template);
 // Of the packages that are not installed.
 Reach reach_of_missing(Context *context);
 Reach reach_of_text(Context *context, Text text);
-// Of what the project has in place of these macros of dbt's, which spaces separate.
-Reach reach_of_overrides(Context *context, const char *names);
+// Of the macros that any package has under one of `names`, and of those that stand in for one of
+// `builtins`, which are dbt's. Spaces separate them.
+Reach reach_of_overrides(Context *context, const char *names, const char *builtins);
 
 // ---- relations.c, warehouse.c, graph.c
 

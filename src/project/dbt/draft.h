@@ -12,6 +12,7 @@ typedef struct {
     // In the worker's scratch arena.
     DbtNodes wholly_read;     // may repeat
     NameList doubts;          // the variables that it turns on and a manifest does not hold
+    Object hook_conditions;   // a symbol for all that decides which hooks run, or undefined
     uint32_t statements_seen; // of those that its templates send to the warehouse
 } Draft;
 
@@ -23,6 +24,8 @@ Statement *draft_add_statement(Draft *draft, StatementRole role, Text sql, Span 
                                const Segments *segments);
 // Adds what its templates have sent to the warehouse since this was last called.
 void draft_add_sent(Draft *draft, StatementRole role_of_writes);
+// Makes the parents' columns count that its hooks, or the queries of its templates, turn on.
+void draft_add_asked_columns(Draft *draft);
 // Makes all that unrendered code may do count.
 void draft_add_reach(Draft *draft, const Reach *reach, const char *key);
 // The same for the packages that are not installed, if it reads their tables.

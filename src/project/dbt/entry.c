@@ -81,8 +81,22 @@ static void read_source(Worker *worker, const Manifest *manifest, DbtNode *node,
     for (int part = 0; part < PART_COUNT; part++) {
         property_add(worker->arena, model, part_name(part), object_text(node->relation.parts[part]),
                      EFFECT_ROWS);
+        const Name *name = object_name(worker, node->relation.parts[part]);
+        CaseRule rule = manifest->dialect->table_case;
+        if (!text_has_symbol(name_text(name)) &&
+            dialect_fold(worker, rule, name, node->relation.quoted[part]) !=
+                dialect_fold(worker, rule, name, !manifest->adapter->unquoted)) {
+            property_add(worker->arena, model, "quoting", text_of(part_name(part)), EFFECT_ROWS);
+        }
     }
     add_value(worker, model, "external", json_get(entry, "external"), EFFECT_ROWS);
+    // An external table is made from the columns that it lists.
+    Hash columns = {0};
+    EACH_JSON (column, model_property(model, "external") ? json_get(entry, "columns") : NULL) {
+        columns = hash_pair(hash_pair(columns, hash_text(column->key)),
+                            hash_strings(json_get(column, "data_type")));
+    }
+    property_add_hash(worker->arena, model, "its external columns", columns, EFFECT_ROWS);
     add_value(worker, model, "unrendered_database", json_get(entry, "unrendered_database"),
               EFFECT_METADATA);
     add_value(worker, model, "unrendered_schema", json_get(entry, "unrendered_schema"),

@@ -1,11 +1,40 @@
 // What a template sees of nodes and of the target: `model`, `config`, `graph` and `target`.
-#include "project/dbt/context.h"
+#include "project/dbt/parse.h"
 
 // The settings that every config has in dbt, as Jinja.
 static const char *const null_settings = "alias schema database unique_key incremental_strategy "
                                          "full_refresh group event_time batch_size begin";
 static const char *const dict_settings = "meta persist_docs quoting column_types grants";
 static const char *const list_settings = "tags packages";
+
+static const char *const word_settings[][2] = {
+    {"on_schema_change", "ignore"}, {"on_configuration_change", "apply"}, {"access", "protected"}};
+
+// What dbt has on some kinds of node, and is not kept here.
+static const char other_attributes[] =
+    "refs sources metrics functions checksum contract constraints patch_path compiled "
+    "compiled_code "
+    "compiled_sql compiled_path build_path created_at unrendered_config docs doc_blocks "
+    "extra_ctes primary_key time_spine root_path";
+static const char source_attributes[] = "loader source_description source_meta loaded_at_field "
+                                        "loaded_at_query freshness quoting external";
+static const char test_attributes[] = "test_metadata attached_node column_name file_key_name";
+
+// Each is a dict to dbt, and goes by both spellings.
+static void add_hooks(Render *render, Object view, const char *key, const char *other_key) {
+    Object hooks = render_list(render, LIST_LIST);
+    Objects given = object_items(dict_get(view, key));
+    EACH (const Object, item, given) {
+        Object hook = item->kind == OBJECT_DICT ? *item : render_dict(render);
+        if (item->kind != OBJECT_DICT) {
+            dict_set(render->arena, hook, "sql", *item);
+            dict_set(render->arena, hook, "transaction", object_bool(true));
+        }
+        list_add(render->arena, hooks, hook);
+    }
+    dict_set(render->arena, view, key, hooks);
+    dict_set(render->arena, view, other_key, hooks);
+}
 
 static Object config_view(Render *render, const DbtNode *node) {
     static const char *const kinds[] = {"view", "snapshot", "function", "seed", "", "view", "test"};
@@ -23,15 +52,17 @@ static Object config_view(Render *render, const DbtNode *node) {
     }
     dict_set(render->arena, view, "enabled", object_bool(true));
     dict_set(render->arena, view, "materialized", object_word(kinds[node->type]));
-    dict_set(render->arena, view, "on_schema_change", object_word("ignore"));
-    dict_set(render->arena, view, "pre-hook", render_list(render, LIST_LIST));
-    dict_set(render->arena, view, "post-hook", render_list(render, LIST_LIST));
+    for (size_t i = 0; i < COUNT_OF(word_settings); i++) {
+        dict_set(render->arena, view, word_settings[i][0], object_word(word_settings[i][1]));
+    }
     Object contract = render_dict(render);
     dict_set(render->arena, contract, "enforced", object_bool(false));
     dict_set(render->arena, view, "contract", contract);
     EACH_ENTRY (entry, config) {
         dict_put(render->arena, view, entry->key, entry->value);
     }
+    add_hooks(render, view, "pre-hook", "pre_hook");
+    add_hooks(render, view, "post-hook", "post_hook");
     return view;
 }
 
@@ -59,10 +90,44 @@ static Object parents_of(Render *render, const DbtNode *node) {
     return depends_on;
 }
 
+// Each has all that dbt gives a column, whether or not that is written.
+static Object columns_of(Render *render, const DbtNode *node) {
+    Object columns = choices_as_symbols(render, dict_get(node->entry, "columns"));
+    EACH_ENTRY (entry, columns) {
+        Object column = render_dict(render);
+        Object config = render_dict(render);
+        dict_set(render->arena, column, "description", object_word(""));
+        dict_set(render->arena, column, "meta", render_dict(render));
+        dict_set(render->arena, column, "data_type", NONE);
+        dict_set(render->arena, column, "constraints", render_list(render, LIST_LIST));
+        dict_set(render->arena, column, "quote", NONE);
+        dict_set(render->arena, column, "tags", render_list(render, LIST_LIST));
+        EACH_ENTRY (field, entry->value) {
+            dict_put(render->arena, column, field->key, field->value);
+        }
+        dict_set(render->arena, config, "meta", dict_get(column, "meta"));
+        dict_set(render->arena, config, "tags", dict_get(column, "tags"));
+        dict_set(render->arena, column, "config", config);
+        entry->value = column;
+    }
+    return columns.kind ? columns : render_dict(render);
+}
+
+// It may follow from anything that the node's files say.
+static Object other_attribute(Render *render, const DbtNode *node, const Name *name) {
+    Summary summary = object_summary(node->entry);
+    summary_add(&summary, node->config);
+    Hash parts[] = {summary.symbol.hash, name->hash, hash_text(span_text(node->model->at)),
+                    node->file ? node->file->file->digest : hash_number(0),
+                    node->patch ? node->patch->file->file->digest : hash_number(0)};
+    summary.symbol = (Symbol){name_text(name), hash_list(parts, COUNT_OF(parts)), 0, 0};
+    return render_symbol(render, summary, 0);
+}
+
 static Object node_attribute(Render *render, Object self, const Name *name) {
     const DbtNode *node = self.native->data;
     bool named = node->written.kind && context_of(render)->phase == PHASE_RUN;
-    if (name_among(name, "config tags meta")) {
+    if (name_among(name, "config tags meta group access")) {
         Object config = config_of(render, node);
         return name_is(name, "config") ? config : dict_get(config, name->text);
     }
@@ -80,27 +145,25 @@ static Object node_attribute(Render *render, Object self, const Name *name) {
         return name_is(name, "depends_on") ? parents_of(render, node)
                                            : object_string(span_text(node->model->at));
     }
+    if (name_among(name, "columns language")) {
+        return name_is(name, "columns")
+                   ? columns_of(render, node)
+                   : object_word(node->model->language == LANGUAGE_PYTHON ? "python" : "sql");
+    }
     Object value = dict_get(node->entry, name->text);
-    if (value.kind || name_among(name, "version latest_version deprecation_date batch group")) {
+    if (value.kind || name_among(name, "version latest_version deprecation_date batch")) {
         bool batched =
             name_is(name, "batch") && node->strategy && name_is(node->strategy, "microbatch");
         return value.kind ? choices_as_symbols(render, value)
                : batched  ? render_input(render, "batch", 0)
                           : NONE;
     }
-    if (name_among(name, "description columns")) {
-        return name_is(name, "columns") ? render_dict(render) : object_word("");
-    }
-    Object raw = object_string(span_text(node->model->at));
-    return name_among(name, "refs sources metrics checksum access contract constraints patch_path "
-                            "compiled_code compiled_sql "
-                            "build_path created_at unrendered_config language docs test_metadata "
-                            "attached_node column_name")
-               ? render_derive(
-                     render, name->text,
-                     OPERANDS(self.native->identity, raw, choices_as_symbols(render, node->entry)),
-                     0)
-               : UNDEFINED;
+    bool other = name_among(name, other_attributes) ||
+                 (node->type == DBT_SOURCE && name_among(name, source_attributes)) ||
+                 (node->type == DBT_TEST && name_among(name, test_attributes));
+    return other                          ? other_attribute(render, node, name)
+           : name_is(name, "description") ? object_word("")
+                                          : UNDEFINED;
 }
 
 static Object node_get(Call *call) {
@@ -117,6 +180,10 @@ static Object node_contents(Render *render, Object self) {
     for (Text key; (key = word_take(&rest)).length;) {
         dict_put(render->arena, contents, object_string(key),
                  node_attribute(render, self, intern(render->worker, key)));
+    }
+    rest = text_of("columns description depends_on fqn raw_code"); // too dear to make each time
+    for (Text key; (key = word_take(&rest)).length;) {
+        dict_put(render->arena, contents, object_string(key), UNDEFINED);
     }
     EACH_ENTRY (entry, node->entry) {
         if (!dict_find(contents, entry->key) && !object_container(entry->value)) {
@@ -302,6 +369,11 @@ static Object target_field(Context *context, const char *key, bool with_environm
         Object digest = with_environment ? dict_get(target->environment, key) : UNDEFINED;
         symbol.hash =
             digest.kind ? hash_pair(symbol.hash, object_summary(digest).symbol.hash) : symbol.hash;
+        symbol.hash.low += (uint64_t)dict_get(target->others, key).integer;
+    }
+    if (word_is_among(text_of(key), "threads port")) {
+        symbol.traits = SYMBOL_NUMBER;
+        return object_unknown(context->render.arena, symbol);
     }
     return object_unknown_text(context->render.arena, symbol);
 }
@@ -318,8 +390,19 @@ static Object target_attribute(Render *render, Object self, const Name *name) {
                : UNDEFINED;
 }
 
+// Adapters differ in which settings they have, so the default may be what is given.
+static Object target_get(Call *call) {
+    Object value = node_get(call);
+    bool usual =
+        word_is_among(text_of(usual_key(object_name(call->render->worker, call->at[0])->text)),
+                      "name target_name database schema");
+    return value.symbolic && call->given & 2 && !usual
+               ? render_derive(call->render, "get", OPERANDS(value, call->at[1]), GIVES_TEXT)
+               : value;
+}
+
 Object target_object(Render *render) {
-    static const Builtin methods[] = {{"get", "key default", node_get, TAKES_UNKNOWN}, {0}};
+    static const Builtin methods[] = {{"get", "key default", target_get, TAKES_UNKNOWN}, {0}};
     static const Class class = {"target", methods, target_attribute, NULL, NULL};
     static const Native native = {.class = &class};
     (void)render;

@@ -116,7 +116,8 @@ static Text with_own_table_named(const Draft *draft, Text sql) {
     Buffer text = {0};
     for (const char *at; own.length && (at = memmem(sql.data, sql.length, own.data, own.length));) {
         size_t end = (size_t)(at - sql.data) + own.length;
-        bool whole = end == sql.length || !ascii_is_word(sql.data[end]);
+        // In a string the name is data.
+        bool whole = end == sql.length || !(ascii_is_word(sql.data[end]) || sql.data[end] == '\'');
         buffer_add(&text, (Text){sql.data, whole ? end - own.length : end});
         buffer_add_string(&text, whole ? THIS_MODEL : "");
         sql = (Text){sql.data + end, sql.length - end};
@@ -181,6 +182,11 @@ static Effect add_hook(Draft *draft, StatementRole role, const char *key, Object
                                      hook.kind == OBJECT_DICT ? dict_get(hook, "sql") : *value, at);
             most = effect > most ? effect : most;
         }
+        if (most == EFFECT_ROWS && !setting_may_hold(dict_get(hook, "transaction"), true)) {
+            property_add_hash(draft->worker->arena, draft->node->model, // so in another order
+                              "a hook outside the transaction",
+                              object_summary(dict_get(hook, "sql")).symbol.hash, most);
+        }
         if (hook.kind == OBJECT_NATIVE) {
             model_add_property(draft->worker->arena, draft->node->model, key,
                                object_text(hook.native->identity), most, at);
@@ -209,6 +215,10 @@ static Effect add_hook(Draft *draft, StatementRole role, const char *key, Object
         property_add_hash(draft->worker->arena, draft->node->model,
                           text_format(draft->worker->arena, "when its %s runs", key),
                           forms.summary.symbol.hash, most);
+        if (most == EFFECT_ROWS) {
+            summary_add(&forms.summary, draft->hook_conditions);
+            draft->hook_conditions = render_symbol(&context->render, forms.summary, 0);
+        }
     }
     if (most == EFFECT_ROWS) {
         draft_doubt(draft, context->reads.variables);
@@ -266,7 +276,8 @@ static Text first_name(Text text) {
     return (Text){text.data, end};
 }
 
-// The nodes that follow UPDATE, INTO, TRUNCATE, TABLE or DELETE FROM.
+// The nodes that follow UPDATE, INTO, TRUNCATE, TABLE or DELETE FROM. One of a run's results is
+// any.
 static DbtNodes nodes_written(Worker *worker, const Manifest *manifest, Text text) {
     DbtNodes nodes = {0};
     Text previous = {0};
@@ -279,6 +290,13 @@ static DbtNodes nodes_written(Worker *worker, const Manifest *manifest, Text tex
                                                 text_of(text_copy(worker->scratch, target))));
             if (exact) {
                 PUSH(worker->scratch, nodes, manifest_find(manifest, exact->id));
+            }
+            Symbol symbol = {0};
+            bool each = symbol_find(target, &symbol).data && text_is(symbol.label, "results");
+            for (uint32_t i = 0; each && i < manifest->nodes.count; i++) {
+                if (manifest->nodes.items[i]->type != DBT_SOURCE) {
+                    PUSH(worker->scratch, nodes, manifest->nodes.items[i]);
+                }
             }
             for (Text part; !exact && (part = word_take(&target)).length;) {
                 add_nodes_called(worker, manifest, part, &nodes);

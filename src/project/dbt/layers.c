@@ -84,7 +84,7 @@ ConfigLevel *config_level(Context *context, const Yaml *yaml) {
         if (item.value->kind == YAML_MAP && !marked) {
             ConfigLevel *inner = config_level(context, item.value);
             *map_slot(arena, &level->inner, map_key(intern(context->render.worker, key))) = inner;
-        } else if (marked || item.value->kind != YAML_NULL) {
+        } else {
             Object value =
                 config_settle(context, key, object_of_yaml(arena, item.value), item.value->at);
             PUSH(arena, level->settings, (ConfigSetting){key, value, item.key->at});

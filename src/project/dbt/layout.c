@@ -141,6 +141,13 @@ static void want_folder(Manifest *manifest, Package *package, FolderKind kind, c
            strchr("/", path[outside + 2])) {
         outside += 2 + (path[outside + 2] != '\0');
     }
+    // A listing passes over hidden folders, so one that is asked for is a root of its own.
+    for (const char *part = path + outside; !package->installed && *part;) {
+        bool hidden = *part == '.';
+        part += strcspn(part, "/");
+        part += *part == '/';
+        outside = hidden ? (size_t)(part - path) : outside;
+    }
     const char *shown = package->installed
                             ? "dbt_packages"
                             : path_normal(arena, text_copy(arena, (Text){path, outside}));
@@ -332,6 +339,22 @@ static bool is_ignored(const Source *rules, Arena *arena, const char *path) {
     return ignored;
 }
 
+// As the innermost folder that wants it has it. Its `inner` is NULL if none does.
+static DbtFile file_in(const Tree *tree, File *file) {
+    DbtFile own = {.files = tree->files, .file = file};
+    EACH (const Folder, folder, tree->folders) {
+        const char *inner = text_starts_with(text_of(file->path), folder->prefix)
+                                ? file->path + strlen(folder->prefix)
+                                : NULL;
+        DbtFileKind kind;
+        if (inner && (!own.inner || inner > own.inner) &&
+            kind_of_file(folder->kind, inner, &kind)) {
+            own = (DbtFile){kind, folder->package, tree->files, file, .inner = inner};
+        }
+    }
+    return own;
+}
+
 static bool list_tree(Manifest *manifest, const Tree *tree, const Source *ignored) {
     Arena *arena = arena_of(manifest);
     if (!files_scan(tree->files, manifest->errors)) {
@@ -339,20 +362,12 @@ static bool list_tree(Manifest *manifest, const Tree *tree, const Source *ignore
     }
     FileList files = files_list(tree->files);
     EACH (File *, file, files) {
-        EACH (const Folder, folder, tree->folders) {
-            DbtFile own = {.package = folder->package, .files = tree->files, .file = *file};
-            own.inner = text_starts_with(text_of((*file)->path), folder->prefix)
-                            ? (*file)->path + strlen(folder->prefix)
-                            : NULL;
-            if (own.inner && kind_of_file(folder->kind, own.inner, &own.kind)) {
-                own.path =
-                    *tree->shown ? path_join(arena, tree->shown, (*file)->path) : (*file)->path;
-                if (folder->package != manifest->root ||
-                    !is_ignored(ignored, manifest->worker->scratch, own.path)) {
-                    PUSH(arena, manifest->files, own);
-                }
-                break;
-            }
+        DbtFile own = file_in(tree, *file);
+        own.path = own.inner && *tree->shown ? path_join(arena, tree->shown, (*file)->path)
+                                             : (*file)->path;
+        if (own.inner && (own.package != manifest->root ||
+                          !is_ignored(ignored, manifest->worker->scratch, own.path))) {
+            PUSH(arena, manifest->files, own);
         }
     }
     return true;

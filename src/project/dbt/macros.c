@@ -117,6 +117,9 @@ static Object package_macro(Render *render, Object self, const Name *name) {
     const DbtMacro *macro = macro_in(package, name);
     Object own = package ? UNDEFINED : own_macro(context_of(render), name);
     context_add_package(context_of(render), package);
+    if (!macro && name_among(name, "keys values items")) {
+        return render_fail(render, STOP_UNSUPPORTED, "a package's macros cannot be listed here");
+    }
     if (!package && !own.kind && !render->lenient) {
         return render_fail(render, STOP_UNSUPPORTED, "dbt's macro %s is not one that lineage has",
                            name->text);
@@ -143,12 +146,29 @@ Object macros_look_up(Context *context, const Name *name) {
     return macro ? macro_object(macro) : own_macro(context, name);
 }
 
-// The packages in which a namespace's macros are sought.
-static Objects search_order(Context *context, Object namespace) {
+// A manifest does not hold the order that it was made with, which counts if packages compete.
+static void doubt_order(Context *context, Object name) {
+    Worker *worker = context->render.worker;
+    const Manifest *manifest = context->manifest;
+    const DbtMacros *all = manifest_is_json(manifest) && manifest->knowledge == VARIABLES_ASSUMED
+                               ? map_get(&manifest->by_suffix, map_key(object_name(worker, name)))
+                               : NULL;
+    for (uint32_t i = 1; all && i < all->count; i++) {
+        if (all->items[i]->package && all->items[i]->package != all->items[0]->package) {
+            const Name *key = intern_string(worker, "dispatch");
+            PUSH(context->render.arena, context->reads.variables, key);
+            return;
+        }
+    }
+}
+
+// The packages in which a namespace's macro is sought.
+static Objects search_order(Context *context, Object macro, Object namespace) {
     const Manifest *manifest = context->manifest;
     Objects rules = object_items(manifest->dispatch);
     EACH (const Object, rule, rules) {
         if (object_equal(dict_get(*rule, "macro_namespace"), namespace)) {
+            doubt_order(context, macro);
             return object_items(dict_get(*rule, "search_order"));
         }
     }
@@ -197,8 +217,8 @@ static Object dispatch_within(Context *context, const Name *package, Text name) 
 Object macros_dispatch(Call *call) {
     Context *context = context_of(call->render);
     Text name = object_text(call->at[0]);
-    Objects order =
-        object_is_given(call->at[1]) ? search_order(context, call->at[1]) : (Objects){0};
+    Objects order = object_is_given(call->at[1]) ? search_order(context, call->at[0], call->at[1])
+                                                 : (Objects){0};
     Object found = order.count ? UNDEFINED : dispatch_within(context, NULL, name);
     for (uint32_t i = 0; i < order.count && !found.kind; i++) {
         if (object_has_unknown(order.items[i])) {

@@ -195,6 +195,7 @@ typedef struct {
     const Name *name;
     Object settings;    // rendered, and only those that tell where and how tables are built
     Object environment; // those of them that come from variables which are set here
+    Object others;      // a digest of each further one but its credentials, if the project has it
     Hash written;       // of the settings that can change data, if the project has the file
 } DbtTarget;
 
@@ -222,6 +223,7 @@ struct Manifest {
     Object overrides;          // --var
     Object dispatch;
     bool quoted[PART_COUNT];
+    Hash flags;               // of its quoting, and of the flags that can change data
     bool prefers_own_package; // a package's ref() looks there before the root project
 
     Package *root;

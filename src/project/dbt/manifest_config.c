@@ -61,6 +61,63 @@ static void lay_over(Overlay *overlay, Text key, Object setting) {
     }
 }
 
+// ---- dbt has rendered the properties files, and kept no trace of what the environment gave them.
+
+static Object hidden(Arena *arena, Object value) {
+    Text text = json_of_object(arena, value)->text;
+    return object_unknown_text(arena, (Symbol){text_of("hidden"), secret_digest(text_of(""), text),
+                                               SYMBOL_WORD | SYMBOL_VARIABLE, 0});
+}
+
+// Hides what stands where the source, `written`, has a variable. Returns whether it hid anything.
+static bool hide_like(Arena *arena, Object *value, Object written) {
+    if (!value || !(object_summary(written).symbol.traits & SYMBOL_VARIABLE)) {
+        return false;
+    }
+    bool hid = false;
+    EACH_ENTRY (entry, *value) {
+        const Object *own = dict_find(written, entry->key);
+        hid |= !word_is_among(object_text(entry->key), "pre-hook post-hook") &&
+               hide_like(arena, &entry->value,
+                         own                           ? *own
+                         : written.kind == OBJECT_DICT ? NONE
+                                                       : written);
+    }
+    EACH (Object, item, object_items(*value)) {
+        bool plain = false;
+        EACH (const Object, own, object_items(written)) {
+            plain |= object_equal(*own, *item);
+        }
+        hid |= !plain && hide_like(arena, item, written);
+    }
+    if (value->kind >= OBJECT_INTEGER && value->kind <= OBJECT_STRING && !value->symbolic) {
+        *value = hidden(arena, *value);
+        hid = true;
+    }
+    return hid;
+}
+
+static void hide_environment(Arena *arena, const Manifest *manifest, DbtNode *node) {
+    const DbtNode *same = manifest->faces_source && manifest->other
+                              ? manifest_find(manifest->other, node->model->id)
+                              : NULL;
+    if (!same) {
+        return;
+    }
+    bool hid = hide_like(arena, &node->config, same->config);
+    hid |= hide_like(arena, dict_find(node->entry, object_word("external")),
+                     dict_get(same->entry, "external"));
+    for (int part = 0; node->type == DBT_SOURCE && part < PART_COUNT; part++) {
+        hid |= hide_like(arena, &node->relation.parts[part], same->relation.parts[part]);
+    }
+    node->hides_place |= hid && (node->type == DBT_SOURCE || same->hides_place ||
+                                 object_has_unknown(dict_get(node->config, "alias")) ||
+                                 object_has_unknown(dict_get(node->config, "schema")) ||
+                                 object_has_unknown(dict_get(node->config, "database")));
+}
+
+// ---- Each node
+
 static void restore_config(Worker *worker, const Manifest *manifest, DbtNode *node) {
     Overlay overlay = {
         context_new(worker, manifest, node->package, NULL, PHASE_PROPERTIES), node, {0}};
@@ -76,7 +133,7 @@ static void restore_config(Worker *worker, const Manifest *manifest, DbtNode *no
     Template template =
         node->model->language == LANGUAGE_PYTHON ? python_calls(context, node) : node->template;
     Object own = template.term ? node_parse(context, node, template) : UNDEFINED;
-    if (node->plain_config) {
+    if (node->plain_config && !context->reads.unproved) {
         context_forget_doubts(context);
     }
     EACH_ENTRY (entry, own) {
@@ -127,7 +184,12 @@ static void restore_source(Worker *worker, const Manifest *manifest, DbtNode *no
                            ? target_place(context, "database")
                            : context_settle(context, written, node->model->at);
         Text text = text_trim(name_text(object_name(worker, value)));
-        if (text_has_symbol(text) && node->relation.parts[part].length) {
+        // A variable in it may have had another value than is assumed.
+        if (text_has_symbol(text) && node->relation.parts[part].length &&
+            !symbols_may_match(text, object_text(node->relation.parts[part]))) {
+            node->relation.parts[part] = hidden(worker->arena, node->relation.parts[part]);
+            node->hides_place = true;
+        } else if (text_has_symbol(text) && node->relation.parts[part].length) {
             node->relation.parts[part] = object_string(text);
             node->hides_place |= context->reads.environment;
             if (context->reads.environment || context->reads.variables.count) {
@@ -161,6 +223,7 @@ static void restore_node(Worker *worker, void *data, size_t index) {
     if (node->type == DBT_SOURCE) {
         restore_source(worker, manifest, node);
     }
+    hide_environment(worker->arena, manifest, node);
 }
 
 void manifest_parse(Manifest *manifest) {

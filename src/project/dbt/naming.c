@@ -132,7 +132,7 @@ static void add_spellings(Worker *worker, const Manifest *manifest, DbtNode *nod
 }
 
 // The macros may have run with other variables than those that are assumed.
-static void follow_manifest(DbtNode *node, int part) {
+static void follow_manifest(const Manifest *manifest, DbtNode *node, int part) {
     const DbtRelation *real = &node->built_as;
     Objects spellings = spellings_of(node, part);
     bool agrees = !real->parts[part].length;
@@ -140,6 +140,9 @@ static void follow_manifest(DbtNode *node, int part) {
         agrees |= spelling->length &&
                   symbols_may_match(object_text(*spelling), object_text(real->parts[part]));
     }
+    // Only the name itself shows the value of a variable in it.
+    agrees &= !(real->parts[part].length && manifest->knowledge == VARIABLES_UNKNOWN &&
+                object_summary(node->relation.parts[part]).symbol.traits & SYMBOL_VARIABLE);
     if (!agrees && !node->hides_place) {
         node->relation.parts[part] = real->parts[part];
         node->spellings[part].count = 0;
@@ -155,7 +158,7 @@ static void name_built_node(Worker *worker, const Manifest *manifest, DbtNode *n
         bool compiled = node->built_as.type.kind;
         name_part(context, node, part);
         node->hides_place |= context->reads.environment;
-        follow_manifest(node, part);
+        follow_manifest(manifest, node, part);
         relation->quoted[part] =
             setting_may_hold(dict_get(dict_get(node->config, "quoting"), part_name(part)),
                              compiled ? node->built_as.quoted[part] : relation->quoted[part]);

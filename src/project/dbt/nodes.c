@@ -2,6 +2,7 @@
 #include "project/dbt/values.h"
 
 #include "project/dbt/manifest.h"
+#include "project/dbt/properties.h"
 
 Package *manifest_package(Manifest *manifest, const Name *name) {
     Arena *arena = manifest->worker->arena;
@@ -162,6 +163,13 @@ static void add_rival(Manifest *manifest, DbtNode *first, DbtNode *node) {
         number++;
     }
     first->rival = node;
+    // Their readers name one table, so which of them fills it is a matter of its rows.
+    for (int own = 0; own < 2; own++) {
+        const DbtNode *each = own ? node : first;
+        property_add_hash(manifest->worker->arena, each->model, "which file of its name is enabled",
+                          object_summary(dict_get(each->config, "enabled")).symbol.hash,
+                          EFFECT_ROWS);
+    }
     node->model->id =
         intern_string(manifest->worker, text_format(manifest->worker->scratch, "%s.%u",
                                                     node->model->id->text, number));

@@ -68,10 +68,13 @@ static Object latest_version(Context *context, const Yaml *entry) {
     const Yaml *versions = yaml_get(entry, "versions");
     for (uint32_t i = 0; !yaml_get(entry, "latest_version") && i < versions->items.count; i++) {
         Object own = property_value(context, yaml_get(versions->items.items[i].value, "v"));
-        bool later = object_is_number(own) && object_is_number(latest)
-                         ? object_real(own) > object_real(latest)
-                         : strcmp(object_name(context->render.worker, own)->text,
-                                  object_name(context->render.worker, latest)->text) > 0;
+        const Name *names[] = {object_name(context->render.worker, own),
+                               object_name(context->render.worker, latest)};
+        Object numbers[] = {number_read_float(context->render.arena, name_text(names[0])),
+                            number_read_float(context->render.arena, name_text(names[1]))};
+        bool later = object_is_number(numbers[0]) && object_is_number(numbers[1])
+                         ? object_real(numbers[0]) > object_real(numbers[1])
+                         : strcmp(names[0]->text, names[1]->text) > 0;
         latest = later ? own : latest;
     }
     return latest;
@@ -223,6 +226,20 @@ static void add_operations(Manifest *manifest, const Package *package, const cha
     }
 }
 
+// A flag that is not known to be about the command itself may change what any table holds.
+static bool is_weighty_flag(Text name) {
+    Text rest = text_of("log_ use_colors warn_error state_modified_ require_ send_anonymous_ "
+                        "partial_parse static_parser use_experimental_parser printer_width debug "
+                        "fail_fast write_json version_check indirect_selection cache_selected_only "
+                        "populate_cache source_freshness_ skip_nodes_ validate_macro_args");
+    for (Text start; (start = word_take(&rest)).length;) {
+        if (name.length >= start.length && text_equal((Text){name.data, start.length}, start)) {
+            return text_ends_with(name, "_materializations") || text_ends_with(name, "_strategy");
+        }
+    }
+    return true;
+}
+
 void package_read_settings(Manifest *manifest, Package *package) {
     static const char *const sections[] = {"models",  "snapshots", "functions", "seeds",
                                            "sources", "",          "data_tests"};
@@ -237,10 +254,18 @@ void package_read_settings(Manifest *manifest, Package *package) {
         Object flags = property_value(context, yaml_get(package->project, "flags"));
         manifest->prefers_own_package = setting_may_hold(
             dict_get(flags, "require_ref_searches_node_package_before_root"), false);
+        EACH_ENTRY (flag, flags) {
+            Summary both = object_summary(flag->key);
+            summary_add(&both, flag->value);
+            manifest->flags.low +=
+                is_weighty_flag(object_text(flag->key)) ? both.symbol.hash.low : 0;
+        }
         Object quoting = property_value(context, yaml_get(package->project, "quoting"));
         for (int part = 0; part < PART_COUNT; part++) {
             manifest->quoted[part] =
                 setting_may_hold(dict_get(quoting, part_name(part)), !manifest->adapter->unquoted);
+            manifest->flags.low += (uint64_t)(manifest->quoted[part] == manifest->adapter->unquoted)
+                                   << part;
         }
     }
     context_free(context);

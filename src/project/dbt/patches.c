@@ -55,6 +55,18 @@ static void copy_fields(Context *context, Object into, const Yaml *from, const c
     }
 }
 
+// A template may read any field, also one that dbt makes nothing of.
+static void add_column_fields(Context *context, Object column, const Yaml *from) {
+    for (uint32_t i = 0; from && from->kind == YAML_MAP && i < from->items.count; i++) {
+        YamlItem item = from->items.items[i];
+        if (item.value->kind != YAML_NULL &&
+            !word_is_among(item.key->text, "tests data_tests config")) {
+            config_set(context->render.worker->arena, column, item.key->text,
+                       property_value(context, item.value));
+        }
+    }
+}
+
 void patch_describe(Context *context, DbtNode *node, const Patch *patch) {
     Arena *arena = context->render.worker->arena;
     const char *fields = "description constraints deprecation_date external arguments returns";
@@ -64,9 +76,8 @@ void patch_describe(Context *context, DbtNode *node, const Patch *patch) {
     Object columns = entries.count ? dict_new(arena) : UNDEFINED;
     EACH (const Yaml *const, entry, entries) {
         Object column = dict_new(arena);
-        copy_fields(context, column, *entry,
-                    "name description data_type tags meta constraints quote");
-        copy_fields(context, column, yaml_get(*entry, "config"), "tags meta");
+        add_column_fields(context, column, *entry);
+        add_column_fields(context, column, yaml_get(*entry, "config"));
         dict_put(
             arena, columns,
             object_string(name_text(object_name(context->render.worker, dict_get(column, "name")))),

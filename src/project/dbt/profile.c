@@ -52,10 +52,16 @@ static Object database_of_file(Arena *arena, Object path) {
                : object_string((Text){name, dot ? (size_t)(dot - name) : strlen(name)});
 }
 
+static bool is_credential(Text key) {
+    return strstr(key.data, "pass") || strstr(key.data, "secret") || strstr(key.data, "token") ||
+           strstr(key.data, "key");
+}
+
 static DbtTarget read_target(Manifest *manifest, YamlItem output, bool committed) {
     Worker *worker = manifest->worker;
     Arena *arena = worker->arena;
-    DbtTarget target = {intern(worker, output.key->text), dict_new(arena), dict_new(arena), {0}};
+    DbtTarget target = {
+        intern(worker, output.key->text), dict_new(arena), dict_new(arena), dict_new(arena), {0}};
     EACH (const YamlItem, item, output.value->items) {
         Text key = item->key ? item->key->text : text_of("");
         bool places = word_is_among(key, place_keys);
@@ -63,6 +69,12 @@ static DbtTarget read_target(Manifest *manifest, YamlItem output, bool committed
             Hash parts[] = {hash_text(key),
                             object_summary(object_of_yaml(arena, item->value)).symbol.hash};
             target.written.low += hash_list(parts, COUNT_OF(parts)).low;
+        }
+        if (committed && !places && !is_credential(key)) {
+            Hash hash = object_summary(setting_plain(manifest, item->value, ENVIRONMENT_DIGEST))
+                            .symbol.hash;
+            hash = secret_digest(key, (Text){(const char *)&hash, sizeof hash});
+            dict_put(arena, target.others, object_string(key), object_integer((int64_t)hash.low));
         }
         if (places || word_is_among(key, "role warehouse")) {
             const char *field = word_is_among(key, "schema dataset") ? "schema"

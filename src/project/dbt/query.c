@@ -35,10 +35,11 @@ void draft_doubt(Draft *draft, NameList variables) {
 }
 
 static Hash node_described(const DbtNode *node, const Reach *reach) {
-    static const char *const keys[] = {"meta", "tags", "description", "column_descriptions"};
+    static const char *const keys[] = {"meta",       "tags",  "description", "column_descriptions",
+                                       PROPERTY_FQN, "labels"};
     Hash hash = {0};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (i < 2 ? reach->reads_meta : reach->reads_columns) {
+        if (i < 2 ? reach->reads_meta : i < 4 ? reach->reads_columns : reach->reads_place) {
             hash = hash_pair(hash, hash_text(property_text(node->model, keys[i])));
         }
     }
@@ -51,7 +52,7 @@ void draft_add_reach(Draft *draft, const Reach *reach, const char *key) {
     Hash digest = draft->manifest->lacks_packages ? hash_pair(reach->digest, draft->manifest->pins)
                                                   : reach->digest;
     property_add_hash(worker->arena, node->model, key, digest, EFFECT_ROWS);
-    if (reach->reads_meta || reach->reads_columns) {
+    if (reach->reads_meta || reach->reads_columns || reach->reads_place) {
         property_add_hash(worker->arena, node->model, "what a macro reads of its node",
                           node_described(node, reach), EFFECT_ROWS);
     }
@@ -194,6 +195,19 @@ static void add_column_input(Draft *draft, Summary columns) {
             text_of(text_format(draft->worker->scratch, COLUMNS_READ "SELECT %s", sql.data)),
             draft->node->model->at, NULL);
     }
+}
+
+void draft_add_asked_columns(Draft *draft) {
+    Summary columns = {0};
+    EACH (const Statement, statement, draft->node->model->statements) {
+        Text text = span_text(statement->text);
+        if (draft->context->reads.asks && statement->role != STATEMENT_QUERY &&
+            statement->role != STATEMENT_BRANCH && !text_starts_with(text, COLUMNS_READ)) {
+            summary_add(&columns, object_string(text));
+        }
+    }
+    summary_add(&columns, draft->hook_conditions);
+    add_column_input(draft, columns);
 }
 
 // A table whose name is not wholly known may be any node's that fits it.

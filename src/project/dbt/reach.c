@@ -71,6 +71,7 @@ static void add_name(Search *search, const Name *name) {
     reach->reads_warehouse |=
         name_among(name, "run_query statement get_columns_in_relation get_columns_in_query "
                          "get_column_schema_from_query get_relation load_relation");
+    reach->reads_place |= name_among(name, "labels fqn original_file_path");
     search->any_macro |= name_is(name, "context");
 }
 
@@ -128,6 +129,10 @@ static void add_environment(Search *search, const Term *name) {
 static void add_call(Search *search, const Term *call) {
     const Name *callee = call->first->name;
     const Term *argument = call->first->next;
+    if (name_is(callee, "dispatch") && first_time(search, &search->context->manifest->dispatch)) {
+        PUSH(search->context->render.arena, search->parts,
+             object_summary(search->context->manifest->dispatch).symbol.hash);
+    }
     argument = argument && argument->kind == TERM_CONSTANT ? argument : NULL;
     if (name_among(callee, "var has_var") && argument) {
         add_variable(search, object_text(argument->constant));
@@ -148,6 +153,18 @@ static bool is_node(const Term *term) {
     return !term->name || strstr(term->name->text, "model") || strstr(term->name->text, "node");
 }
 
+// package['name'] is a macro, as package.name is.
+static void add_index(Search *search, const Term *index) {
+    const Context *context = search->context;
+    if (index->first->kind == TERM_NAME &&
+        map_get(&context->manifest->packages_by_name, map_key(index->first->name))) {
+        search->any_macro |= index->last->kind != TERM_CONSTANT;
+        if (index->last->kind == TERM_CONSTANT) {
+            add_name(search, intern(context->render.worker, object_text(index->last->constant)));
+        }
+    }
+}
+
 static void visit(const Term *term, void *context) {
     Search *search = context;
     if (term->flags & TERM_UNPARSED) {
@@ -156,9 +173,16 @@ static void visit(const Term *term, void *context) {
         add_call(search, term);
     } else if (term->kind == TERM_NAME || term->kind == TERM_ATTRIBUTE) {
         add_name(search, term->name);
+        search->reach.reads_place |=
+            term->kind == TERM_ATTRIBUTE && name_is(term->name, "path") && is_node(term->first);
         search->reach.reads_columns |=
             term->kind == TERM_ATTRIBUTE && name_is(term->name, "columns") && is_node(term->first);
+    } else if (term->kind == TERM_SET) { // under another name, var may be asked for any
+        search->any_variable |= term->last->kind == TERM_NAME && name_is(term->last->name, "var");
+    } else if (term->kind == TERM_INDEX) {
+        add_index(search, term);
     } else if (term->kind == TERM_CONSTANT || term->kind == TERM_TEXT) {
+        search->reach.reads_place |= object_is(term->constant, "labels");
         add_text(search, object_text(term->constant));
         search->reach.reads_meta |=
             object_is(term->constant, "meta") || object_is(term->constant, "tags");
@@ -233,17 +257,29 @@ Reach reach_of_text(Context *context, Text text) {
     return finish(&search);
 }
 
-Reach reach_of_overrides(Context *context, const char *names) {
-    Search search = {.context = context};
+static void add_overrides(Search *search, const char *names, bool of_any_package) {
+    const Context *context = search->context;
     Text rest = text_of(names);
     for (Text word; (word = word_take(&rest)).length;) {
         const DbtMacros *macros =
             map_get(&context->manifest->by_suffix, map_key(intern(context->render.worker, word)));
         for (uint32_t i = 0; macros && i < macros->count; i++) {
-            if (macros->items[i]->package) {
-                add_macro(&search, macros->items[i]);
+            const Package *package = macros->items[i]->package;
+            if (package && (of_any_package || package == context->package ||
+                            package == context->manifest->root)) {
+                add_macro(search, macros->items[i]);
             }
         }
     }
+}
+
+Reach reach_of_overrides(Context *context, const char *names, const char *builtins) {
+    Search search = {.context = context};
+    bool redirected = false;
+    EACH (const Object, rule, object_items(context->manifest->dispatch)) {
+        redirected |= object_is(dict_get(*rule, "macro_namespace"), "dbt");
+    }
+    add_overrides(&search, names, true);
+    add_overrides(&search, builtins, redirected);
     return search.pending.count ? finish(&search) : search.reach;
 }

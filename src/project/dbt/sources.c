@@ -78,6 +78,12 @@ static DbtNode *add_table(Context *context, const Patch *source, const Yaml *con
     for (int own = 1; own >= 0; own--) {
         config_set_from_yaml(context, node, yaml_get(sources[own], "config"));
         config_set_from_yaml(context, node, yaml_get(tables[own], "config"));
+        const Yaml *tags[] = {yaml_get(sources[own], "tags"), yaml_get(tables[own], "tags")};
+        for (size_t i = 0; i < COUNT_OF(tags); i++) {
+            if (tags[i]) {
+                config_set(arena, node->config, text_of("tags"), property_value(context, tags[i]));
+            }
+        }
         if (yaml_get(sources[own], "meta") || yaml_get(tables[own], "meta")) {
             config_set(arena, node->config, text_of("meta"),
                        property_value(context, yaml_get(sources[own], "meta")));
@@ -88,6 +94,9 @@ static DbtNode *add_table(Context *context, const Patch *source, const Yaml *con
     }
     Patch patch = {.file = source->file, .name = name, .entry = table};
     patch_describe(context, node, &patch);
+    if (tables[0]) {
+        patch_describe(context, node, &(Patch){.entry = tables[0]});
+    }
     node_take_config(context, node, UNDEFINED);
     patch_add_tests(worker, context->manifest, node, &patch);
     return node;

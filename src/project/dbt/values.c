@@ -13,13 +13,34 @@ static bool is_yaml_word(Text text, const char *words) {
     return (lower || upper) && word_is_among(text, words);
 }
 
+// YAML 1.1 reads 1:30 as 90.
+static Object read_base_60(Text text) {
+    int64_t sum = 0;
+    const char *end = text.data + text.length;
+    for (const char *at = text.data; text.length < 20 && *text.data != '0';) {
+        size_t length = strspn(at, "0123456789");
+        int64_t part = strtoll(at, NULL, 10);
+        if (!length || (at > text.data && (length > 2 || part > 59))) {
+            break;
+        }
+        sum = sum * 60 + part;
+        at += length;
+        if (at == end || *at++ != ':') {
+            return at == end && ascii_is_digit(end[-1]) ? object_integer(sum) : UNDEFINED;
+        }
+    }
+    return UNDEFINED;
+}
+
 static Object object_of_scalar(Arena *arena, Text text) {
     if (text.length <= strlen("false") && is_yaml_word(text, "true false yes no on off")) {
         return object_bool(word_is_among(text, "true yes on"));
     }
     const char *digits = text.data + (text.length && strchr("+-", *text.data));
     Object number = UNDEFINED;
-    if (ascii_is_digit(*digits) && !strchr(digits, '.')) {
+    if (ascii_is_digit(*digits) && strchr(digits, ':')) {
+        number = read_base_60(text);
+    } else if (ascii_is_digit(*digits) && !strchr(digits, '.')) {
         bool octal = digits[0] == '0' && ascii_is_digit(digits[1]);
         number = digits[1] == 'o' ? UNDEFINED : number_read_integer(arena, text, octal ? 8 : 0);
     } else if (ascii_is_digit(*digits) || (*digits == '.' && ascii_is_digit(digits[1]))) {
@@ -36,6 +57,12 @@ Object object_of_yaml(Arena *arena, const Yaml *yaml) {
         return yaml ? NONE : UNDEFINED;
     }
     if (yaml->kind == YAML_SCALAR) {
+        Object real = yaml->tag && text_ends_with(text_of(yaml->tag), ":float")
+                          ? number_read_float(arena, yaml->text)
+                          : UNDEFINED;
+        if (real.kind) {
+            return real;
+        }
         return yaml->quoted ? object_string(yaml->text) : object_of_scalar(arena, yaml->text);
     }
     Object container = yaml->kind == YAML_LIST ? list_new(arena, LIST_LIST) : dict_new(arena);

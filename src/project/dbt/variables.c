@@ -142,6 +142,44 @@ static Object rendered(Context *context, Object value, Span at) {
     return template.term ? render_template(render, template) : UNDEFINED;
 }
 
+// dbt gives the same list each time, so what a template adds to it is there when it next asks.
+static Object shared_copy(Context *context, Object name, Object value) {
+    Render *render = &context->render;
+    const Object *known = dict_find(context->variables, name);
+    Object copy = known ? *known : render_copy(render, value);
+    if (!known && !render->trial && !render->iteration && context->phase >= PHASE_PARSE) {
+        context->variables = context->variables.kind ? context->variables : dict_new(render->arena);
+        dict_put(render->arena, context->variables, name, copy);
+    }
+    return copy;
+}
+
+// Whether a variable's template gives one text, which is all that compiled SQL can bear out: it
+// only names nodes, and environment variables that are inputs.
+static bool has_one_text(Context *context, Text text) {
+    Render *render = &context->render;
+    Diagnostics unwanted = {0};
+    Source *source = source_new(render->arena, NULL, text_of(text_copy(render->arena, text)));
+    Template template = template_parse(render->worker, render->arena, span_of(source), &unwanted);
+    for (const Term *part = template.term ? template.term->first : NULL; part; part = part->next) {
+        const Term *callee =
+            part->kind == TERM_PRINT && part->first->kind == TERM_CALL ? part->first->first : NULL;
+        bool plain = callee && callee->kind == TERM_NAME && callee->next;
+        for (const Term *given = plain ? callee->next : NULL; given; given = given->next) {
+            plain &= given->kind == TERM_CONSTANT;
+        }
+        plain = plain &&
+                (name_is(callee->name, "env_var")
+                     ? !callee->next->next &&
+                           !getenv(text_copy(render->arena, object_text(callee->next->constant)))
+                     : name_among(callee->name, "ref source"));
+        if (part->kind != TERM_TEXT && !plain) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // Whether the value prints as the text, with the environment as it is here or as its defaults say.
 static bool prints_as(Context *context, Object value, Text text) {
     bool alike = false;
@@ -201,6 +239,9 @@ static Object value_in_manifest(Context *context, Text name, Object assumed, Obj
         PUSH(render->arena, context->reads.variables, key);
     }
     context->reads.environment |= text_has_word(object_text(assumed), "env_var");
+    context->reads.unproved =
+        context->reads.unproved ||
+        (template_has_tags(object_text(assumed)) && !has_one_text(context, object_text(assumed)));
     return assumed;
 }
 
@@ -229,9 +270,10 @@ static Object read_variable(Call *call) {
         return object_bool(value.kind != OBJECT_UNDEFINED);
     }
     context->reads.defaults |= !value.kind;
-    return value.kind        ? rendered(context, value, at)
-           : call->given & 2 ? call->at[1]
-                             : variable_symbol(render->arena, NULL, name);
+    return object_container(value) ? shared_copy(context, key, value)
+           : value.kind            ? rendered(context, value, at)
+           : call->given & 2       ? call->at[1]
+                                   : variable_symbol(render->arena, NULL, name);
 }
 
 static Object call_variables(Render *render, Object self, const Arguments *arguments) {

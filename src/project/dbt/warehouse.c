@@ -74,7 +74,7 @@ static Object run_statement(Context *context, Object sql) {
 
 static Object run_query(Call *call) {
     Context *context = context_of(call->render);
-    return context->phase == PHASE_RUN ? run_statement(context, call->at[0]) : NONE;
+    return context->phase == PHASE_RUN ? run_statement(context, call->at[0]) : UNDEFINED;
 }
 
 static Object adapter_execute(Call *call) {
@@ -143,8 +143,14 @@ static DbtNode *node_at(const Context *context, const DbtRelation *relation) {
     return found;
 }
 
+// By the first pass, which gives every run the same answer.
 static bool is_parent(const Context *context, const DbtNode *node) {
-    return map_get(&context->seen, map_key(node)) != NULL;
+    for (uint32_t i = 0; context->node && i < context->node->parents.count; i++) {
+        if (context->node->parents.items[i] == node) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static Object existing(Call *call, DbtRelation relation) {
@@ -168,12 +174,16 @@ static Object existing(Call *call, DbtRelation relation) {
         : node && (built ? is_parent(context, node) : node->model->columns.count > 0)
             ? node->model->storage == STORAGE_INLINE
             : render_decide(render,
-                            render_derive(render, "is missing", OPERANDS(text), GIVES_NUMBER))) {
+                            render_derive(render, "is missing", OPERANDS(text, object_bool(built)),
+                                          GIVES_NUMBER))) {
         return NONE;
     }
     relation = node ? node->relation : relation;
-    relation.type = built ? object_word(node->model->storage == STORAGE_VIEW ? "view" : "table")
-                          : render_derive(render, "type", OPERANDS(text), GIVES_TEXT);
+    relation.type =
+        built ? object_word(name_among(node->materialized, "view materialized_view dynamic_table")
+                                ? node->materialized->text
+                                : "table")
+              : render_derive(render, "type", OPERANDS(text), GIVES_TEXT);
     return relation_object(render, &relation);
 }
 
@@ -314,8 +324,8 @@ static Object get_columns(Call *call) {
 static Object get_columns_of_query(Call *call) {
     Render *render = call->render;
     Object result = run_query(call);
-    return result.kind == OBJECT_NONE ? render_list(render, LIST_LIST)
-                                      : render_derive(render, call->name, OPERANDS(result), 0);
+    return !result.kind ? render_list(render, LIST_LIST)
+                        : render_derive(render, call->name, OPERANDS(result), 0);
 }
 
 static Object translate_type(Call *call) {
@@ -354,6 +364,17 @@ static Object create_column(Call *call) {
     return column_new(call->render, name, translate_type(call));
 }
 
+static Object plain_column(Call *call) {
+    bool sized = call->rest.positional.count || call->rest.keywords.count;
+    return column_new(call->render, render_string(call->render, call->at[0]),
+                      sized ? call_unknown(call, GIVES_TEXT) : call->at[1]);
+}
+
+static Object construct_column(Render *render, Object self, const Arguments *arguments) {
+    static const Builtin construct = {"Column", "column dtype *", plain_column, TAKES_UNKNOWN};
+    return builtin_call(render, &construct, self, arguments);
+}
+
 static Object unsupported_member(Render *render, Object self, const Name *name) {
     return render->lenient ? UNDEFINED
                            : render_fail(render, STOP_UNSUPPORTED, "%s.%s is not known to lineage",
@@ -369,7 +390,7 @@ Object column_api(Render *render) {
         {"from_description", "name raw_data_type", create_column, TAKES_UNKNOWN},
         {0},
     };
-    static const Class class = {"Column", functions, unsupported_member, NULL, NULL};
+    static const Class class = {"Column", functions, unsupported_member, construct_column, NULL};
     return object_native(render->arena, &class, NULL, UNDEFINED);
 }
 
@@ -439,6 +460,7 @@ Object adapter_object(Render *render) {
 static Object wrap_hook(Call *call) {
     Object hook = render_dict(call->render);
     dict_set(call->render->arena, hook, "sql", call->at[0]);
+    dict_set(call->render->arena, hook, "transaction", object_bool(call->name[0] == 'i'));
     return hook;
 }
 
