@@ -1,5 +1,6 @@
 # The replay of the committed inputs, and with LINEAGE_SANITIZE=...,fuzzer-no-link the fuzzers.
-add_library(fuzz_harness STATIC harness.c sides.c)
+add_library(fuzz_harness STATIC harness.c sides.c ../support/templates.c)
+target_include_directories(fuzz_harness PRIVATE ..)
 target_link_libraries(fuzz_harness PUBLIC lineage_core)
 
 add_executable(fuzz_replay replay.c)

@@ -2,6 +2,7 @@
 
 #include "api/api.h"
 #include "sides.h"
+#include "support/templates.h"
 
 #include <yajl/yajl_parse.h>
 
@@ -13,6 +14,9 @@ typedef struct {
 } Target;
 
 #define SQLMESH_CONFIG ">>> config.yaml\nmodel_defaults: {dialect: duckdb}\n"
+#define DBT_CONFIG                                                                                 \
+    ">>> dbt_project.yml\nname: shop\nprofile: shop\n"                                             \
+    ">>> profiles.yml\nshop: {target: dev, outputs: {dev: {type: duckdb}, ci: {type: duckdb}}}\n"
 
 static const Target targets[] = {
     {"sql", "", ">>> m.sql\n"},
@@ -23,6 +27,7 @@ static const Target targets[] = {
                     ">>> models/seed.csv\n"},
     {"snapshot", "/snapshot.json", ">>> snapshot.json\n"},
     {"manifest", "", ">>> manifest.json\n"},
+    {"dbt", "", DBT_CONFIG ">>> models/m.sql\n"},
 };
 
 static const Target *find_target(const char *name) {
@@ -97,7 +102,25 @@ static void require_equal_to_snapshot(const char *const *project, const char *pa
     lineage_result_free(same);
 }
 
+// The evaluator alone, which takes many more inputs a second than a project does.
+static void render_template_alone(Text input) {
+    Pool *pool = pool_new(1);
+    Forms forms = templates_render(pool_worker(pool), input);
+    require(forms.forms.count && forms.forms.count <= MOST_FORMS, "it has %u forms",
+            forms.forms.count);
+    EACH (const Form, form, forms.forms) {
+        require(form->stop ? form->fault && *form->fault->message
+                           : form->value.kind == OBJECT_STRING,
+                "a form has neither a text nor a fault");
+    }
+    pool_free(pool);
+}
+
 void harness_run(const char *target_name, Text input, bool thorough) {
+    if (strcmp(target_name, "template") == 0) {
+        render_template_alone(input);
+        return;
+    }
     const Target *target = find_target(target_name);
     Arena arena = {0};
     Buffer files = {0};

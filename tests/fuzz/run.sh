@@ -5,12 +5,14 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 build=$(cd "$1" && pwd) seconds=$2
 shift 2
-[ $# != 0 ] || set -- sql sqlmesh csv snapshot manifest
+[ $# != 0 ] || set -- sql sqlmesh csv snapshot manifest dbt template
 
 dictionary() {
     cat "$here/dictionary"
     sed -n 's/{[^}]*}//g; /^[A-Z#]/!p' "$here"/../../grammar/words/*.txt | tr ',' '\n' |
         sed -n 's/^ *\([a-z][a-z_ (]\{0,40\}\)$/" \1 "/p' | sort -u
+    # The filters, tests, methods and functions that templates can call.
+    sed -n 's/^ *{\("[a-z_0-9]*"\), ".*/\1/p' "$here"/../../src/{template,project/dbt}/*.c | sort -u
 }
 
 # seed_from_cases FOLDER FILE...: the input of each text case becomes a seed.
@@ -37,6 +39,12 @@ seed_from_changes() {
         }' "${@:2}"
 }
 
+# seed_from_dbt_cases FOLDER FILE...: the same where `>>> name query` is short for a model.
+seed_from_dbt_cases() {
+    seed_from_cases "$@"
+    sed -Ei '/^~~~$/,$d; s,^>>> ([a-z_0-9]+)( |$),>>> models/\1.sql ,; s/^(>>> [^ ]+) /\1\n/' "$1"/case-*
+}
+
 fuzz() {
     local folder=$build/$1 cases=$here/../corpus
     mkdir -p "$folder/corpus" "$folder/findings"
@@ -46,6 +54,8 @@ fuzz() {
         seed_from_changes "$folder/corpus" "$cases"/changes/*.txt
         ;;
     sqlmesh) seed_from_cases "$folder/corpus" "$cases"/sqlmesh_models/*.txt ;;
+    dbt) seed_from_dbt_cases "$folder/corpus" "$cases"/dbt_{models,verdicts}/*.txt ;;
+    template) seed_from_cases "$folder/corpus" "$cases"/templates/*.txt ;;
     esac
     local TIMEFORMAT="$1: %0R s by the clock, %0U s + %0S s of CPU"
     time FUZZ_TARGET=$1 "$build/tests/fuzz/fuzzer" "$folder/corpus" "$here/inputs/$1" \
