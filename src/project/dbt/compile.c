@@ -99,7 +99,13 @@ static void add_parents(Draft *draft) {
         // A function is not read as a table is. Each batch filters its parents by their event time.
         bool batched = node->strategy && name_is(node->strategy, "microbatch") &&
                        (*parent)->event_time->length;
-        if (batched || (*parent)->type == DBT_FUNCTION) {
+        Text rest = batched ? name_text((*parent)->event_time) : text_of("");
+        if (batched && word_take(&rest).length == (*parent)->event_time->length) {
+            const char *sql = text_format(worker->scratch, COLUMNS_READ "SELECT %s FROM %s",
+                                          (*parent)->event_time->text, (*parent)->written.data);
+            draft_add_statement(draft, STATEMENT_INPUT, text_of(sql),
+                                node_setting_place(node, "incremental_strategy"), NULL);
+        } else if (batched || (*parent)->type == DBT_FUNCTION) {
             PUSH(worker->scratch, draft->wholly_read, *parent);
         }
         if (batched) {
