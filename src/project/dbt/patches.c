@@ -169,9 +169,8 @@ static Object arguments_of(Arena *arena, const Yaml *body, const Yaml *column, c
              lists[nested] && lists[nested]->kind == YAML_MAP && i < lists[nested]->items.count;
              i++) {
             YamlItem item = lists[nested]->items.items[i];
-            if (nested ||
-                !(word_is_among(item.key->text, test_settings) ||
-                  word_is_among(item.key->text, "name test_name description config arguments"))) {
+            if (!word_is_among(item.key->text, test_settings) &&
+                !word_is_among(item.key->text, "name test_name description config arguments")) {
                 dict_put(arena, kwargs, object_string(item.key->text),
                          object_of_yaml(arena, item.value));
             }
@@ -201,7 +200,10 @@ static void add_test(Context *context, DbtNode *owner, const Patch *patch, const
         return;
     }
     Object kwargs = arguments_of(arena, body, column, context->manifest->adapter->quotes);
-    const Name *given = object_name(worker, property_value(context, yaml_get(body, "name")));
+    // dbt takes the name and the config from among the arguments too.
+    const Yaml *holders[] = {body, yaml_get(body, "arguments")};
+    const Yaml *title = yaml_get(yaml_get(holders[1], "name") ? holders[1] : body, "name");
+    const Name *given = object_name(worker, property_value(context, title));
     const Name *own = given->length ? given : name_of_test(context, owner, name->text, kwargs);
     DbtNode *test = node_new(worker, DBT_TEST, patch->file->package, own, own->text,
                              (Span){written->at.source, written->at.start, written->at.start});
@@ -215,8 +217,10 @@ static void add_test(Context *context, DbtNode *owner, const Patch *patch, const
     PUSH(arena, test->parent_ids, owner->model->id);
     config_set_from_project(worker, test, test->package);
     Object config = dict_new(arena);
-    copy_fields(context, config, body, test_settings);
-    copy_fields(context, config, yaml_get(body, "config"), test_settings);
+    for (size_t i = 0; i < COUNT_OF(holders); i++) {
+        copy_fields(context, config, holders[i], test_settings);
+        copy_fields(context, config, yaml_get(holders[i], "config"), test_settings);
+    }
     context->reads = (Reads){0};
     node_take_config(context, test, config);
     if (!test->disabled) {
