@@ -29,7 +29,7 @@ static const Adapter adapters[] = {
      .type_labels = TSQL "VARCHAR:VARCHAR(MAX) NVARCHAR:VARCHAR(MAX) NCHAR:CHAR(1)"},
     {"fabric", DIALECT_TSQL, .quotes = "[]",
      .type_labels = TSQL "VARCHAR:VARCHAR(MAX) NVARCHAR:VARCHAR(MAX) NCHAR:CHAR(1)"},
-    {"clickhouse", DIALECT_CLICKHOUSE, .quotes = "``", .no_database = true,
+    {"clickhouse", DIALECT_CLICKHOUSE, .quotes = "``", .column_quotes = "\"\"", .no_database = true,
      .type_labels = "STRING:String TIMESTAMP:DateTime FLOAT:Float32 INTEGER:Int32"},
 };
 

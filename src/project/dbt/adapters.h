@@ -10,8 +10,9 @@ typedef struct {
     const char *quotes; // the opening one and the closing one
     bool unquoted;      // it writes the names of relations as they are
     bool no_database;
-    bool foreign;            // it is not known here, so `parent` is only a guess
-    const char *type_labels; // each LABEL:TYPE, for Column.translate_type
+    bool foreign;              // it is not known here, so `parent` is only a guess
+    const char *column_quotes; // what adapter.quote uses, if that is not `quotes`
+    const char *type_labels;   // each LABEL:TYPE, for Column.translate_type
 } Adapter;
 
 // By its name in any case, or by any name of its dialect. NULL if there is none.

@@ -62,7 +62,8 @@ const DbtRelation *relation_of(Call *call, Object object) {
 }
 
 Object quote_name(Render *render, Object name) {
-    const char *quotes = context_of(render)->manifest->adapter->quotes;
+    const Adapter *adapter = context_of(render)->manifest->adapter;
+    const char *quotes = adapter->column_quotes ? adapter->column_quotes : adapter->quotes;
     size_t start = render->out.length;
     render_add(render, (Text){quotes, 1});
     render_print(render, name);
