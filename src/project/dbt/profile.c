@@ -8,7 +8,8 @@ static const char effective_keys[] = "settings session_properties server_side_pa
 
 typedef struct {
     const Yaml *yaml;
-    bool committed; // the project has it, so that both sides of a diff have their own
+    bool committed;    // the project has it, so that both sides of a diff have their own
+    const char *fault; // says which file of the project's is not valid, without quoting it. Or NULL
 } Profile;
 
 static const Yaml *profile_in_folder(const Manifest *manifest, const char *folder,
@@ -29,18 +30,23 @@ static Profile find_profile(const Manifest *manifest) {
         arena, object_text(setting_plain(manifest, yaml_get(manifest->root->project, "profile"),
                                          ENVIRONMENT_VALUE)));
     const char *home = getenv("HOME");
+    const char *fault = NULL;
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         Diagnostics unwanted = {0};
         const Yaml *own = yaml_get(
             project_yaml(manifest, path_join(arena, folders[i], "profiles.yml"), &unwanted), name);
         if (own) {
-            return (Profile){own, true};
+            return (Profile){own, true, NULL};
+        }
+        Location at = span_locate(unwanted.count ? unwanted.items->span : (Span){0});
+        if (at.path && !fault) {
+            fault = text_format(arena, "%s is not valid YAML at line %u", at.path, at.line);
         }
     }
     const Yaml *own = profile_in_folder(manifest, getenv("DBT_PROFILES_DIR"), name);
     return (Profile){
         own ? own : profile_in_folder(manifest, home ? path_join(arena, home, ".dbt") : NULL, name),
-        false};
+        false, fault};
 }
 
 // DuckDB calls a database after its file.
@@ -130,7 +136,7 @@ static const char *likely_dialect(const Manifest *manifest) {
     return "snowflake";
 }
 
-static bool choose_adapter(Manifest *manifest, const Yaml *outputs) {
+static bool choose_adapter(Manifest *manifest, const Yaml *outputs, const char *fault) {
     const DbtInput *input = manifest->input;
     const Adapter *first = NULL;
     const Adapter *second = NULL;
@@ -175,9 +181,9 @@ static bool choose_adapter(Manifest *manifest, const Yaml *outputs) {
     }
     if (!manifest->adapter) {
         return refuse(manifest,
-                      foreign.length
-                          ? "the profile's adapter has no dialect of its own here"
-                          : "no profiles.yml tells which warehouse this dbt project is for",
+                      foreign.length ? "the profile's adapter has no dialect of its own here"
+                      : fault        ? fault
+                              : "no profiles.yml tells which warehouse this dbt project is for",
                       foreign.length ? "postgres" : likely_dialect(manifest));
     }
     const Dialect *named = dialect_find(text_of(manifest->adapter->name));
@@ -191,7 +197,7 @@ bool profile_read(Manifest *manifest) {
     Profile profile = manifest->root->project ? find_profile(manifest) : (Profile){0};
     Buffer lines = {0};
     const Yaml *outputs = yaml_get(profile.yaml, "outputs");
-    if (!manifest->adapter && !choose_adapter(manifest, outputs)) {
+    if (!manifest->adapter && !choose_adapter(manifest, outputs, profile.fault)) {
         return false;
     }
     for (uint32_t i = 0; outputs && i < outputs->items.count; i++) {
@@ -212,5 +218,10 @@ bool profile_read(Manifest *manifest) {
             target->name == usual && !manifest->options->target ? target : manifest->usual;
     }
     manifest->profile = buffer_finish(&lines, manifest->worker->arena);
+    // A profile that git ignores is in the working tree alone, and serves both sides.
+    if (!profile.committed && manifest->other && manifest->other->profile.length) {
+        manifest->targets = manifest->other->targets;
+        manifest->usual = manifest_is_json(manifest) ? manifest->usual : manifest->other->usual;
+    }
     return true;
 }
