@@ -22,7 +22,7 @@ static Span output_place(const Output *output) {
             return output->steps.items[i]->at;
         }
     }
-    const Edge *first = output->name ? output->inputs.items : NULL;
+    const Edge *first = output->name && output->inputs.count ? output->inputs.items : NULL;
     return first && first->at.source == output->at.source ? first->at : output->at;
 }
 
