@@ -29,6 +29,7 @@ typedef struct {
     Map seen;
     VECTOR(Event) events;
     VECTOR(StateCause) causes;
+    uint32_t start; // how many events come before the table can exist
 } History;
 
 static void add_cause(History *history, const Model *table, const Name *trigger) {
@@ -154,7 +155,7 @@ static void place_reader(History *history, const Model *table, Model *reader) {
         uint32_t before = spans_before(events, count, sizeof(Event), *text);
         bool is_view = reader->storage == STORAGE_VIEW && reader->statements.count == 1;
         // A reader that comes before the table itself is run in another order.
-        if (before && before < count &&
+        if (before > history->start && before < count &&
             (!is_view || events[before - 1].reshapes < events[count - 1].reshapes) &&
             !map_get(&history->seen, map_key(span_text(*text).data)) &&
             !is_routine(cursor_over(effects->worker, reader->dialect, *text))) {
@@ -202,6 +203,7 @@ static void sum_events(History *history, Model *table) {
     uint32_t reshapes = 0;
     bool in_files = false;
     bool only_adds = true;
+    bool dropped = false;
     EACH (Event, event, history->events) {
         Text text = span_text(event->text);
         Text verb = word_take(&text);
@@ -211,6 +213,12 @@ static void sum_events(History *history, Model *table) {
         event->reshapes = reshapes +=
             !word_is_among(verb, "insert update delete merge truncate copy with");
         order = hash_pair(order, hash_number(event->listed));
+        dropped |= word_is_among(verb, "drop alter rename exec execute");
+        Cursor head = cursor_over(history->effects->worker, table->dialect, event->text);
+        if (event->creates && !dropped && !text_is(word_take(&text), "or") &&
+            !(cursor_seek(&head, "if as (") && cursor_at(&head, "if"))) {
+            history->start = (uint32_t)(event - history->events.items);
+        }
         in_files |= event->text.source != table->at.source;
         only_adds &= event->creates || text_is(verb, "insert");
     }

@@ -124,6 +124,7 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
     }
     // Two files that make a table of one name may do so in different schemas.
     if (doubts->left_on.count && table->creation &&
+        table->creation->command->kind != COMMAND_QUERY &&
         map_get(&catalog->by_id, map_key(table->model->id)) != table) {
         return true;
     }
@@ -294,7 +295,8 @@ static void note_containers(Doubts *doubts, const Command *command) {
                      ? dialect->creation_uses && command->kind == COMMAND_SETTING &&
                            cursor_has_word(cursor, "schema database")
                      : cursor_take_phrase(&ahead, "set schema") ||
-                           text_has_word(span_text(command->text), "search_path dataset_id");
+                           cursor_take_phrase(&ahead, "set @@dataset_id") ||
+                           text_has_word(span_text(command->text), "search_path");
     bool creates = cursor_take_phrase(&ahead, "create schema");
     if (moves) {
         // A later move undoes one that names a schema alone.
