@@ -9,8 +9,13 @@
 #include "sql/scan.h"
 
 static bool is_bound(const Node *node) {
-    return (node->kind == NODE_PARAMETER || node->kind == NODE_STRING) &&
-           (strstr(node->name->text, "@start_") || strstr(node->name->text, "@end_"));
+    if (node->kind != NODE_PARAMETER && node->kind != NODE_STRING && node->kind != NODE_COLUMN) {
+        return false;
+    }
+    const char *name = node->name->text;
+    // What a template makes of one is a symbol that is called after it.
+    return strstr(name, "@start_") || strstr(name, "@end_") || strstr(name, "«start_") ||
+           strstr(name, "«end_");
 }
 
 static bool tells_interval(const Resolver *resolver, Value value) {

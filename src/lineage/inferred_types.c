@@ -71,15 +71,19 @@ void typing_start(Resolver *resolver) {
     }
     resolver->is_batched =
         model->storage == STORAGE_INCREMENTAL || model->storage == STORAGE_INLINE;
+    resolver->loose_text = model_property(model, PROPERTY_ASSUMED_DIALECT);
     resolver->hurdles = unit->picks_columns ? HURDLE_COLUMNS : 0;
     const Property *optimizes = model_property(model, "optimize_query");
     resolver->lacks_schema = optimizes && text_is(span_text(optimizes->value), "false");
+    resolver->may_be_qualified = !resolver->lacks_schema;
     bool borrows = false;
     EACH (const Parent, parent, unit->parents) {
         const Resolved *read = parent->unit->resolved;
         if (parent->certainty == EDGE_CERTAIN && read) {
             bool borrowed = is_borrowed(unit, parent->unit);
             resolver->lacks_schema |= borrowed || (read->open && read->status == STATUS_RESOLVED);
+            resolver->may_be_qualified &=
+                read->model && !(read->open && read->model->storage == STORAGE_SOURCE);
             resolver->hurdles |= read->borrows_columns ? HURDLE_BORROWED_COLUMNS : 0;
             borrows |= borrowed || read->borrows_columns;
         }

@@ -58,6 +58,16 @@ static Ranges both_ranges(Resolver *resolver, Ranges left, const Ranges *right) 
 static Value using_value(Resolver *resolver, const From *side, const Node *name, Found *column) {
     resolver->spelling = name->name;
     Found found = ranges_find(resolver, &side->ranges, key_of(resolver, name));
+    // SQLMesh takes the first of them that is not null.
+    if (found.ambiguous && resolver->may_be_qualified) {
+        found = (Found){0};
+        EACH (Range, range, side->ranges) {
+            Found own = ranges_find(resolver, &(Ranges){range, 1, 0}, key_of(resolver, name));
+            EACH (const Value, value, own.values) {
+                PUSH(resolver->arena, found.values, *value);
+            }
+        }
+    }
     resolver->spelling = NULL;
     *column = found;
     if (found.contested) {

@@ -6,6 +6,7 @@
 #include "sql/scan.h"
 #include "sql/settings.h"
 #include "sql/types.h"
+#include "template/python/tokens.h"
 
 typedef struct Visible Visible;
 struct Visible {
@@ -133,6 +134,10 @@ static void link_each_word(Linker *linker, Text text) {
 // Every model and function that the text's words could name.
 static void link_words(Linker *linker, Span text) {
     link_word(linker, WORD_NONE);
+    if (model_has_as_python(linker->unit->model, text)) {
+        link_each_word(linker, python_strings(linker->worker->scratch, text));
+        return;
+    }
     link_each_word(linker, span_text(text));
     link_each_word(linker, sql_unescaped(linker->worker->scratch, linker->dialect, text));
 }

@@ -96,6 +96,64 @@ static const Relation *relation_opaque(Resolver *resolver, const Relation *found
     return relation_finish(resolver->arena, relation);
 }
 
+static const Relation *resolve_own(Resolver *resolver) {
+    return resolver->unit->reads_itself
+               ? resolve_own_reads(resolver)
+               : relation_under_kind(resolver, resolve_statements(resolver));
+}
+
+// Whether a source that it reads may have the columns that it misses. One that the change takes out
+// of the declaration is taken to be gone.
+static bool may_miss_undeclared(const Resolver *resolver) {
+    const Side *side = resolver->unit->side;
+    bool reads_source = false;
+    EACH (const Parent, parent, resolver->unit->parents) {
+        const Model *source = parent->unit->model;
+        if (!source || source->storage != STORAGE_SOURCE) {
+            continue;
+        }
+        reads_source = true;
+        const Model *old =
+            side->is_new && side->other ? project_find_id(side->other->project, source->id) : NULL;
+        for (uint32_t i = 0; old && i < old->columns.count; i++) {
+            const DeclaredColumn *column = &old->columns.items[i];
+            EACH (const Diagnostic, error, resolver->diagnostics) {
+                if (!relation_column(parent->unit->resolved->relation, column->key) &&
+                    text_has_word(span_text(error->span), column->name->text)) {
+                    return false;
+                }
+            }
+        }
+    }
+    return reads_source && !strcmp(resolver->diagnostics.items->code, "unknown-column");
+}
+
+// SQLMesh only warns of a column that external_models.yaml lacks, and runs the query as written.
+static const Relation *resolve_with_open_sources(Resolver *resolver, Resolver fresh,
+                                                 const Relation *broken) {
+    fresh.opens_sources = fresh.lacks_schema = true;
+    fresh.may_be_qualified = false;
+    fresh.walk_arena = resolver->walk_arena;
+    const Relation *relation = resolve_own(&fresh);
+    resolver->walk_arena = fresh.walk_arena;
+    if (fresh.status != STATUS_RESOLVED) {
+        return broken;
+    }
+    EACH (Diagnostic, error, resolver->diagnostics) {
+        *error = (Diagnostic){SEVERITY_WARNING,
+                              "undeclared-column",
+                              error->model,
+                              error->span,
+                              text_format(resolver->worker->arena,
+                                          "as far as sources are declared, %s", error->message),
+                              error->hint ? error->hint
+                                          : "declare it with `sqlmesh create_external_models`"};
+    }
+    fresh.diagnostics = resolver->diagnostics;
+    *resolver = fresh;
+    return relation;
+}
+
 static const Relation *resolve_model(Resolver *resolver) {
     const Unit *unit = resolver->unit;
     if (unit->opaque) {
@@ -106,9 +164,12 @@ static const Relation *resolve_model(Resolver *resolver) {
         PUSH(resolver->worker->arena, resolver->diagnostics, why);
         return relation_opaque(resolver, NULL);
     }
-    const Relation *relation = unit->reads_itself
-                                   ? resolve_own_reads(resolver)
-                                   : relation_under_kind(resolver, resolve_statements(resolver));
+    Resolver fresh = *resolver;
+    const Relation *relation = resolve_own(resolver);
+    if (resolver->status == STATUS_BROKEN && resolver->infers_types &&
+        may_miss_undeclared(resolver)) {
+        relation = resolve_with_open_sources(resolver, fresh, relation);
+    }
     if (resolver->status == STATUS_RESOLVED) {
         return relation;
     }

@@ -40,7 +40,8 @@ static void offer_column(Resolver *resolver, Search *search, const Scope *owner,
     offer(resolver, search, owner, value, name->next);
 }
 
-static AliasRule alias_rule(const Dialect *dialect, Clause clause) {
+static AliasRule alias_rule(const Resolver *resolver, Clause clause) {
+    const Dialect *dialect = resolver->dialect;
     const AliasRule rules[] = {
         [CLAUSE_FROM] = ALIAS_UNSEEN,
         [CLAUSE_WHERE] = dialect->alias_in_where,
@@ -50,7 +51,9 @@ static AliasRule alias_rule(const Dialect *dialect, Clause clause) {
         [CLAUSE_QUALIFY] = dialect->alias_in_qualify,
         [CLAUSE_ORDER_BY] = dialect->alias_in_order_by,
     };
-    return rules[clause];
+    bool written_out =
+        resolver->may_be_qualified && clause != CLAUSE_FROM && clause != CLAUSE_ORDER_BY;
+    return written_out && rules[clause] == ALIAS_UNSEEN ? ALIAS_LOSES : rules[clause];
 }
 
 // The values of the select list's items with that alias that can be seen from here.
@@ -183,11 +186,13 @@ static bool search_whole_row(Resolver *resolver, Search *search, Scope *scope) {
 
 static bool search_unqualified(Resolver *resolver, Search *search, Scope *scope) {
     const Name *key = search->key;
-    AliasRule rule = alias_rule(resolver->dialect, scope->clause);
+    AliasRule rule = alias_rule(resolver, scope->clause);
     resolver->spelling = search->first->name;
     Found found = ranges_find(resolver, &scope->from.ranges, key);
     Values aliases = {0};
-    if (rule != ALIAS_UNSEEN && !(rule == ALIAS_LOSES && found.column)) {
+    // SQLMesh takes an alias for any name that it cannot give to one table.
+    bool settled = found.column && !(found.ambiguous && resolver->may_be_qualified);
+    if (rule != ALIAS_UNSEEN && !(rule == ALIAS_LOSES && settled)) {
         aliases = find_aliases(resolver, scope, key);
         if (!aliases.count && scope->clause > CLAUSE_WHERE && scope->clause != CLAUSE_SELECT) {
             aliases = items_called(resolver, scope, key);
@@ -297,7 +302,8 @@ static bool search_scopes(Resolver *resolver, Search *search) {
     for (Scope *scope = search->reader; scope; scope = scope->env.outer) {
         if (search_parameters(resolver, search, scope) ||
             (search->first->next && search_qualified(resolver, search, scope)) ||
-            search_unqualified(resolver, search, scope)) {
+            (!(search->lacking && resolver->opens_sources) &&
+             search_unqualified(resolver, search, scope))) {
             return true;
         }
     }
@@ -421,7 +427,7 @@ static Search search_column(Resolver *resolver, Scope *scope, const Node *column
     }
     certain = certain || search_time_windows(resolver, &search) ||
               search_grouping_column(resolver, &search);
-    AliasRule rule = alias_rule(resolver->dialect, scope->clause);
+    AliasRule rule = alias_rule(resolver, scope->clause);
     if (scope->has_symbolic_items && !column->first && rule != ALIAS_UNSEEN &&
         !(rule == ALIAS_LOSES && search.column)) {
         symbols_add_items(resolver, scope, search.key, &search.candidates);

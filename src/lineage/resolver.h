@@ -66,6 +66,8 @@ struct Resolver {
 
     bool infers_types;          // SQLMesh builds it. See inferred_types.c
     bool lacks_schema;          // SQLMesh does not know the columns of all that it reads
+    bool may_be_qualified;      // by SQLMesh, which writes out aliases and USING before it runs
+    bool opens_sources;         // it names a column that a source's declaration leaves out
     unsigned hurdles;           // Hurdle
     Hashes rare_syntax;         // in the query, which may be a hurdle too
     VECTOR(LeafTyping) typings; // of the columns and subqueries in the items at hand

@@ -128,6 +128,13 @@ static const Relation *read_stranger(Resolver *resolver, const Target *target, T
 static const Relation *read_model(Resolver *resolver, const Unit *parent) {
     const Relation *relation = read_parent(resolver, parent);
     Storage storage = parent->model->storage;
+    if (resolver->opens_sources && storage == STORAGE_SOURCE && !relation->open) {
+        Relation *open = relation_copy(resolver, relation);
+        Column others =
+            column_of_remainder(resolver, relation->stream.rows.value, parent->model->at);
+        PUSH(resolver->arena, open->columns, others);
+        relation = relation_finish(resolver->arena, open);
+    }
     if (!resolver->unit->under_setting || storage == STORAGE_SOURCE || storage == STORAGE_VIEW ||
         storage == STORAGE_INLINE) {
         return relation;

@@ -4,7 +4,7 @@
 #include "plan/script.h"
 #include "plan/types.h"
 #include "project/plain/cursor.h"
-#include "project/sqlmesh/jinja.h"
+#include "template/syntax.h"
 
 static Cursor cursor_in(Script *script, Span text) {
     return cursor_over(script->worker, script->dialect, text);
@@ -32,13 +32,24 @@ static bool depends_on_run(const Model *model) {
     return depends;
 }
 
+#define NOT_TOLD "it has a value that the files do not tell, which --var NAME=VALUE can give"
+
 static const char *sqlmesh_obstacle(const Model *model) {
+    EACH (const Property, property, model->properties) {
+        if (property->effect != EFFECT_METADATA && text_has_symbol(span_text(property->value))) {
+            return NOT_TOLD;
+        }
+    }
     EACH (const Statement, statement, model->statements) {
+        if (statement->role != STATEMENT_AUDIT &&
+            (statement->condition || text_has_symbol(span_text(statement->text)))) {
+            return NOT_TOLD;
+        }
         bool is_hook = statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER;
         if (is_hook && strcmp(origin_path(statement->text), origin_path(model->at)) != 0) {
             return "a statement in another file has a part in it";
         }
-        if (is_hook && (jinja_is_present(span_text(statement->text)) ||
+        if (is_hook && (template_has_tags(span_text(statement->text)) ||
                         text_starts_with(span_text(statement->text), "@"))) {
             return "a statement before or after its query is not rendered";
         }
@@ -48,6 +59,7 @@ static const char *sqlmesh_obstacle(const Model *model) {
         }
     }
     return depends_on_run(model)                         ? "it has an @IF that only a run decides"
+           : text_has_symbol(name_text(model->name))     ? NOT_TOLD
            : model_property(model, "session_properties") ? "it has session_properties"
                                                          : NULL;
 }

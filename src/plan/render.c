@@ -1,7 +1,7 @@
 // Makes a model's SQL ready to run. It stays as it was written, but for tables that go by another
 // name in the script, and variables.
 #include "plan/script.h"
-#include "project/sqlmesh/jinja.h"
+#include "project/sqlmesh/macros.h"
 #include "sql/parse.h"
 
 enum {

@@ -291,7 +291,7 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
         return false;
     }
     dbt_reconcile(pool, projects[0], projects[1]);
-    sqlmesh_reconcile(projects[0], projects[1]);
+    sqlmesh_reconcile(pool_worker(pool), projects[0], projects[1]);
     take_kind(&sides[0], projects[0], projects[1]);
     take_kind(&sides[1], projects[1], projects[0]);
     return true;

@@ -9,6 +9,23 @@ const Property *model_property(const Model *model, const char *key) {
     return NULL;
 }
 
+bool model_has_as_python(const Model *model, Span text) {
+    if (!text.source || !text.source->path || !text_ends_with(text_of(text.source->path), ".py")) {
+        return false;
+    }
+    // The SQL that such a file gives is placed there too.
+    bool found = false;
+    EACH (const Statement, statement, model->statements) {
+        found |= statement->text.source == text.source && statement->role == STATEMENT_QUERY &&
+                 model->language == LANGUAGE_PYTHON;
+    }
+    EACH (const Property, property, model->properties) {
+        found |= property->value.source == text.source &&
+                 text_starts_with(text_of(property->key), "code");
+    }
+    return found;
+}
+
 void model_add_property(Arena *arena, Model *model, const char *key, Text value, Effect effect,
                         Span at) {
     PUSH(arena, model->properties,

@@ -135,6 +135,9 @@ typedef struct {
 // The key of a property whose value is SQL, with all the functions and models that it names.
 #define PROPERTY_FOLLOWED "definition that may apply"
 
+// The key of a property that a model has if its dialect is a guess, so that no error in it is sure.
+#define PROPERTY_ASSUMED_DIALECT "assumed dialect"
+
 typedef struct Model {
     const Name *name; // as shown
     const Name *id;   // the same for this model on both sides of a diff; left NULL, made from table
@@ -179,6 +182,9 @@ typedef VECTOR(Model *) Models;
 
 // The first property with that key, or NULL.
 const Property *model_property(const Model *model, const char *key);
+
+// Whether the text of one of its statements or properties is Python, and not SQL.
+bool model_has_as_python(const Model *model, Span text);
 
 // Adds a property whose value is a copy of `value`.
 void model_add_property(Arena *arena, Model *model, const char *key, Text value, Effect effect,

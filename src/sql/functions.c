@@ -125,7 +125,10 @@ static Place recall_or_search(DialectId dialect, const Name *lower) {
 FunctionInfo function_find(const Dialect *dialect, const Name *name) {
     Place place = recall_or_search(dialect->id, name->lower);
     if (place == NOWHERE) {
-        return (FunctionInfo){0};
+        // A loader calls a scalar function by a number's symbol if it cannot tell its spelling.
+        Symbol symbol = {0};
+        symbol_find(name_text(name), &symbol);
+        return (FunctionInfo){.traits = symbol.traits & SYMBOL_NUMBER ? FUNCTION_SCALAR : 0};
     }
     const FunctionGroup *group = group_at(&catalogs[dialect->id], place);
     return (FunctionInfo){group->traits, group->words, group->columns};

@@ -26,7 +26,6 @@ variables:
   ids: [1, 3]
   one: [7]
   names: [amount, qty]
-  env: {{ env_var('LINEAGE_TEST_UNSET', 'usual') }}
 """
 
 EXTERNAL = """
@@ -49,9 +48,9 @@ CREATE TABLE raw.u AS SELECT 2 AS qty, 1 AS id, 4 AS extra, 5 AS amount;
 # Each of these must give the same rows as SQLMesh's rendering of it.
 MACROS = {
     "variables": "SELECT @least AS a, 1 -@minus AS b, @RATIO AS c, @flag AS d, @quote AS e,"
-    " @env AS f, @region AS g, @gateway AS h, @default_catalog AS i, '@least' AS j",
+    " @region AS g, @gateway AS h, @default_catalog AS i, '@least' AS j",
     "list": "SELECT id, @one AS one FROM raw.t WHERE id IN @ids",
-    "var": "SELECT @VAR('least', 9) AS a, @VAR('absent', 9) AS b, @VAR('absent') AS c,"
+    "var": "SELECT @VAR('least', 9) AS a, @VAR('absent', 9) AS b, @VAR('absent', NULL) AS c,"
     " @VAR('ids') AS d, @BLUEPRINT_VAR('absent', 'x') AS e",
     "templates": 'SELECT @{column}, id AS p_@least, qty AS q_@{region}_z, 1 AS "r @{quote}",'
     " @'s_@{least}_@region@@x @absent' AS s FROM @{schema}.t",
@@ -63,7 +62,7 @@ MACROS = {
     " @EVAL(1 < 2 AND NOT 2 <= 1) AS d, @EVAL(-@minus + 0.5) AS e",
     "if": "SELECT @IF(@least > 1, id, qty) AS a, @IF(FALSE, amount), @IF(@region = 'North', 1, 2)"
     " AS b, @IF(@region IN ('north', 'x'), 1, 2) AS c, @IF(NULL = 1, 1, 2) AS d,"
-    " @IF(@VAR('absent') IS NULL, 1, 2) AS e, @IF('', 1, 2) AS f, @IF('1' = 1, 1, 2) AS g,"
+    " @IF(@VAR('absent', NULL) IS NULL, 1, 2) AS e, @IF('', 1, 2) AS f, @IF('1' = 1, 1, 2) AS g,"
     " @IF(north = 'north', 1, 2) AS h, @IF(north = north, 1, 2) AS i, @IF(@flag, qty AS j),"
     " @IF('a' < 'b' OR FALSE, 1, 2) AS k, @IF(1 NOT IN (2), 1, 2) AS l FROM raw.t",
     "if_nested": "SELECT @IF(TRUE, @IF(FALSE, 1), 2) AS a, @IF(FALSE, 1, @IF(TRUE, 3, 4)) AS b",

@@ -13,9 +13,10 @@ void audits_load(Worker *worker, Root *root, FileList files) {
         if (!(*item)->source) {
             continue;
         }
-        ModelFile file =
-            model_file_read(worker, worker->arena, root->config.dialect,
-                            source_with_prefix(worker->arena, root->prefix, (*item)->source));
+        ModelFile file = model_file_read(
+            worker, worker->arena, root->config.dialect,
+            repair_comments(worker, root->config.dialect,
+                            source_with_prefix(worker->arena, root->prefix, (*item)->source)));
         EACH (Audit, audit, file.audits) {
             const Pair *standalone = pairs_find(audit->header, "standalone");
             if (standalone && pieces_among(standalone->value, 0, "true")) {
@@ -35,13 +36,15 @@ Span audits_render(Draft *draft, const Audit *audit, Pairs arguments) {
         dialect && dialect->value.count
             ? dialect_find(piece_value(scope->arena, scope->dialect, dialect->value.items))
             : scope->dialect;
-    Part query = audit->query;
-    Span stuck;
-    scope->file = span_origin(query.text).source;
-    scope->unset.capacity = scope->definitions.count = 0;
+    Diagnostic unwanted;
+    scope->file = audit->query.text.source;
+    scope->reads = (MacroReads){0};
+    scope->definitions.count = 0;
     scope->timeless = false;
-    if (!named || named->id != scope->dialect->id ||
-        !statements_render_jinja(&own, &query, &stuck)) {
+    JinjaForms forms = named && named->id == scope->dialect->id
+                           ? statements_render_jinja(&own, audit->query, &unwanted)
+                           : (JinjaForms){0};
+    if (forms.count != 1) {
         return (Span){0};
     }
     const Pair *defaults = pairs_find(audit->header, "defaults");
@@ -49,8 +52,7 @@ Span audits_render(Draft *draft, const Audit *audit, Pairs arguments) {
     EACH (const Pair, argument, arguments) {
         PUSH(scope->arena, scope->arguments, *argument);
     }
-    Expansion expansion =
-        macros_expand(scope, pieces_read(scope->arena, scope->dialect, query.text));
+    Expansion expansion = macros_expand(scope, statements_pieces(scope, forms.items->text));
     Pieces pieces = expansion.forms.items[0].pieces;
     // Its origins are in the audit's file, and the arguments come from the model's.
     for (uint32_t at = 0; at < pieces.count; at++) {
@@ -60,7 +62,8 @@ Span audits_render(Draft *draft, const Audit *audit, Pairs arguments) {
                        piece->text.data == draft->scope.file->text.data + piece->origin;
         piece->origin = foreign && at ? piece[-1].origin : piece->origin;
     }
-    return expansion.problem.code || !pieces.count
+    return expansion.problem.code || !pieces.count || scope->reads.undefined.count ||
+                   text_has_symbol(expansion.forms.items[0].conditions)
                ? (Span){0}
                : pieces_render(scope->worker->arena, scope->file, pieces);
 }

@@ -2,7 +2,7 @@
 #include "project/sqlmesh/expander.h"
 
 // Appends `sql`, in which each % stands for the next of the Pieces that follow.
-static void emit(Expander *expander, const Call *call, Pieces *out, const char *sql, ...) {
+static void emit(Expander *expander, const MacroCall *call, Pieces *out, const char *sql, ...) {
     va_list arguments;
     va_start(arguments, sql);
     for (bool more = true; more; sql++) {
@@ -22,12 +22,12 @@ static void emit(Expander *expander, const Call *call, Pieces *out, const char *
     va_end(arguments);
 }
 
-static Pieces sql_of(Expander *expander, const Call *call, Text text) {
+static Pieces sql_of(Expander *expander, const MacroCall *call, Text text) {
     const MacroScope *scope = expander->scope;
     return pieces_of_text(scope->arena, scope->dialect, text, call->head->origin);
 }
 
-static Pieces literal_of(Expander *expander, const Call *call, Text value, bool as_name) {
+static Pieces literal_of(Expander *expander, const MacroCall *call, Text value, bool as_name) {
     Buffer text = {0};
     (as_name ? write_quoted_name : write_string_literal)(&text, expander->scope->dialect, value);
     Pieces pieces = {0};
@@ -36,8 +36,8 @@ static Pieces literal_of(Expander *expander, const Call *call, Text value, bool 
 }
 
 // The argument at `position` or with the name `keyword`, else `otherwise` as SQL.
-static Pieces argument(Expander *expander, const Call *call, uint32_t position, const char *keyword,
-                       const char *otherwise) {
+static Pieces argument(Expander *expander, const MacroCall *call, uint32_t position,
+                       const char *keyword, const char *otherwise) {
     const Pair *named = pairs_find(call->keywords, keyword);
     return named                              ? named->value
            : position < call->arguments.count ? call->arguments.items[position]
@@ -52,13 +52,13 @@ static bool is_string(Pieces pieces) {
     return pieces.count == 1 && pieces.items->kind == PIECE_STRING;
 }
 
-static PieceLists items_of(const Expander *expander, const Call *call) {
+static PieceLists items_of(const Expander *expander, const MacroCall *call) {
     return call->arguments.count == 1
                ? pieces_items(expander->scope->arena, call->arguments.items[0])
                : call->arguments;
 }
 
-static void emit_list(Expander *expander, const Call *call, PieceLists items, Pieces *out) {
+static void emit_list(Expander *expander, const MacroCall *call, PieceLists items, Pieces *out) {
     // The macro around this one would take a lone list for the list of results.
     bool wraps = items.count == 1 && expander->calls > 1 &&
                  pieces_bracketed(items.items[0], "([") &&
@@ -69,12 +69,17 @@ static void emit_list(Expander *expander, const Call *call, PieceLists items, Pi
     }
 }
 
-static bool macro_each(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_each(Expander *expander, const MacroCall *call, Pieces *out) {
     if (!call->lambda) {
         return false;
     }
     PieceLists items = items_of(expander, call);
     PieceLists results = {0};
+    if (call->arguments.count == 1 && pieces_are_unknown(call->arguments.items[0])) {
+        Text each = symbol_as(expander->scope->arena, items.items->items->text,
+                              SYMBOL_NUMBER | SYMBOL_EACH);
+        items.items[0] = sql_of(expander, call, each);
+    }
     for (uint32_t i = 0; i < items.count && !expander->stopped; i++) {
         Pieces result = expander_apply(expander, call->lambda, items.items[i], false);
         if (result.count && name_is(call->name, "filter")) {
@@ -88,7 +93,7 @@ static bool macro_each(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static bool macro_reduce(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_reduce(Expander *expander, const MacroCall *call, Pieces *out) {
     PieceLists items = items_of(expander, call);
     if (!call->lambda || !items.count) {
         return false;
@@ -103,7 +108,7 @@ static bool macro_reduce(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static bool macro_if(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_if(Expander *expander, const MacroCall *call, Pieces *out) {
     if (call->arguments.count < 2 || call->arguments.count > 3 || call->keywords.count) {
         return false;
     }
@@ -112,7 +117,7 @@ static bool macro_if(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static bool macro_eval(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_eval(Expander *expander, const MacroCall *call, Pieces *out) {
     Value value = evaluate(expander, argument(expander, call, 0, "condition", ""));
     // A string or None is not put back as a literal.
     if (value.kind < VALUE_BOOLEAN || value.kind > VALUE_FLOAT) {
@@ -124,7 +129,7 @@ static bool macro_eval(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static bool macro_sql(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_sql(Expander *expander, const MacroCall *call, Pieces *out) {
     Pieces written = argument(expander, call, 0, "", "");
     if (!is_string(written)) {
         return false;
@@ -147,7 +152,7 @@ static bool macro_sql(Expander *expander, const Call *call, Pieces *out) {
     return exact;
 }
 
-static bool macro_var(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_var(Expander *expander, const MacroCall *call, Pieces *out) {
     Pieces written = argument(expander, call, 0, "var_name", "");
     if (!is_string(written)) {
         return false;
@@ -156,9 +161,16 @@ static bool macro_var(Expander *expander, const Call *call, Pieces *out) {
     bool of_config = name_is(call->name, "var");
     Binding binding = expander_look_up(
         expander, name, of_config ? LOOK_IN_CONFIG : LOOK_IN_BLUEPRINT, call->head->origin);
-    if (!binding.found && of_config && expander->scope->config->unread) {
-        expander_fail_undefined(expander, name, call->head->origin);
-        return false;
+    Pieces otherwise = argument(expander, call, 1, "default", "");
+    const MacroScope *scope = expander->scope;
+    if (!binding.found && of_config &&
+        (!otherwise.count || !hash_is_zero(scope->gateway->unlisted))) {
+        // The default may be any SQL, so it is a form of its own.
+        uint32_t undefined = scope->reads.undefined.count;
+        binding = expander_assume(expander, name, call->head->origin);
+        expander->scope->reads.undefined.count = undefined;
+        binding.found = !otherwise.count ||
+                        expander_choose(expander, binding.pieces.items->text, call->head->origin);
     }
     if (binding.yaml && binding.yaml->kind == YAML_LIST && binding.pieces.count) {
         emit(expander, call, out, "[%]", pieces_slice(binding.pieces, 1, binding.pieces.count - 1));
@@ -179,7 +191,7 @@ static bool has_connective(Pieces pieces) {
     return false;
 }
 
-static bool macro_connect(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_connect(Expander *expander, const MacroCall *call, Pieces *out) {
     PieceLists kept = {0};
     EACH (const Pieces, item, call->arguments) {
         if (item->count > 1 || !pieces_among(*item, 0, "null")) {
@@ -194,13 +206,13 @@ static bool macro_connect(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static Pieces operand(Expander *expander, const Call *call, Pieces pieces) {
+static Pieces operand(Expander *expander, const MacroCall *call, Pieces pieces) {
     Pieces out = {0};
     emit(expander, call, &out, template_name_of(expander, pieces).data ? "%" : "(%)", pieces);
     return out;
 }
 
-static bool macro_safe_sum(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_safe_sum(Expander *expander, const MacroCall *call, Pieces *out) {
     EACH (const Pieces, item, call->arguments) {
         emit(expander, call, out, out->count ? "AND % IS NULL" : "CASE WHEN % IS NULL",
              operand(expander, call, *item));
@@ -234,7 +246,7 @@ static const struct {
     [DIALECT_CLICKHOUSE] = {"Nullable(String)", NULL, false},
 };
 
-static Pieces dividend(Expander *expander, const Call *call, Pieces pieces) {
+static Pieces dividend(Expander *expander, const MacroCall *call, Pieces pieces) {
     const char *type = spellings[expander->scope->dialect->id].quotient_type;
     Pieces out = {0};
     if (!type) {
@@ -244,14 +256,14 @@ static Pieces dividend(Expander *expander, const Call *call, Pieces pieces) {
     return out;
 }
 
-static bool macro_safe_div(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_safe_div(Expander *expander, const MacroCall *call, Pieces *out) {
     emit(expander, call, out, "% / NULLIF(%, 0)",
          dividend(expander, call, argument(expander, call, 0, "numerator", "")),
          argument(expander, call, 1, "denominator", ""));
     return call->arguments.count + call->keywords.count == 2;
 }
 
-static bool macro_surrogate_key(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_surrogate_key(Expander *expander, const MacroCall *call, Pieces *out) {
     Text function =
         template_name_of(expander, argument(expander, call, UINT32_MAX, "hash_function", "'MD5'"));
     if (!word_is_plain(function)) {
@@ -269,7 +281,7 @@ static bool macro_surrogate_key(Expander *expander, const Call *call, Pieces *ou
     return call->arguments.count;
 }
 
-static bool macro_haversine(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_haversine(Expander *expander, const MacroCall *call, Pieces *out) {
     static const char *const names[] = {"lat1", "lon1", "lat2", "lon2"};
     Pieces points[4];
     Pieces halves[2] = {{0}};
@@ -289,13 +301,13 @@ static bool macro_haversine(Expander *expander, const Call *call, Pieces *out) {
     return word_is_among(unit, "mi km");
 }
 
-static Pieces table_argument(Expander *expander, const Call *call, Pieces written) {
+static Pieces table_argument(Expander *expander, const MacroCall *call, Pieces written) {
     return is_string(written) ? sql_of(expander, call, template_name_of(expander, written))
                               : written;
 }
 
 // Only the resolver knows the table's columns, so it gets the call in a form that is SQL.
-static bool macro_star(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_star(Expander *expander, const MacroCall *call, Pieces *out) {
     Pieces table = table_argument(expander, call, argument(expander, call, 0, "relation", ""));
     Pieces written_alias = argument(expander, call, 1, "alias", "");
     Text alias = template_name_of(expander, written_alias.count ? written_alias : table);
@@ -335,7 +347,7 @@ static bool macro_star(Expander *expander, const Call *call, Pieces *out) {
     return true;
 }
 
-static bool macro_union(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_union(Expander *expander, const MacroCall *call, Pieces *out) {
     PieceLists rest = call->arguments;
     uint32_t at = 0;
     bool all_tables = true;
@@ -358,7 +370,7 @@ static bool macro_union(Expander *expander, const Call *call, Pieces *out) {
     return understood;
 }
 
-static bool macro_pivot(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_pivot(Expander *expander, const MacroCall *call, Pieces *out) {
     Arena *arena = expander->scope->arena;
     PieceLists values = pieces_items(arena, argument(expander, call, 1, "values", ""));
     Value aliased = evaluate(expander, argument(expander, call, 2, "alias", "TRUE"));
@@ -396,7 +408,7 @@ static bool macro_pivot(Expander *expander, const Call *call, Pieces *out) {
     return understood;
 }
 
-static bool macro_deduplicate(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_deduplicate(Expander *expander, const MacroCall *call, Pieces *out) {
     Arena *arena = expander->scope->arena;
     PieceLists keys = pieces_items(arena, argument(expander, call, 1, "partition_by", ""));
     PieceLists order = pieces_items(arena, argument(expander, call, 2, "order_by", ""));
@@ -423,7 +435,7 @@ static bool macro_deduplicate(Expander *expander, const Call *call, Pieces *out)
     return keys.count && order.count;
 }
 
-static bool macro_date_spine(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_date_spine(Expander *expander, const MacroCall *call, Pieces *out) {
     Text part = template_name_of(expander, argument(expander, call, 0, "datepart", ""));
     if (!word_is_among(part, "day week month quarter year")) {
         return false;
@@ -440,7 +452,7 @@ static bool macro_date_spine(Expander *expander, const Call *call, Pieces *out) 
     return true;
 }
 
-static bool macro_resolve_template(Expander *expander, const Call *call, Pieces *out) {
+static bool macro_resolve_template(Expander *expander, const MacroCall *call, Pieces *out) {
     if (!text_is(template_name_of(expander, argument(expander, call, 1, "mode", "'literal'")),
                  "literal")) {
         expander_fail(expander, "run-time-name", call->head->origin, EXACT_ROUTE,
@@ -451,10 +463,36 @@ static bool macro_resolve_template(Expander *expander, const Call *call, Pieces 
     return true;
 }
 
-Builtin *builtin_find(const Name *name) {
+bool builtin_can_take(const Expander *expander, const MacroCall *call) {
+    bool pastes = name_among(call->name, "if and or var blueprint_var safe_add safe_sub safe_div "
+                                         "generate_surrogate_key haversine_distance date_spine");
+    bool loops = name_among(call->name, "each filter reduce");
+    for (uint32_t i = 0; !pastes && i < call->arguments.count + call->keywords.count; i++) {
+        Pieces given = i < call->arguments.count
+                           ? call->arguments.items[i]
+                           : call->keywords.items[i - call->arguments.count].value;
+        for (uint32_t at = 0; at < given.count; at++) {
+            Symbol symbol;
+            if (!symbol_find(given.items[at].text, &symbol).data ||
+                pieces_have(given, at + 1, '.')) {
+                continue;
+            }
+            // One pass of @EACH stands for all, as long as no other macro counts them.
+            bool once = name_is(call->name, "each") && expander->calls == 1 &&
+                        symbol.traits & SYMBOL_NUMBER;
+            if (!loops || (pieces_are_unknown(given) && call->arguments.count == 1 && !once) ||
+                text_starts_with(symbol.label, MACRO_LABEL)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+BuiltinMacro *builtin_find(const Name *name) {
     static const struct {
         const char *names;
-        Builtin *expand;
+        BuiltinMacro *expand;
     } builtins[] = {
         {"if", macro_if},
         {"each filter", macro_each},

@@ -7,16 +7,26 @@
 #define DESCRIBING_ARGUMENTS                                                                       \
     "owner description column_descriptions tags grain grains references audits cron cron_tz"
 
+// These are installed, whatever the project has of the same name below its root. What they do is
+// known: they make no SQL of their own, and reach no warehouse.
+#define KNOWN_PACKAGES                                                                             \
+    "sqlmesh sqlglot typing typing_extensions __future__ os re sys json yaml csv math string "     \
+    "textwrap itertools functools operator collections dataclasses enum decimal datetime "         \
+    "calendar hashlib pathlib logging warnings copy dotenv pydantic"
+
 typedef struct {
     Worker *worker;
-    Files *files;
-    const char *prefix;
     Code *code;
-    Map modules;    // each tail of a module's dotted path, to a FileList
-    Map data_files; // a file's own name, to a FileList
-    FileList all_modules;
-    uint32_t definition_count;
 } Indexer;
+
+const Source *source_with_prefix(Arena *arena, const char *prefix, const Source *source) {
+    if (!*prefix) {
+        return source;
+    }
+    Source *copy = arena_copy(arena, source, sizeof *source);
+    copy->path = text_format(arena, "%s%s", prefix, source->path);
+    return copy;
+}
 
 static void list_file(Indexer *indexer, Map *map, Text key, File *file) {
     Arena *arena = indexer->worker->arena;
@@ -36,18 +46,24 @@ static Text own_name(Text path) {
 }
 
 static void index_paths(Indexer *indexer) {
-    FileList all = files_list(indexer->files);
+    FileList all = files_list(indexer->code->folder);
     EACH (File *, file, all) {
         Text path = text_of((*file)->path);
         if (path_is_read_by_code(path.data)) {
-            list_file(indexer, &indexer->data_files, own_name(path), *file);
+            list_file(indexer, &indexer->code->data_files, own_name(path), *file);
         } else if (text_ends_with(path, ".py")) {
-            PUSH(indexer->worker->arena, indexer->all_modules, *file);
+            PUSH(indexer->worker->arena, indexer->code->all_modules, *file);
+            for (const char *slash = path.data; (slash = strchr(slash, '/')); slash++) {
+                const Name *folder =
+                    intern(indexer->worker, (Text){path.data, (size_t)(slash - path.data)});
+                *map_slot(indexer->worker->arena, &indexer->code->packages, map_key(folder)) =
+                    *file;
+            }
             path.length -= strlen(text_ends_with(path, "/__init__.py") ? "/__init__.py" : ".py");
             for (size_t at = 0; at < path.length; at++) {
                 if (!at || path.data[at - 1] == '/') {
-                    list_file(indexer, &indexer->modules, (Text){path.data + at, path.length - at},
-                              *file);
+                    list_file(indexer, &indexer->code->modules,
+                              (Text){path.data + at, path.length - at}, *file);
                 }
             }
         }
@@ -62,7 +78,6 @@ static CodeFile *add_file(Indexer *indexer, const File *file) {
         added->file = file;
         added->is_python = text_ends_with(text_of(file->path), ".py");
         added->is_config = strcmp(file->path, "config.py") == 0;
-        added->holds_macros = text_starts_with(text_of(file->path), "macros/");
         PUSH(arena, indexer->code->files, added);
     }
     return *slot;
@@ -83,7 +98,8 @@ static uint32_t import_dotted(Indexer *indexer, CodeFile *file, uint32_t at, Buf
         if (tokens.items[at].kind == PYTHON_WORD) {
             buffer_format(path, "%s%.*s", path->length ? "/" : "",
                           TEXT_ARGS(tokens.items[at].text));
-            import_files(indexer, file, listed(indexer, &indexer->modules, buffer_text(path)));
+            import_files(indexer, file,
+                         listed(indexer, &indexer->code->modules, buffer_text(path)));
             if (!python_is(tokens, at + 1, ".") || path->length > 1000) {
                 return at + 1;
             }
@@ -118,7 +134,7 @@ static void find_imports(Indexer *indexer, CodeFile *file) {
         }
     }
     buffer_free(&path);
-    import_files(indexer, file, computed ? indexer->all_modules : (FileList){0});
+    import_files(indexer, file, computed ? indexer->code->all_modules : (FileList){0});
 }
 
 static void list_definition(Arena *arena, Map *map, const Name *name,
@@ -136,11 +152,12 @@ static Definition *add_definition(Indexer *indexer, CodeFile *file, Text name, T
     source->origin = file->source;
     PUSH(arena, source->segments, (SourceSegment){.origin_offset = start});
     *definition = (Definition){.file = file,
-                               .order = indexer->definition_count++,
+                               .order = indexer->code->definition_count++,
                                .name = name.length ? intern(indexer->worker, name) : NULL,
                                .always = !name.length,
                                .text = span_of(source)};
     PUSH(arena, file->definitions, definition);
+    file->meaning = hash_pair(file->meaning, hash_text(text));
     if (definition->name) {
         list_definition(arena,
                         file->is_python ? &indexer->code->by_name : &indexer->code->jinja_macros,
@@ -153,7 +170,6 @@ static void write_tokens(Buffer *out, PythonTokens tokens) {
     uint32_t decorator_end = 0;
     for (uint32_t at = 0; at < tokens.count; at++) {
         const PythonToken *token = &tokens.items[at];
-        bool alone = token->indent >= 0 && (at + 1 == tokens.count || token[1].indent >= 0);
         if (python_is(tokens, at - 2, "@") && python_is(tokens, at - 1, "model")) {
             decorator_end = python_closer(tokens, at);
         }
@@ -161,7 +177,7 @@ static void write_tokens(Buffer *out, PythonTokens tokens) {
             python_is(tokens, at + 1, "=")) {
             at = python_item_end(tokens, at);
             at -= !python_is(tokens, at, ",");
-        } else if (!alone || token->kind != PYTHON_STRING) {
+        } else if (!python_is_docstring(tokens, at)) {
             out->length -= at && at == decorator_end && out->data[out->length - 1] == ',';
             if (token->indent >= 0) {
                 buffer_format(out, "%s%*s", out->length ? "\n" : "", token->indent, "");
@@ -174,14 +190,23 @@ static void write_tokens(Buffer *out, PythonTokens tokens) {
     }
 }
 
+static void write_as_string(Buffer *out, Text text) {
+    buffer_add_string(out, "\n\"\"\"");
+    for (size_t at = 0; at < text.length; at++) {
+        buffer_add_string(out, text.data[at] == '"' || text.data[at] == '\\' ? "\\" : "");
+        buffer_add_char(out, text.data[at]);
+    }
+    buffer_add_string(out, "\"\"\"");
+}
+
 static void write_files(Indexer *indexer, CodeFile *file, FileList files, Buffer *out) {
-    files_read(indexer->files, files);
+    files_read(indexer->code->folder, files);
     EACH (File *, entry, files) {
         const File *data = *entry;
-        file->digest = hash_pair(file->digest, data->digest);
+        file->data = hash_pair(file->data, data->digest);
         // SQL names the tables that the code reads.
         if (path_has_extension(data->path, ".sql") && data->source) {
-            buffer_format(out, "\n%s", data->source->text.data);
+            write_as_string(out, data->source->text);
         } else {
             buffer_format(out, "\n# %016llx", (unsigned long long)data->digest.low);
         }
@@ -196,14 +221,14 @@ static void write_data_files(Indexer *indexer, CodeFile *file, PythonTokens toke
             !memchr(name.data, '.', name.length)) {
             continue;
         }
-        FileList files = listed(indexer, &indexer->data_files, name);
+        FileList files = listed(indexer, &indexer->code->data_files, name);
         write_files(indexer, file, files, out);
         EACH (File *, data, files) {
             *map_slot(indexer->worker->arena, &named, map_key(*data)) = *data;
         }
     }
     FileList opened =
-        python_opened_files(indexer->worker->arena, indexer->files, file->tokens, tokens);
+        python_opened_files(indexer->worker->arena, indexer->code->folder, file->tokens, tokens);
     uint32_t kept = 0;
     Hash paths = {0}; // one may take the name of another
     EACH (File *, data, opened) {
@@ -213,10 +238,33 @@ static void write_data_files(Indexer *indexer, CodeFile *file, PythonTokens toke
         }
     }
     if (kept) {
-        file->digest = hash_pair(file->digest, paths);
+        file->data = hash_pair(file->data, paths);
         buffer_format(out, "\n# %016llx", (unsigned long long)paths.low);
         write_files(indexer, file, (FileList){opened.items, kept, 0}, out);
     }
+}
+
+// `at` is the first word of a module's name.
+static bool is_foreign(const Indexer *indexer, PythonTokens tokens, uint32_t at) {
+    if (at >= tokens.count || tokens.items[at].kind != PYTHON_WORD) {
+        return false;
+    }
+    ModulePlace place =
+        code_find_module(indexer->code, intern(indexer->worker, tokens.items[at].text));
+    return !place.file && !place.is_folder && !place.is_elsewhere &&
+           !word_is_among(tokens.items[at].text, KNOWN_PACKAGES);
+}
+
+static bool imports_foreign(const Indexer *indexer, PythonTokens tokens) {
+    bool found = false;
+    for (uint32_t at = 0, line = 0; at < tokens.count; at++) {
+        line = tokens.items[at].indent >= 0 ? at : line;
+        bool names_module = python_is(tokens, line, "import")
+                                ? at == line || python_is(tokens, at, ",")
+                                : at == line && python_is(tokens, at, "from");
+        found |= names_module && is_foreign(indexer, tokens, at + 1);
+    }
+    return found;
 }
 
 // One definition for each name, so that importing another changes nothing for this one's users.
@@ -234,7 +282,8 @@ static void add_imports(Indexer *indexer, CodeFile *file, PythonTokens tokens) {
             write_tokens(&text, python_slice(tokens, at, end));
             Text name = tokens.items[python_is(tokens, end - 2, "as") ? end - 1 : at].text;
             add_definition(indexer, file, text_is(name, "*") ? text_of("") : name,
-                           buffer_finish(&text, indexer->worker->arena), tokens.items[at].start);
+                           buffer_finish(&text, indexer->worker->arena), tokens.items[at].start)
+                ->foreign = is_foreign(indexer, tokens, first > 1 ? 1 : at);
         }
     }
 }
@@ -304,6 +353,7 @@ static void add_statement(Indexer *indexer, CodeFile *file, PythonTokens tokens,
                        buffer_finish(&text, indexer->worker->arena), tokens.items[0].start);
     definition->always |= registers;
     definition->tokens = tokens;
+    definition->foreign = imports_foreign(indexer, tokens);
     find_macros(indexer, definition, macro_alias);
 }
 
@@ -322,100 +372,102 @@ static void index_python(Indexer *indexer, CodeFile *file) {
             decorating = python_is(tokens, at, "@");
         }
     }
-}
-
-// Finds the next {% tag, and returns what follows that word.
-static const char *after_tag(const char *at, const char *tag, const char **start) {
-    for (; (at = strstr(at, "{%")); at += 2) {
-        const char *word = at + 2 + strspn(at + 2, "-+ \t\r\n");
-        if (strncmp(word, tag, strlen(tag)) == 0 && !ascii_is_word(word[strlen(tag)])) {
-            *start = at;
-            return word + strlen(tag);
-        }
+    Text path = text_of(file->file->path);
+    if (!text_starts_with(path, "models/")) {
+        file->tree = python_parse(indexer->worker, indexer->worker->arena, file->source, tokens);
     }
-    return NULL;
+    bool acts = false;
+    EACH (const Definition *, definition, file->definitions) {
+        acts |= (*definition)->always && (*definition)->tokens.count;
+    }
+    if (acts && text_starts_with(path, "macros/")) {
+        PUSH(indexer->worker->arena, indexer->code->meddlers, file);
+    }
 }
 
 static void index_jinja(Indexer *indexer, CodeFile *file) {
-    const char *text = file->source->text.data;
-    const char *start = NULL;
-    for (const char *at = after_tag(text, "macro", &start); at;) {
-        Text name = {at + strspn(at, " \t\r\n"), 0};
-        while (ascii_is_word(name.data[name.length])) {
-            name.length++;
+    Arena *arena = indexer->worker->arena;
+    Diagnostics unwanted = {0}; // a macro that does not parse says so when it is called
+    Template all = template_parse_definitions(indexer->worker, arena, file->source, &unwanted);
+    EACH_TERM (term, all.term) {
+        Text text = span_text((Span){file->source, term->start, term->end});
+        if (term->kind == TERM_MACRO && term->name) {
+            text.data = text_copy(arena, text);
+            add_definition(indexer, file, name_text(term->name), text, term->start)->macro =
+                (Macro){{file->source, term}, NULL};
         }
-        // It runs to the first macro that starts after it has ended.
-        const char *next = text + file->source->text.length;
-        const char *close = NULL;
-        at = after_tag(at, "endmacro", &close);
-        at = at ? after_tag(at, "macro", &next) : NULL;
-        Text body = text_trim((Text){start, (size_t)(next - start)});
-        body.data = text_copy(indexer->worker->arena, body);
-        add_definition(indexer, file, name, body, (uint32_t)(start - text));
-        start = next;
     }
 }
 
 static void index_file(Indexer *indexer, CodeFile *file) {
     const File *read = file->file;
-    file->digest = read->digest;
     if (!read->source) {
         const char *text = text_format(indexer->worker->arena, "%s %016llx", read->error,
                                        (unsigned long long)read->digest.low);
         add_definition(indexer, file, text_of(""), text_of(text), 0);
         return;
     }
-    file->source = source_with_prefix(indexer->worker->arena, indexer->prefix, read->source);
+    file->source = source_with_prefix(indexer->worker->arena, indexer->code->prefix, read->source);
     (file->is_python ? index_python : index_jinja)(indexer, file);
 }
 
-static Span config_digest(Indexer *indexer, const Config *config, const CodeFile *python) {
-    Arena *arena = indexer->worker->arena;
-    Hash hash = config->unread->digest;
-    VECTOR(const CodeFile *) reached = {0};
+Hash code_reached(Arena *scratch, const CodeFile *file) {
+    Hash hash = {0};
+    CodeFiles reached = {0};
     Map seen = {0};
-    if (python) {
-        PUSH(arena, reached, python);
-    }
+    PUSH(scratch, reached, file);
     for (uint32_t i = 0; i < reached.count; i++) {
-        const CodeFile *file = reached.items[i];
-        hash = hash_pair(hash, file->digest);
-        EACH (const CodeFile *const, imported, file->imports) {
-            void **slot = map_slot(arena, &seen, map_key(*imported));
+        hash = hash_pair(hash, reached.items[i]->meaning);
+        EACH (const CodeFile *const, imported, reached.items[i]->imports) {
+            void **slot = map_slot(scratch, &seen, map_key(*imported));
             if (!*slot) {
                 *slot = &seen;
-                PUSH(arena, reached, *imported);
+                PUSH(scratch, reached, *imported);
             }
         }
     }
-    hash = config->dotenv ? hash_pair(hash, hash_text(config->dotenv->text)) : hash;
-    return span_of(source_new(arena, NULL, digest_text(arena, hash)));
+    return hash;
 }
 
-void code_load(Worker *worker, Files *files, const char *prefix, const Config *config,
-               FileList entries, Code *code) {
-    *code = (Code){0};
-    Indexer indexer = {.worker = worker, .files = files, .prefix = prefix, .code = code};
-    const File *python_config = files_find(files, "config.py");
-    const CodeFile *config_code = python_config ? add_file(&indexer, python_config) : NULL;
+ModulePlace code_find_module(const Code *code, const Name *path) {
+    ModulePlace place = {0};
+    const FileList *namesakes = map_get(&code->modules, map_key(path));
+    for (uint32_t i = 0; namesakes && i < namesakes->count; i++) {
+        const char *own = namesakes->items[i]->path;
+        if (text_starts_with(text_of(own), path->text) &&
+            word_is_among(text_of(own + path->length), ".py /__init__.py")) {
+            place.file = map_get(&code->by_file, map_key(namesakes->items[i]));
+        }
+    }
+    if (!place.file &&
+        !word_is_among((Text){path->text, strcspn(path->text, "/")}, KNOWN_PACKAGES)) {
+        place.is_folder = map_get(&code->packages, map_key(path));
+        place.is_elsewhere = namesakes && !place.is_folder;
+    }
+    return place;
+}
+
+void code_add(Worker *worker, Code *code, FileList entries) {
+    Indexer indexer = {worker, code};
     EACH (File *, file, entries) {
         add_file(&indexer, *file);
     }
-    if (code->files.count) {
+    if (code->files.count && !code->indexed) {
+        code->indexed = true;
         index_paths(&indexer);
     }
-    for (uint32_t done = 0; done < code->files.count;) {
+    while (code->files_done < code->files.count) {
         FileList wanted = {0};
-        for (uint32_t i = done; i < code->files.count; i++) {
-            PUSH(worker->arena, wanted, files_find(files, code->files.items[i]->file->path));
+        for (uint32_t i = code->files_done; i < code->files.count; i++) {
+            PUSH(worker->arena, wanted, files_find(code->folder, code->files.items[i]->file->path));
         }
-        files_read(files, wanted);
-        for (uint32_t end = done + wanted.count; done < end; done++) {
-            CodeFile *file = code->files.items[done];
+        files_read(code->folder, wanted);
+        for (uint32_t i = 0; i < wanted.count; i++) {
+            CodeFile *file = code->files.items[code->files_done++];
             index_file(&indexer, file);
-            const Hash parts[] = {code->digest, hash_text(text_of(file->file->path)), file->digest};
+            const Hash parts[] = {code->digest, hash_text(text_of(file->file->path)),
+                                  file->file->digest, file->data};
             code->digest = hash_list(parts, COUNT_OF(parts));
         }
     }
-    code->config = config->unread ? config_digest(&indexer, config, config_code) : (Span){0};
 }

@@ -1,9 +1,8 @@
 #include "project/sqlmesh/config.h"
 
-#include "base/suggest.h"
 #include "project/sqlmesh/layers.h"
-#include "project/sqlmesh/python.h"
-#include "project/sqlmesh/values.h"
+#include "project/sqlmesh/pieces.h"
+#include "project/templates.h"
 
 #include <fnmatch.h>
 
@@ -18,236 +17,8 @@ File *config_file(Files *files) {
     return file;
 }
 
-const Source *source_with_prefix(Arena *arena, const char *prefix, const Source *source) {
-    if (!*prefix) {
-        return source;
-    }
-    Source *copy = arena_copy(arena, source, sizeof *source);
-    copy->path = text_format(arena, "%s%s", prefix, source->path);
-    return copy;
-}
-
-static Hash hash_yaml(Hash hash, const Yaml *yaml) {
-    if (!yaml) {
-        return hash_pair(hash, hash_number(0));
-    }
-    const Hash parts[] = {hash, hash_number(value_of_yaml(yaml).kind), hash_text(yaml->text),
-                          hash_number(yaml->items.count)};
-    hash = hash_list(parts, COUNT_OF(parts));
-    EACH (const YamlItem, item, yaml->items) {
-        hash = hash_yaml(hash_yaml(hash, item->key), item->value);
-    }
-    return hash;
-}
-
-static const Name *default_catalog(Worker *worker, const Yaml *connection) {
-    const char *type = yaml_get_string(connection, "type");
-    const char *database = yaml_get_string(connection, "database");
-    if (type && word_is_among(text_of(type), "duckdb motherduck")) {
-        const Yaml *catalogs = yaml_get(connection, "catalogs");
-        if (!database && catalogs && catalogs->kind == YAML_MAP && catalogs->items.count) {
-            return intern(worker, catalogs->items.items[0].key->text);
-        }
-        if (!database || strcmp(database, ":memory:") == 0) {
-            return intern_string(worker, "memory");
-        }
-        database += text_starts_with(text_of(database), "md:") ? strlen("md:") : 0;
-        const char *file = strrchr(database, '/') ? strrchr(database, '/') + 1 : database;
-        size_t length = strcspn(file, "?");
-        const char *dot = memrchr(file, '.', length);
-        return intern(worker, (Text){file, dot && dot > file ? (size_t)(dot - file) : length});
-    }
-    // These engines have no catalogs: their `database` is a schema.
-    if (type && word_is_among(text_of(type), "mysql clickhouse")) {
-        return NULL;
-    }
-    static const char *const keys[] = {"project", "catalog", "database", "db", "catalog_name"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *name = yaml_get_string(connection, keys[i]);
-        if (name && strcmp(name, "None") != 0) {
-            return intern_string(worker, name);
-        }
-    }
-    return NULL;
-}
-
-// A token may follow the name of a database: md:shop?motherduck_token=...
-static Hash hash_address(Hash hash, const Yaml *address) {
-    if (!address) {
-        return hash_pair(hash, hash_number(0));
-    }
-    const char *text = address->text.data;
-    size_t length = strcspn(text, "?");
-    const char *secret = strcasestr(text, "password=");
-    length = secret && secret < text + length ? (size_t)(secret - text) : length;
-    hash = hash_pair(hash, hash_text((Text){text, length}));
-    EACH (const YamlItem, item, address->items) {
-        const char *key = item->key ? item->key->text.data : "";
-        if (!text_hints_at_secret(text_of(key))) {
-            hash = hash_address(hash_pair(hash, hash_text(text_of(key))), item->value);
-        }
-    }
-    return hash;
-}
-
-static Text session_settings(Arena *arena, const Yaml *connection) {
-    static const char *const keys[] = {"session_parameters",  "session_configuration",
-                                       "connector_config",    "session_properties",
-                                       "connection_settings", "config"};
-    Buffer names = {0};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const Yaml *settings = yaml_get(connection, keys[i]);
-        for (uint32_t at = 0; settings && settings->kind == YAML_MAP && at < settings->items.count;
-             at++) {
-            buffer_format(&names, "%s ", settings->items.items[at].key->text.data);
-        }
-    }
-    return buffer_finish(&names, arena);
-}
-
-static Span connection_digest(Arena *arena, const Yaml *connection) {
-    static const char *const keys[] = {
-        "type",     "host",      "account",          "server_hostname",    "project",
-        "catalog",  "database",  "catalogs",         "session_parameters", "session_configuration",
-        "timezone", "charset",   "connector_config", "session_properties", "connection_settings",
-        "db",       "collation",
-    };
-    if (!connection) {
-        return (Span){0};
-    }
-    Hash hash = {0};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        hash = hash_address(hash, yaml_get(connection, keys[i]));
-    }
-    const Yaml *spark = yaml_get(connection, "config");
-    hash = spark ? hash_address(hash, spark) : hash;
-    const char *type = yaml_get_string(connection, "type");
-    const char *digest =
-        text_format(arena, "%s %016llx", type ? type : "", (unsigned long long)hash.low);
-    return span_of(source_new(arena, NULL, text_of(digest)));
-}
-
-static const char *unset_within(const Layers *layers, const YamlItem *item) {
-    Buffer names = {0};
-    EACH (const UnsetVariable, unset, layers->unset) {
-        if (unset->rendered == item->key->at.source && unset->offset >= item->key->at.start &&
-            unset->offset <= item->value->at.end + 1) {
-            buffer_format(&names, "%s%.*s", names.length ? ", " : "", TEXT_ARGS(unset->name));
-        }
-    }
-    return names.length ? buffer_finish(&names, layers->worker->arena).data : NULL;
-}
-
-static void add_variables(const Layers *layers, Gateway *gateway, const Yaml *map) {
-    Worker *worker = layers->worker;
-    if (!map || map->kind != YAML_MAP) {
-        return;
-    }
-    EACH (const YamlItem, item, map->items) {
-        Variable variable = {intern(worker, item->key->text)->lower, item->value,
-                             unset_within(layers, item)};
-        PUSH(worker->arena, gateway->variables, variable);
-    }
-}
-
-// The value of --var NAME=VALUE is YAML, or else a string.
-static Variable read_option(Worker *worker, const char *option) {
-    size_t length = strcspn(option, "=");
-    Text text = text_of(option + length + (option[length] != '\0'));
-    text.data = text_copy(worker->arena, text);
-    Diagnostics ignored = {0};
-    const Yaml *value =
-        yaml_read(worker->arena, source_new(worker->arena, "--var", text), &ignored);
-    bool as_written =
-        value && text.length && (strchr("[{'\"", text.data[0]) || text_equal(value->text, text));
-    if (!as_written) {
-        Yaml string = {.kind = YAML_SCALAR, .text = text, .quoted = true};
-        value = arena_copy(worker->arena, &string, sizeof string);
-    }
-    return (Variable){intern(worker, (Text){option, length})->lower, value, NULL};
-}
-
-static void add_gateway(const Layers *layers, const LoadOptions *options, Config *config,
-                        const Name *name, const Yaml *settings) {
-    Worker *worker = layers->worker;
-    const Yaml *connection = yaml_get(settings, "connection");
-    connection = connection ? connection : yaml_get(layers->tree, "default_connection");
-    Gateway gateway = {.name = name,
-                       .catalog = default_catalog(worker, connection),
-                       .connection = connection_digest(worker->arena, connection),
-                       .settings = session_settings(worker->arena, connection)};
-    add_variables(layers, &gateway, yaml_get(layers->tree, "variables"));
-    add_variables(layers, &gateway, yaml_get(settings, "variables"));
-    for (size_t i = 0; i < options->variable_count; i++) {
-        PUSH(worker->arena, gateway.variables, read_option(worker, options->variables[i]));
-    }
-    if (name) {
-        Yaml value = {.kind = YAML_SCALAR, .text = name_text(name), .quoted = true};
-        PUSH(worker->arena, gateway.variables,
-             (Variable){intern_string(worker, "gateway"),
-                        arena_copy(worker->arena, &value, sizeof value), NULL});
-    }
-    EACH (Variable, variable, gateway.variables) {
-        *map_slot(worker->arena, &gateway.variables_by_name, map_key(variable->name)) = variable;
-        const Hash parts[] = {hash_yaml(config->digest, variable->value), variable->name->hash,
-                              hash_text(text_of(variable->unset ? variable->unset : ""))};
-        config->digest = hash_list(parts, COUNT_OF(parts));
-    }
-    PUSH(worker->arena, config->gateways, gateway);
-}
-
-static const YamlItem *find_gateway(Worker *worker, const Yaml *gateways, const char *wanted) {
-    const Name *name = intern_string(worker, wanted)->lower;
-    EACH (const YamlItem, item, gateways->items) {
-        if (intern(worker, item->key->text)->lower == name) {
-            return item;
-        }
-    }
-    return NULL;
-}
-
-static bool read_gateways(const Layers *layers, const LoadOptions *options, bool first_root,
-                          Config *config, Diagnostics *errors) {
-    Worker *worker = layers->worker;
-    const Yaml *gateways = yaml_get(layers->tree, "gateways");
-    const char *wanted =
-        options->gateway ? options->gateway : yaml_get_string(layers->tree, "default_gateway");
-    // config.py may select any of the gateways in the user's own config.
-    gateways = config->unread && !wanted ? NULL : gateways;
-    if (!gateways || gateways->kind != YAML_MAP || !gateways->items.count ||
-        yaml_get(gateways, "connection")) {
-        wanted = !wanted && layers->tree && !config->unread ? "" : wanted;
-        add_gateway(layers, options, config, wanted ? intern_string(worker, wanted)->lower : NULL,
-                    gateways);
-        return true;
-    }
-    const YamlItem *selected = find_gateway(worker, gateways, wanted ? wanted : "");
-    if (!selected && wanted && first_root && !config->unread) {
-        Suggestion near = {.typed = text_of(wanted)};
-        EACH (const YamlItem, item, gateways->items) {
-            suggestion_offer(&near, item->key->text.data);
-        }
-        diagnose(worker->arena, errors, SEVERITY_ERROR, "unknown-gateway", (Span){0},
-                 "the config has no gateway called %s", wanted)
-            ->hint = near.best ? text_format(worker->arena, "did you mean %s?", near.best)
-                               : "name one of the config's gateways with --gateway";
-        return false;
-    }
-    selected = selected ? selected : gateways->items.items;
-    add_gateway(layers, options, config, intern(worker, selected->key->text)->lower,
-                selected->value);
-    EACH (const YamlItem, item, gateways->items) {
-        if (item != selected) {
-            add_gateway(layers, options, config, intern(worker, item->key->text)->lower,
-                        item->value);
-        }
-    }
-    config->defaults =
-        layers_merge(worker->arena, config->defaults, yaml_get(selected->value, "model_defaults"));
-    return true;
-}
-
-// "snowflake,normalization_strategy=case_insensitive" is Snowflake with other rules of case.
+// "snowflake,normalization_strategy=case_insensitive" is Snowflake with other rules of case. It
+// says how SQLMesh spells names, so an engine that ignores the case of columns still does.
 static const Dialect *with_options(Arena *arena, const Dialect *dialect, const char *options) {
     static const struct {
         const char *strategy;
@@ -259,27 +30,33 @@ static const Dialect *with_options(Arena *arena, const Dialect *dialect, const c
     for (size_t i = 0; options && i < COUNT_OF(rules); i++) {
         if (strcasestr(options, rules[i].strategy)) {
             Dialect *changed = arena_copy(arena, dialect, sizeof *dialect);
-            changed->column_case = changed->table_case = rules[i].rule;
+            changed->table_case = rules[i].rule;
+            changed->column_case =
+                dialect->column_case == CASE_INSENSITIVE ? CASE_INSENSITIVE : rules[i].rule;
             return changed;
         }
     }
     return dialect;
 }
 
-static bool choose_dialect(Arena *arena, const char *named, const LoadOptions *options,
-                           Config *config, Diagnostics *errors) {
+// `named` may come from the environment, so only `shown` is told.
+static bool choose_dialect(Arena *arena, const char *named, const char *shown,
+                           const LoadOptions *options, Config *config, Diagnostics *errors) {
     if (options->dialect || !named || !*named) {
         config->dialect = options->dialect ? options->dialect : dialect_get(DIALECT_DUCKDB);
+        config->dialect_name =
+            options->dialect_name ? options->dialect_name : config->dialect->name;
         return true;
     }
     Text name = text_trim((Text){named, strcspn(named, ",")});
     const Dialect *dialect = dialect_find(name);
     if (!dialect) {
         diagnose(arena, errors, SEVERITY_ERROR, "unknown-dialect", (Span){0},
-                 "the project's dialect, %.*s, is not supported", TEXT_ARGS(name))
+                 "the project's dialect, %.*s, is not supported", (int)strcspn(shown, ","), shown)
             ->hint = "name the nearest one with --dialect";
         return false;
     }
+    config->dialect_name = named;
     config->dialect_options = strchr(named, ',') ? strchr(named, ',') + 1 : NULL;
     config->dialect = with_options(arena, dialect, config->dialect_options);
     return true;
@@ -287,10 +64,12 @@ static bool choose_dialect(Arena *arena, const char *named, const LoadOptions *o
 
 // The value of `key=` or `key:` in a config that is not understood, if it is a constant and the
 // same everywhere.
-static const char *python_setting(Arena *arena, PythonTokens code, const char *key) {
+static const char *written_setting(Arena *arena, PythonTokens code, const char *key) {
     const char *found = NULL;
     for (uint32_t at = 0; at + 2 < code.count; at++) {
-        const PythonToken *value = &code.items[at + 2];
+        // A field has its type first: dialect: str = "tsql"
+        uint32_t typed = python_is(code, at + 2, "str") && at + 4 < code.count ? 2 : 0;
+        const PythonToken *value = &code.items[at + 2 + typed];
         bool constant = value->kind == PYTHON_STRING || word_is_among(value->text, "true false") ||
                         dialect_find(value->text);
         if (constant && text_is(code.items[at].value, key) &&
@@ -304,18 +83,67 @@ static const char *python_setting(Arena *arena, PythonTokens code, const char *k
     return found;
 }
 
-static void read_settings(const Yaml *tree, Config *config) {
-    const Yaml *infer = yaml_get(yaml_get(tree, "model_naming"), "infer_names");
-    const char *format = yaml_get_string(tree, "time_column_format");
-    const char *mode = yaml_get_string(tree, "virtual_environment_mode");
-    config->defaults = yaml_get(tree, "model_defaults");
-    config->infer_names = infer && word_is_among(infer->text, "true yes on 1");
+// Where the config does not tell: what its text says, or else the engine that it connects to.
+static const char *guess_dialect(Worker *worker, const File *file, Config *config) {
+    PythonTokens code = python_read(worker->scratch, span_of(file->source));
+    const char *infer = config->unread ? written_setting(worker->arena, code, "infer_names") : NULL;
+    config->infer_names |= infer && text_is(text_of(infer), "true");
+    const char *written = written_setting(worker->arena, code, "dialect");
+    const Dialect *engine = config->gateways.items->engine;
+    config->dialect_assumed = !written;
+    return written ? written : engine ? engine->name : dialect_get(DIALECT_DUCKDB)->name;
+}
+
+// What differs with the environment in model_defaults is taken as it is here, where that can be
+// shown. This covers what it would be elsewhere.
+static Hash other_defaults(const Yaml *symbols, const Yaml *shown) {
+    Hash hash = setting_is_unknown(symbols) ? setting_hash(symbols) : hash_number(0);
+    for (uint32_t i = 0; symbols && symbols->kind == YAML_MAP && i < symbols->items.count; i++) {
+        const YamlItem *item = &symbols->items.items[i];
+        Hash own = setting_hash(item->value);
+        bool covered = item->value->kind == YAML_NULL ||
+                       word_is_among(item->key->text, "owner audits cron formatting") ||
+                       (!word_is_among(item->key->text, "dialect " FURTHER_ENTRIES) &&
+                        hash_equal(own, setting_hash(yaml_get(shown, item->key->text.data))));
+        hash = covered || !setting_has_symbol(item->value) ? hash : hash_pair(hash, own);
+    }
+    return hash;
+}
+
+// Of all that may change any model in a way that is not followed.
+static Hash shared_digest(const Layers *layers, const Config *config, const CodeFile *python) {
+    const Yaml *tree = layers->trees[VIEW_SYMBOLS];
+    Hash hash = layers->effects;
+    static const char *const keys[] = {"loader", "loader_kwargs", FURTHER_ENTRIES};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        hash =
+            yaml_get(tree, keys[i]) ? hash_pair(hash, setting_hash(yaml_get(tree, keys[i]))) : hash;
+    }
+    if (config->unread) {
+        const Source *source = config->unread->source;
+        const Hash parts[] = {
+            python ? code_reached(layers->worker->scratch, python) : config->unread->digest,
+            config->dotenv ? secret_digest(text_of(".env"), config->dotenv->text) : hash_number(0),
+            source ? environment_digest_named(config->dotenv, source->text) : hash_number(0)};
+        hash = hash_list(parts, COUNT_OF(parts));
+    }
+    return hash;
+}
+
+static void read_settings(const Layers *layers, const Yaml *shown, Config *config) {
+    const Yaml *here = layers->trees[VIEW_HERE];
+    const Yaml *infer = setting_get(setting_get(here, "model_naming"), "infer_names");
+    const char *format = yaml_get_string(shown, "time_column_format");
+    const char *mode = yaml_get_string(shown, "virtual_environment_mode");
+    // A model without a name would not load unless names are inferred.
+    config->infer_names =
+        infer && (word_is_among(infer->text, "true yes on 1") || setting_has_symbol(infer));
     config->time_column_format = format ? format : "%Y-%m-%d";
     config->environment_mode = mode && !text_is(text_of(mode), "full") ? mode : NULL;
-    config->ignore_patterns = yaml_get(tree, "ignore_patterns");
-    config->schema_mapping = yaml_get(tree, "physical_schema_mapping");
-    config->before_all = yaml_get(tree, "before_all");
-    config->after_all = yaml_get(tree, "after_all");
+    config->ignore_patterns = yaml_get(here, "ignore_patterns");
+    config->schema_mapping = yaml_get(shown, "physical_schema_mapping");
+    config->before_all = yaml_get(layers->trees[VIEW_SYMBOLS], "before_all");
+    config->after_all = yaml_get(layers->trees[VIEW_SYMBOLS], "after_all");
 }
 
 static bool find_files(Worker *worker, Files *files, File **config, File **dotenv,
@@ -343,57 +171,71 @@ static bool find_files(Worker *worker, Files *files, File **config, File **doten
     return true;
 }
 
-bool config_load(Worker *worker, Files *files, const char *prefix, const LoadOptions *options,
-                 bool first_root, Config *config, Diagnostics *notes, Diagnostics *errors) {
+// Returns whether all of them are understood.
+static bool add_layers(Layers *layers, const File *file, const CodeFile *python, const char *prefix,
+                       Diagnostics *notes) {
+    Arena *arena = layers->worker->arena;
+    if (!file->source) {
+        diagnose(arena, notes, SEVERITY_WARNING, "config", (Span){0}, "%s%s cannot be read: %s",
+                 prefix, file->path, file->error);
+    }
+    bool understood =
+        file->source &&
+        (python ? layers_add_python(layers, python, notes)
+                : layers_add_yaml(layers, source_with_prefix(arena, prefix, file->source), notes));
+    return layers_add_environment(layers, notes) && understood;
+}
+
+bool config_load(Worker *worker, Code *code, const LoadOptions *options, bool first_root,
+                 Config *config, Diagnostics *notes, Diagnostics *errors) {
     Arena *arena = worker->arena;
     File *file = NULL;
     File *dotenv = NULL;
-    if (!find_files(worker, files, &file, &dotenv, errors)) {
+    if (!find_files(worker, code->folder, &file, &dotenv, errors)) {
         return false;
     }
-    *config = (Config){.dotenv = dotenv ? dotenv->source : NULL};
-    Layers layers = {.worker = worker, .dotenv = config->dotenv};
-    bool python = file && text_ends_with(text_of(file->path), ".py");
-    bool understood = !python;
-    if (file && !file->source) {
-        diagnose(arena, notes, SEVERITY_WARNING, "config", (Span){0}, "%s%s cannot be read: %s",
-                 prefix, file->path, file->error);
-        understood = false;
-    } else if (python) {
-        diagnose(arena, notes, SEVERITY_NOTE, "python-config", (Span){0},
-                 "%sconfig.py is not run: its variables are unknown, and any change to it "
-                 "rebuilds every model",
-                 prefix)
-            ->hint = EXACT_ROUTE;
-    } else if (file) {
-        understood =
-            layers_add_file(&layers, source_with_prefix(arena, prefix, file->source), notes);
+    *config = (Config){.dotenv = dotenv ? dotenv->source : NULL, .path = file ? file->path : ""};
+    if (file && text_ends_with(text_of(file->path), ".py")) {
+        code_add(worker, code, (FileList){&file, 1, 0});
     }
-    if (file && !(layers_add_environment(&layers, notes) && understood)) {
+    const CodeFile *python = file ? map_get(&code->by_file, map_key(file)) : NULL;
+    Layers layers = {worker, code, config->dotenv, .effects = {0}};
+    if (file && !add_layers(&layers, file, python, code->prefix, notes)) {
         config->unread = arena_copy(arena, file, sizeof *file);
     }
-    read_settings(layers.tree, config);
-    if (!read_gateways(&layers, options, first_root, config, errors)) {
+    const Yaml *shown = layers_shown(&layers);
+    const Yaml *defaults[VIEW_HERE + 1];
+    read_settings(&layers, shown, config);
+    if (!gateways_read(&layers, shown, options, first_root, config, defaults, errors)) {
         return false;
     }
-    const char *dialect = yaml_get_string(config->defaults, "dialect");
-    if (config->unread && file->source && !dialect) {
-        PythonTokens code = python_read(worker->scratch, span_of(file->source));
-        const char *infer = python_setting(arena, code, "infer_names");
-        config->infer_names |= infer && text_is(text_of(infer), "true");
-        dialect = python_setting(arena, code, "dialect");
-        if (!dialect && !options->dialect) {
+    const char *dialect = yaml_get_string(defaults[VIEW_HERE], "dialect");
+    if (file && file->source &&
+        (dialect ? text_has_symbol(text_of(dialect)) : python || config->unread)) {
+        dialect = guess_dialect(worker, file, config);
+        config->dialect_assumed &= !options->dialect;
+        if (config->dialect_assumed) {
             diagnose(arena, notes, SEVERITY_WARNING, "unknown-dialect", (Span){0},
-                     "%s%s does not spell out one dialect, so DuckDB's is assumed", prefix,
-                     file->path)
+                     "%s%s does not spell out one dialect, so %s is assumed", code->prefix,
+                     file->path, dialect)
                 ->hint = "name it with --dialect";
         }
     }
-    const Hash parts[] = {hash_yaml(config->digest, layers.tree),
-                          config->unread ? file->digest : hash_number(0),
+    Hash shared = shared_digest(&layers, config, python);
+    Hash others = other_defaults(defaults[VIEW_SYMBOLS], config->defaults);
+    shared = hash_is_zero(others) ? shared : hash_pair(shared, others);
+    config->shared = hash_is_zero(shared)
+                         ? (Span){0}
+                         : span_of(source_new(arena, NULL, digest_text(arena, shared)));
+    const Hash parts[] = {config->digest,
+                          shared,
+                          setting_hash(layers.trees[VIEW_SYMBOLS]),
+                          setting_hash(layers.trees[VIEW_HERE]),
+                          setting_hash(shown),
                           dotenv ? dotenv->digest : hash_number(0)};
     config->digest = hash_list(parts, COUNT_OF(parts));
-    return choose_dialect(arena, dialect, options, config, errors);
+    const char *told = yaml_get_string(config->defaults, "dialect");
+    return choose_dialect(arena, dialect, told ? told : dialect, options, config, errors);
 }
 
 const Gateway *config_gateway(const Config *config, const Name *name) {

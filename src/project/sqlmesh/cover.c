@@ -1,7 +1,8 @@
 // Ties a model to all that its unrendered parts may call and read.
 #include "project/sqlmesh/draft.h"
-#include "project/sqlmesh/layers.h"
+#include "project/sqlmesh/setting.h"
 #include "project/sqlmesh/values.h"
+#include "project/templates.h"
 
 void draft_cover(Draft *draft, Text unrendered) {
     draft->unrendered = true;
@@ -13,12 +14,17 @@ Expansion draft_expand(Draft *draft, Pieces pieces) {
     Expansion expansion = macros_expand(scope, pieces);
     if (expansion.problem.code) {
         draft->unknown_text |= expansion.unknown_text;
+        // A macro that was not followed may change what the others give.
+        draft_cover(draft, span_text(pieces_render(scope->arena, scope->file, pieces)));
         EACH (const Outcome, form, expansion.forms) {
-            draft_cover(draft, span_text(pieces_render(scope->arena, scope->file, form->pieces)));
+            Text sql = span_text(pieces_render(scope->arena, scope->file, form->pieces));
+            draft_cover(draft, sql);
+            draft->unknown_text |= text_has_symbol(sql);
         }
     }
     if (expansion.unknown_macro) { // it may be registered in a way that is not recognised
         reach_add_folder(&draft->reach, "macros/");
+        reach_add_folder(&draft->reach, "config.py");
     }
     return expansion;
 }
@@ -32,51 +38,33 @@ void draft_cover_value(Draft *draft, const char *key, Text label, Pieces value) 
     reach_add_sql(&draft->reach, sql);
 }
 
-static int compare_variables(const void *left, const void *right) {
-    return strcmp((*(const Variable *const *)left)->name->text,
-                  (*(const Variable *const *)right)->name->text);
-}
-
 static void cover_variables(Draft *draft) {
     const MacroScope *scope = &draft->scope;
-    VECTOR(const Variable *) read = {0};
-    EACH (const Variable, variable, scope->gateway->variables) {
-        if (gateway_variable(scope->gateway, variable->name) == variable &&
-            (draft->reach.any_variable || reach_has_word(&draft->reach, variable->name))) {
-            PUSH(scope->arena, read, variable);
-        }
-    }
-    SORT(read, compare_variables);
+    Worker *worker = scope->worker;
+    VariableList read = reach_variables(&draft->reach, scope->gateway);
     EACH (const Variable *, variable, read) {
         Buffer value = {0};
         value_write_yaml(&value, scope->dialect, (*variable)->value, false);
-        if ((*variable)->unset) {
-            buffer_format(&value, " or %s", (*variable)->unset);
-        }
         Text shown = text_hints_at_secret(name_text((*variable)->name))
                          ? digest_text(scope->arena, hash_text(buffer_text(&value)))
                          : buffer_text(&value);
-        draft_add_property(
-            draft, text_format(scope->worker->arena, "variable %s", (*variable)->name->text), shown,
-            EFFECT_ROWS, (Span){0});
+        draft_add_property(draft,
+                           text_format(worker->arena, "variable %s", (*variable)->name->text),
+                           shown, EFFECT_ROWS, (Span){0});
+        // Its value is then written nowhere that the words are taken from.
+        draft->unknown_text |= text_has_symbol(buffer_text(&value));
         buffer_free(&value);
     }
-}
-
-// The entries of .env that the code names, as a digest: they may be secrets.
-static void cover_environment(Draft *draft) {
-    Worker *worker = draft->scope.worker;
-    const Source *dotenv = draft->root->config.dotenv;
-    Text rest = dotenv ? dotenv->text : (Text){0};
-    Hash hash = {0};
-    for (Text name, value; dotenv_next(&rest, &name, &value);) {
-        if (reach_has_word(&draft->reach, intern(worker, name))) {
-            hash = hash_pair(hash_pair(hash, hash_text(name)), hash_text(value));
-        }
-    }
-    if (!hash_is_zero(hash)) {
-        draft_add_property(draft, ".env", digest_text(draft->scope.arena, hash), EFFECT_ROWS,
+    if (!hash_is_zero(scope->gateway->unlisted)) {
+        draft_add_property(draft, "variables that are not listed",
+                           digest_text(scope->arena, scope->gateway->unlisted), EFFECT_ROWS,
                            (Span){0});
+        draft->unknown_text |= reach_has_word(&draft->reach, intern_string(worker, "var"));
+    }
+    Hash environment = reach_environment(&draft->reach, scope->config->dotenv);
+    if (!hash_is_zero(environment)) {
+        draft_add_property(draft, "environment", digest_text(scope->arena, environment),
+                           EFFECT_ROWS, (Span){0});
     }
 }
 
@@ -95,18 +83,21 @@ static void cover_code(Draft *draft) {
     EACH (const Definition *, item, reach->definitions) {
         const Definition *definition = *item;
         draft->model->unknowable |=
-            !definition->file->source && hash_is_zero(definition->file->digest);
-        // config.py may hold credentials, and every model has its digest.
-        if (!definition->file->is_config) {
-            const char *key = definition->name ? text_format(scope->worker->arena, "code of %s",
-                                                             definition->name->text)
-                                               : "code";
-            PUSH(scope->worker->arena, draft->model->properties,
+            !definition->file->source && hash_is_zero(definition->file->file->digest);
+        Arena *arena = scope->worker->arena;
+        const char *key =
+            definition->name ? text_format(arena, "code of %s", definition->name->text) : "code";
+        if (definition->file->is_config) { // it may hold credentials
+            Hash digest = secret_digest(text_of(key), span_text(definition->text));
+            draft_add_property(draft, key, digest_text(scope->arena, digest), EFFECT_ROWS,
+                               (Span){0});
+            draft->unknown_text = true;
+        } else {
+            PUSH(arena, draft->model->properties,
                  (Property){key, definition->text, EFFECT_ROWS, span_origin(definition->text)});
         }
     }
     cover_variables(draft);
-    cover_environment(draft);
 }
 
 // Of a model that is not opaque, only statements count for the tables that their words name.
@@ -118,13 +109,37 @@ static void add_as_statements(Draft *draft, uint32_t first_property) {
     }
 }
 
-void draft_finish(Draft *draft) {
-    EACH (const Variable *, variable, draft->scope.unset) {
-        draft_add_property(
-            draft,
-            text_format(draft->scope.worker->arena, "environment of @%s", (*variable)->name->text),
-            text_of((*variable)->unset), EFFECT_ROWS, (Span){0});
+static void add_reads(Draft *draft) {
+    const MacroScope *scope = &draft->scope;
+    Arena *arena = scope->worker->arena;
+    EACH (const Variable *, variable, scope->reads.assumed) {
+        draft_add_property(draft, text_format(arena, "environment of @%s", (*variable)->name->text),
+                           digest_text(scope->arena, setting_hash((*variable)->value)), EFFECT_ROWS,
+                           (Span){0});
     }
+    EACH (const Cause *, cause, scope->reads.causes) {
+        PUSH(arena, draft->model->causes, *cause);
+    }
+    EACH (const Text, words, scope->reads.words) {
+        draft_add_property(draft, PROPERTY_FOLLOWED, *words, EFFECT_METADATA, (Span){0});
+    }
+    if (!hash_is_zero(scope->reads.effects)) {
+        draft_add_property(draft, "code that runs on import",
+                           digest_text(scope->arena, scope->reads.effects), EFFECT_ROWS, (Span){0});
+    }
+    for (uint32_t i = 0; draft->loaded && i < scope->reads.undefined.count; i++) {
+        const Pair *variable = &scope->reads.undefined.items[i];
+        Diagnostic *warning = diagnose(
+            arena, &draft->loaded->diagnostics, SEVERITY_WARNING, "undefined-variable",
+            (Span){scope->file, variable->origin, variable->origin},
+            "no file defines @%s, so SQLMesh needs it from the environment", variable->name->text);
+        warning->model = draft->model->name;
+        warning->hint = "define it under `variables` in the config, or pass --var NAME=VALUE";
+    }
+}
+
+void draft_finish(Draft *draft) {
+    add_reads(draft);
     if (!draft->unrendered) {
         return;
     }
@@ -134,12 +149,8 @@ void draft_finish(Draft *draft) {
         add_as_statements(draft, first_property);
     }
     const Reach *reach = &draft->reach;
-    // With config.py a variable's value is written nowhere that the words are taken from.
-    bool unknown =
-        draft->unknown_text ||
-        (draft->root->config.unread && reach_has_word(reach, intern_string(reach->worker, "var")));
     if (draft->model->language != LANGUAGE_PYTHON && reach->table_from_code &&
-        (reach->builds_words || unknown)) {
+        (reach->builds_words || draft->unknown_text)) {
         draft->model->reads_anything = true;
         draft_make_opaque(draft,
                           (Diagnostic){SEVERITY_NOTE, "computed-table", NULL, draft->model->at,

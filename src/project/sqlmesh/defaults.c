@@ -1,6 +1,7 @@
 // What the config adds to every model.
 #include "project/sqlmesh/draft.h"
 #include "project/sqlmesh/properties.h"
+#include "project/sqlmesh/setting.h"
 #include "project/sqlmesh/values.h"
 #include "sql/settings.h"
 
@@ -48,7 +49,8 @@ Pairs defaults_read(Worker *worker, const Config *config) {
     EACH (const YamlItem, item, config->defaults->items) {
         const Name *key = intern(worker, item->key->text)->lower;
         if (item->value->kind == YAML_NULL ||
-            name_among(key, "dialect pre_statements post_statements on_virtual_update")) {
+            name_among(
+                key, "dialect pre_statements post_statements on_virtual_update " FURTHER_ENTRIES)) {
             continue;
         }
         Buffer sql = {0};
@@ -93,13 +95,20 @@ void defaults_add_properties(Draft *draft) {
                                        "a setting of its connection may change how its SQL is read",
                                        NULL});
     }
-    add_shared(draft, config->unread ? config->unread->path : "", draft->root->code.config);
+    EACH (const Property, catalog, draft->scope.gateway->catalogs) {
+        add_shared(draft, catalog->key, catalog->value);
+    }
+    add_shared(draft, config->path, config->shared);
     Text dialect = header_text(draft, "dialect");
     const char *comma = dialect.data ? memchr(dialect.data, ',', dialect.length) : NULL;
     if (comma || config->dialect_options) {
         draft_add_property(draft, "dialect options",
                            comma ? dialect : text_of(config->dialect_options), EFFECT_ROWS,
                            (Span){0});
+    }
+    if (config->dialect_assumed && !dialect.data) {
+        draft_add_property(draft, PROPERTY_ASSUMED_DIALECT, text_of(config->dialect->name),
+                           EFFECT_METADATA, (Span){0});
     }
     if (config->environment_mode) {
         draft_add_property(draft, "virtual_environment_mode", text_of(config->environment_mode),

@@ -1,8 +1,10 @@
 // What every model goes through, whatever its language: blueprints, the header's macros, the name.
 #include "project/sqlmesh/draft.h"
 
+#include "project/sqlmesh/values.h"
+
 // Without these the model is not known well enough to analyse.
-#define SHAPING_KEYS "@ name kind columns enabled depends_on gateway"
+#define SHAPING_KEYS "@ name kind columns depends_on gateway"
 // These change no data, so a macro in them that cannot be expanded does no harm.
 #define DESCRIBING_KEYS                                                                            \
     "audits signals description column_descriptions owner tags grain grains references grants "    \
@@ -21,6 +23,12 @@ void draft_add_property(Draft *draft, const char *key, Text value, Effect effect
     model_add_property(draft->scope.worker->arena, draft->model, key, value, effect, at);
 }
 
+static Text dialect_name(Worker *worker, const Root *root, const ModelFile *file) {
+    const Pair *own = pairs_find(file->header, "dialect");
+    return own && own->value.count ? piece_value(worker->scratch, file->dialect, own->value.items)
+                                   : text_of(root->config.dialect_name);
+}
+
 Draft draft_of_root(Worker *worker, const Root *root, const ModelFile *file, Loaded *loaded) {
     Model *model = NEW(worker->arena, Model);
     model->dialect = file->dialect;
@@ -35,11 +43,23 @@ Draft draft_of_root(Worker *worker, const Root *root, const ModelFile *file, Loa
                              .arena = worker->scratch,
                              .file = file->source,
                              .dialect = file->dialect,
+                             .dialect_name = dialect_name(worker, root, file),
                              .config = &root->config,
                              .gateway = root->config.gateways.items,
                              .code = &root->code,
                              .work_left = work_left},
                    .reach = {.worker = worker, .arena = worker->scratch, .code = &root->code}};
+}
+
+// Whether a symbol stands in the value other than to say where a table is.
+static bool has_unknown(Pieces value) {
+    for (uint32_t at = 0; at < value.count; at++) {
+        if (text_has_symbol(value.items[at].text) && !pieces_have(value, at + 1, '.') &&
+            !pieces_among(value, at - 1, "lookback batch_size batch_concurrency")) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static Pieces expand_value(Draft *draft, const Pair *pair) {
@@ -49,13 +69,22 @@ static Pieces expand_value(Draft *draft, const Pair *pair) {
     }
     if (name_among(pair->name, DESCRIBING_KEYS)) {
         MacroScope apart = *scope;
-        apart.unset.capacity = 0;
+        apart.reads = (MacroReads){0};
         return macros_expand(&apart, pair->value).forms.items[0].pieces;
     }
     Expansion expansion = draft_expand(draft, pair->value);
     bool shapes = name_among(pair->name, SHAPING_KEYS " blueprints");
+    bool unknown = has_unknown(expansion.forms.items[0].pieces) &&
+                   name_among(pair->name, "kind columns depends_on gateway partitioned_by");
+    unknown |= name_is(pair->name, "blueprints") &&
+               (expansion.forms.items[0].pieces.count == 1 ||
+                object_summary(object_string(span_text(pieces_render(
+                                   scope->arena, scope->file, expansion.forms.items[0].pieces))))
+                        .symbol.traits &
+                    SYMBOL_EACH);
+    shapes |= unknown;
     if (!expansion.problem.code &&
-        (name_is(pair->name, "@") || (shapes && expansion.forms.count > 1))) {
+        (name_is(pair->name, "@") || unknown || (shapes && expansion.forms.count > 1))) {
         expansion.problem = (Diagnostic){SEVERITY_WARNING,
                                          "header",
                                          NULL,
@@ -81,9 +110,31 @@ static Pieces expand_value(Draft *draft, const Pair *pair) {
     return expansion.forms.items[0].pieces;
 }
 
+// What the setting may be with the environment as it is here. None of it may be shown.
+static Expansion expand_here(const Draft *draft, Pairs written, const char *key) {
+    const Pair *pair = pairs_find(written, key);
+    MacroScope apart = draft->scope;
+    apart.values = VALUES_HERE;
+    apart.reads = (MacroReads){0};
+    return pair ? macros_expand(&apart, pair->value) : (Expansion){0};
+}
+
+// `sqlmesh format` writes FALSE as (1 = 0) in T-SQL.
+static bool is_disabled(const Draft *draft, Pairs written) {
+    Expansion expansion = expand_here(draft, written, "enabled");
+    bool disabled = expansion.forms.count;
+    EACH (const Outcome, form, expansion.forms) {
+        Value value = value_evaluate(draft->scope.arena, draft->scope.dialect, form->pieces);
+        disabled &= value.kind == VALUE_STRING || value.kind == VALUE_COLUMN
+                        ? word_is_among(value.text, "false 0 no off")
+                        : value.kind > VALUE_NULL && !value_is_true(value);
+    }
+    return disabled;
+}
+
 static void choose_gateway(Draft *draft, Pairs written) {
-    const Pair *pair = pairs_find(written, "gateway");
-    Pieces value = pair ? expand_value(draft, pair) : (Pieces){0};
+    Expansion expansion = expand_here(draft, written, "gateway");
+    Pieces value = expansion.forms.count ? expansion.forms.items[0].pieces : (Pieces){0};
     if (value.count) {
         Text name = piece_value(draft->scope.arena, draft->scope.dialect, value.items);
         const Gateway *gateway =
@@ -92,7 +143,8 @@ static void choose_gateway(Draft *draft, Pairs written) {
     }
 }
 
-static void expand_header(Draft *draft) {
+// False if the model is not enabled.
+static bool expand_header(Draft *draft) {
     Pairs written = {0};
     EACH (const Pair, pair, draft->root->defaults) {
         // A SQL model without a kind is a view, whatever the default.
@@ -104,13 +156,22 @@ static void expand_header(Draft *draft) {
         PUSH(draft->scope.arena, written, *pair);
     }
     choose_gateway(draft, written);
+    if (is_disabled(draft, written)) {
+        return false;
+    }
+    const Pair *name = pairs_find(written, "name");
+    draft->written_name = name ? name->value : (Pieces){0};
+    draft->scope.values = VALUES_USUAL;
     EACH (Pair, pair, written) {
         if (name_is(pair->name, "table_properties")) {
             pair->name = intern_string(draft->scope.worker, "physical_properties");
         }
-        pair->value = name_is(pair->name, "blueprints") ? pair->value : expand_value(draft, pair);
+        pair->value =
+            name_among(pair->name, "blueprints enabled") ? pair->value : expand_value(draft, pair);
     }
+    draft->scope.values = VALUES_SYMBOLS;
     draft->header = written;
+    return true;
 }
 
 static void draft_model(Draft *draft, BodyReader *read_body, const void *context) {
@@ -118,8 +179,7 @@ static void draft_model(Draft *draft, BodyReader *read_body, const void *context
     if (draft->file->fault.code) {
         draft_make_opaque(draft, draft->file->fault);
     }
-    expand_header(draft);
-    if (word_is_among(header_text(draft, "enabled"), "false 0 no off")) {
+    if (!expand_header(draft)) {
         return;
     }
     draft_read_name(draft);
@@ -144,6 +204,7 @@ static PieceLists read_blueprints(Draft *draft) {
     // Macros in a written list are values, which may use the blueprint's other variables.
     bool computed =
         list.count && (!pieces_bracketed(list, "([") || list.items[1].kind == PIECE_VARIABLE);
+    draft->scope.values = VALUES_USUAL;
     list = computed ? expand_value(draft, pair) : list;
     PieceLists items = pieces_split(arena, list);
     items = items.count == 1 ? pieces_items(arena, list) : items;
@@ -177,8 +238,8 @@ void draft_models(Worker *worker, const Root *root, const ModelFile *file, Langu
         Draft draft = draft_of_root(&own, root, file, loaded);
         draft.model->language = language;
         draft.scope.work_left = first.scope.work_left;
-        draft.scope.unset = first.scope.unset;
-        draft.scope.unset.capacity = 0;
+        draft.scope.reads.assumed = first.scope.reads.assumed;
+        draft.scope.reads.assumed.capacity = 0;
         draft.scope.blueprint = pairs_of_assignments(&draft.scope, *blueprint);
         draft_model(&draft, read_body, context);
         arena_reset(&arena);

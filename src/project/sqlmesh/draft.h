@@ -1,6 +1,7 @@
 // A model in the making, and the root of the project that it belongs to.
 #pragma once
 
+#include "project/sqlmesh/jinja.h"
 #include "project/sqlmesh/model_file.h"
 #include "project/sqlmesh/reach.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     Model *model;
     MacroScope scope;
     Pairs header; // expanded; the project's defaults first, and the kind's own settings last
+    Pieces written_name;
     const Kind *kind;
     // What was not rendered. draft_finish ties the model to all that it may call and read.
     Reach reach;
@@ -79,8 +81,6 @@ void draft_finish(Draft *draft);
 void draft_read_kind(Draft *draft);
 // Whether the kind's name starts so.
 bool draft_kind_is(const Draft *draft, const char *start);
-// The kind that Python calls `name`, in any case and with or without underscores, or NULL.
-const char *kind_named_like(Text name);
 void header_add_word(Draft *draft, Text key, Text word);
 
 // ---- header.c and defaults.c. See properties.h for what they make.
@@ -106,13 +106,17 @@ void statements_read_body(Draft *draft, const void *unused);
 void statements_add_hook(Draft *draft, StatementRole role, Part part);
 // Adds the statements of a list in the config.
 void statements_add_hooks(Draft *draft, StatementRole role, const Yaml *list);
-// The part with its Jinja rendered. False, and `stuck` set, if that takes running it.
-bool statements_render_jinja(Draft *draft, Part *part, Span *stuck);
+// What the part's Jinja can give, if it has any. There is nothing, and `fault` is set, on failure.
+JinjaForms statements_render_jinja(Draft *draft, Part part, Diagnostic *fault);
+// The pieces of such a text.
+Pieces statements_pieces(const MacroScope *scope, Span text);
 
 // ---- repair.c
 
 // The query without the slips that SQLMesh forgives: stray commas, `==`, a repeated WITH.
 Span repair_slips(Worker *worker, const Dialect *dialect, Span sql);
+// The file with spaces for its {# comments #}, which SQLMesh allows anywhere.
+const Source *repair_comments(Worker *worker, const Dialect *dialect, const Source *file);
 // `sqlmesh format` writes casts as x::INT even in T-SQL, where :: means something else.
 Span repair_casts(Worker *worker, const Dialect *dialect, Span sql);
 

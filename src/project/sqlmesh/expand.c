@@ -1,4 +1,4 @@
-#include "project/sqlmesh/expander.h"
+#include "project/sqlmesh/python_macros.h"
 
 enum {
     DEEPEST = 100,
@@ -75,18 +75,21 @@ bool expander_decide(Expander *expander, Pieces condition) {
     if (value.kind != VALUE_UNKNOWN) {
         return value_is_true(value);
     }
-    Text text = pieces_normal_form(scope->arena, scope->dialect, condition);
+    return expander_choose(expander, pieces_normal_form(scope->arena, scope->dialect, condition),
+                           condition.items->origin);
+}
+
+bool expander_choose(Expander *expander, Text condition, uint32_t origin) {
     EACH (const Choice, choice, expander->choices) {
-        if (text_equal(choice->condition, text)) {
+        if (text_equal(choice->condition, condition)) {
             return choice->holds;
         }
     }
     if (expander->choices.count == MOST_FORMS) {
-        stop(expander, condition.items->origin,
-             "it has too many conditions that only a run decides");
+        stop(expander, origin, "it has too many conditions that only a run decides");
         return true;
     }
-    PUSH(scope->arena, expander->choices, (Choice){text, true});
+    PUSH(expander->scope->arena, expander->choices, (Choice){condition, true});
     return true;
 }
 
@@ -106,7 +109,8 @@ Pieces expander_apply(Expander *expander, const Lambda *lambda, Pieces argument,
     PieceLists values =
         pieces_bracketed(argument, "(") ? pieces_items(scope->arena, argument) : (PieceLists){0};
     values = values.count > 1 ? values : (PieceLists){&argument, 1, 0};
-    Frame frame = {.outer = expander->frame, .of_function = of_function, .calls = expander->calls};
+    LambdaFrame frame = {
+        .outer = expander->frame, .of_function = of_function, .calls = expander->calls};
     for (uint32_t i = 0; i < values.count && i < lambda->parameters.count; i++) {
         const Piece *parameter = lambda->parameters.items[i].items;
         const Name *name =
@@ -121,7 +125,7 @@ Pieces expander_apply(Expander *expander, const Lambda *lambda, Pieces argument,
     return out;
 }
 
-static void call_function(Expander *expander, const Lambda *function, const Call *call,
+static void call_function(Expander *expander, const Lambda *function, const MacroCall *call,
                           Pieces *out) {
     Pieces tuple = {0};
     EACH (const Pieces, argument, call->arguments) {
@@ -157,7 +161,7 @@ static PieceLists join_statements(PieceLists items) {
 }
 
 // Leaves in `expanded` all the arguments but a lambda.
-static void read_call(Expander *expander, Pieces inside, Call *call, Pieces *expanded) {
+static void read_call(Expander *expander, Pieces inside, MacroCall *call, Pieces *expanded) {
     const MacroScope *scope = expander->scope;
     if (name_among(call->name, "each filter reduce")) {
         PieceLists written = pieces_split(scope->arena, inside);
@@ -177,24 +181,38 @@ static void read_call(Expander *expander, Pieces inside, Call *call, Pieces *exp
     }
 }
 
+static bool expand_python(Expander *expander, const MacroCall *call, Pieces arguments,
+                          Pieces *out) {
+    bool keeps_state = false;
+    // An argument that is left as it was written may become any number of them.
+    bool done = !expander->result->problem.code &&
+                (python_macro_expand(expander, call, out, &keeps_state) ||
+                 (expander->scope->query.count && !keeps_state &&
+                  unknown_macro_expand(expander, call, arguments, out)));
+    if (!done) {
+        expander_fail(expander, "python-macro", call->head->origin, EXACT_ROUTE,
+                      "it calls @%s, a Python macro that cannot be followed", call->name->text);
+    }
+    return done;
+}
+
 // `written` is the whole call, from its name to its closing bracket.
 static void expand_call(Expander *expander, Pieces written, const Name *name, Pieces *out) {
-    Call call = {.head = written.items, .name = name};
+    MacroCall call = {.head = written.items, .name = name};
     uint32_t origin = call.head->origin;
     Pieces expanded = {0};
     expander->calls++;
     read_call(expander, pieces_slice(written, 2, written.count - 1), &call, &expanded);
     const Lambda *function = map_get(&expander->functions, map_key(name));
-    Builtin *builtin = builtin_find(name);
+    BuiltinMacro *builtin = builtin_find(name);
     bool done = false;
     if (function && call.arguments.count && !call.keywords.count) {
         call_function(expander, function, &call, out);
         done = true;
     } else if (code_defines_macro(expander->scope->code, name)) {
-        expander_fail(expander, "python-macro", origin, EXACT_ROUTE, "it calls @%s, a Python macro",
-                      name->text);
+        done = expand_python(expander, &call, expanded, out);
     } else if (builtin) {
-        done = builtin(expander, &call, out);
+        done = builtin_can_take(expander, &call) && builtin(expander, &call, out);
         if (!done) {
             expander_fail(expander, "macro-arguments", origin, EXACT_ROUTE,
                           "these arguments of @%s are not understood", name->text);
@@ -271,15 +289,19 @@ static uint32_t splice(Expander *expander, Pieces pieces, const Piece *macro, ui
         return next;
     }
     bool in_table = pieces_await_table(*out, start);
-    if (value.count == 1 && value.items->kind == PIECE_STRING &&
+    bool unknown = pieces_are_unknown(value) && !strstr(value.items->text.data, "«" MACRO_LABEL);
+    if (value.count == 1 && (value.items->kind == PIECE_STRING || unknown) &&
         (in_table || pieces_have(pieces, next, '.') || pieces_among(*out, start - 1, ". as") ||
          follows_path(scope, *out))) {
         Buffer name = {0};
         write_quoted_name(&name, scope->dialect,
-                          piece_value(scope->arena, scope->dialect, value.items));
+                          symbol_as(scope->arena,
+                                    piece_value(scope->arena, scope->dialect, value.items),
+                                    SYMBOL_WORD));
         expander_append_text(expander, out, &name, macro->origin);
-    } else if (value.count > 1 && (pieces_among(pieces, next, "::") ||
-                                   (in_table && pieces_among(value, 0, "select")))) {
+    } else if (value.count > 1 ? pieces_among(pieces, next, "::") ||
+                                     (in_table && pieces_among(value, 0, "select with"))
+                               : pieces_are_unknown(value) && pieces_among(*out, start - 1, "in")) {
         PUSH(scope->arena, *out, symbol_at("(", macro->origin));
         expander_append(expander, out, value);
         PUSH(scope->arena, *out, symbol_at(")", macro->origin));
@@ -299,7 +321,7 @@ static const Pair *bare_argument(const Expander *expander, const Piece *piece, b
     const MacroScope *scope = expander->scope;
     const Name *name =
         intern(scope->worker, piece_value(scope->arena, scope->dialect, piece))->lower;
-    for (const Frame *frame = expander->frame; frame;
+    for (const LambdaFrame *frame = expander->frame; frame;
          frame = frame->of_function ? NULL : frame->outer) {
         const Pair *argument = pairs_find(frame->arguments, name->text);
         if (argument) {
@@ -341,10 +363,11 @@ static uint32_t expand_variable(Expander *expander, Pieces pieces, uint32_t at, 
     if (binding.found) {
         return splice(expander, pieces, piece, at + 1, binding.pieces, out);
     }
-    bool is_stage = scope->dialect->id == DIALECT_SNOWFLAKE && !scope->config->unread &&
-                    pieces_await_table(*out, out->count);
-    if (!is_stage) {
-        expander_fail_undefined(expander, name, piece->origin);
+    // @db.schema.stage is a stage, unless the variable is defined where that cannot be seen.
+    if (!scope->dialect->stages || !pieces_await_table(*out, out->count) ||
+        !hash_is_zero(scope->gateway->unlisted)) {
+        return splice(expander, pieces, piece, at + 1,
+                      expander_assume(expander, name, piece->origin).pieces, out);
     }
     expander_append(expander, out, pieces_slice(pieces, at, at + 1));
     return at + 1;
@@ -425,7 +448,9 @@ static Outcome expand_form(Expander *expander, Pieces pieces) {
         define(expander, *statement);
     }
     Outcome form = {0};
+    expander->in_statement = pieces_bracketed(pieces_from(pieces, 1), "(") ? pieces.items : NULL;
     expander_expand(expander, pieces, &form.pieces);
+    expander_place_tables(expander, form.pieces);
     Buffer conditions = {0};
     EACH (const Choice, choice, expander->choices) {
         buffer_format(&conditions, "%s%s(%.*s)", conditions.length ? " and " : "",

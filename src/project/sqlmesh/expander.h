@@ -13,10 +13,10 @@ typedef struct {
 } Lambda;
 
 // The arguments of a lambda that is being applied.
-typedef struct Frame Frame;
-struct Frame {
+typedef struct LambdaFrame LambdaFrame;
+struct LambdaFrame {
     Pairs arguments;
-    const Frame *outer;
+    const LambdaFrame *outer;
     bool of_function; // of a @DEF, whose body does not stand inside the outer lambdas
     unsigned calls;   // how many macro calls were open when it was applied
 };
@@ -31,8 +31,9 @@ typedef struct {
     MacroScope *scope;
     Expansion *result;
     Map locals, functions; // from @DEF: to Pieces, and to Lambda
-    const Frame *frame;
+    const LambdaFrame *frame;
     VECTOR(Choice) choices;
+    const Piece *in_statement; // the first of a macro call that is all of the text
     unsigned depth, calls;
     size_t work_left;
     bool stopped; // a limit was passed
@@ -45,15 +46,19 @@ typedef struct {
     PieceLists arguments;
     Pairs keywords;
     const Lambda *lambda;
-} Call;
+} MacroCall;
 
 // Returns false if the arguments are not what the macro takes.
-typedef bool Builtin(Expander *expander, const Call *call, Pieces *out);
-Builtin *builtin_find(const Name *name);
+typedef bool BuiltinMacro(Expander *expander, const MacroCall *call, Pieces *out);
+BuiltinMacro *builtin_find(const Name *name);
+// False if the macro has to look into an argument that is not known.
+bool builtin_can_take(const Expander *expander, const MacroCall *call);
 
 void expander_expand(Expander *expander, Pieces pieces, Pieces *out);
 Pieces expander_apply(Expander *expander, const Lambda *lambda, Pieces argument, bool of_function);
 bool expander_decide(Expander *expander, Pieces condition);
+// How a condition that is not known is taken in this form.
+bool expander_choose(Expander *expander, Text condition, uint32_t origin);
 // Takes from the budget; false once it is spent.
 bool expander_spend(Expander *expander, size_t work, uint32_t origin);
 void expander_fail(Expander *expander, const char *code, uint32_t origin, const char *hint,
@@ -79,11 +84,17 @@ typedef enum {
 } Lookup;
 
 Binding expander_look_up(Expander *expander, const Name *name, unsigned where, uint32_t origin);
-void expander_fail_undefined(Expander *expander, const Name *name, uint32_t origin);
+// A symbol for a variable that no file defines, and that the deployment must then supply.
+Binding expander_assume(Expander *expander, const Name *name, uint32_t origin);
+// Puts in the usual value of each variable that says where a table is.
+void expander_place_tables(Expander *expander, Pieces pieces);
+// The text with these traits if it is one symbol, and else as it is.
+Text symbol_as(Arena *arena, Text text, unsigned traits);
+// Whether it is a value of no known type, which may be a list.
+bool pieces_are_unknown(Pieces pieces);
 
 // `text` with its variables spliced in. Those known only at run time cut it: the result has the
 // text before, between and after them, and `symbols` gets their names.
-typedef VECTOR(Text) Texts;
 Texts template_fill(Expander *expander, Text text, uint32_t origin, bool strict, NameList *symbols);
 // Expands p_@x, "p_@{x}" or @'p_@x'.
 void template_expand(Expander *expander, const Piece *piece, Pieces *out);

@@ -88,7 +88,7 @@ static void share(Links *links, Model *model, const Write *write) {
     PUSH(arena, model->statements, statement);
     EACH (const Property, property, write->owner->properties) {
         if (word_is_among((Text){property->key, strcspn(property->key, " ")},
-                          "code variable blueprint @def run-time environment .env")) {
+                          "code variable variables blueprint @def run-time environment")) {
             PUSH(arena, model->properties, *property);
         }
     }
@@ -105,7 +105,8 @@ static bool spread_statement(Links *links, const Model *owner, Statement stateme
     if (!pieces.count || define_function(links, owner, statement.text, pieces)) {
         return true;
     }
-    bool unrendered = pieces.items->kind == PIECE_VARIABLE || pieces_have(pieces, 0, '{');
+    bool unrendered = pieces.items->kind == PIECE_VARIABLE || pieces_have(pieces, 0, '{') ||
+                      text_has_symbol(pieces.items->text);
     bool is_python = text_ends_with(
         text_of(statement.text.source->path ? statement.text.source->path : ""), ".py");
     TableNames targets = {0};

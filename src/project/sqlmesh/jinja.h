@@ -1,24 +1,16 @@
-// The little of Jinja that can be rendered exactly without running anything: comments, and
-// substitutions of variables. In a config also conditions, `set` and a few filters.
+// The Jinja of models, statements and audits.
 #pragma once
 
-#include "project/sqlmesh/values.h"
+#include "project/sqlmesh/macros.h"
 
-// Answers a call such as var('x'), or a bare name if `called` is false. Unknown if it cannot.
-typedef Value JinjaLookup(void *context, Text name, bool called, const Value *arguments,
-                          size_t argument_count, uint32_t rendered_offset);
-
+// One text that a block can give.
 typedef struct {
-    JinjaLookup *lookup;
-    void *context;
-    bool is_config;
-} JinjaScope;
+    Span text; // in the worker's own arena
+    Hash when; // see Statement
+    const char *condition;
+} JinjaForm;
 
-bool jinja_is_present(Text text);
+typedef VECTOR(JinjaForm) JinjaForms;
 
-// Returns a rendered text that leads back to `text`. If some of it is beyond this renderer, returns
-// NULL and points `stuck` there.
-const Source *jinja_render(Arena *arena, const JinjaScope *scope, Span text, Span *stuck);
-
-// Whether `name` is one of SQLMesh's time variables, in lower case: start_ds, execution_hour...
-bool is_time_variable(Text name);
+// There are none if it cannot be rendered, and `fault` then says why.
+JinjaForms jinja_render(MacroScope *scope, Span block, Diagnostic *fault);

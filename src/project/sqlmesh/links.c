@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 enum {
-    MOST_STEPS = 50 << 20,
+    LONGEST_SEARCH = 50 << 20,
+    MOST_TABLES = 64, // that one whose name is not known may be, beyond which it may as well be any
     MOST_GUESSES = 1 << 20, // pairs of a model and one whose name is computed
 };
 
@@ -52,10 +53,13 @@ void links_find_named(Links *links) {
     }
 }
 
+static bool may_be_same(const Name *a, const Name *b) {
+    return !a || !b || a->lower == b->lower || symbols_may_match(name_text(a), name_text(b));
+}
+
 bool tables_may_be_same(TableName a, TableName b) {
-    return a.name->lower == b.name->lower &&
-           (!a.schema || !b.schema || a.schema->lower == b.schema->lower) &&
-           (!a.catalog || !b.catalog || a.catalog->lower == b.catalog->lower);
+    return may_be_same(a.name, b.name) && may_be_same(a.schema, b.schema) &&
+           may_be_same(a.catalog, b.catalog);
 }
 
 Models links_models_of(Links *links, TableName table) {
@@ -127,7 +131,7 @@ static void give_up_on_unnamed(Links *links) {
 static void link_all_unnamed(Links *links) {
     Models unnamed = {0};
     EACH (Model *, model, links->project->models) {
-        if ((*model)->opaque && model_property(*model, PROPERTY_NAME_PATTERN)) {
+        if (model_property(*model, PROPERTY_NAME_PATTERN)) {
             PUSH(links->worker->arena, unnamed, *model);
         }
     }
@@ -138,6 +142,54 @@ static void link_all_unnamed(Links *links) {
     EACH (Model *, model, unnamed) {
         link_unnamed(links, *model,
                      span_text(model_property(*model, PROPERTY_NAME_PATTERN)->value).data);
+    }
+}
+
+static bool is_model(const Links *links, TableName table) {
+    EACH (Model *const, model, links->project->models) {
+        for (uint32_t i = 0; i <= (*model)->other_tables.count; i++) {
+            TableName own = i ? (*model)->other_tables.items[i - 1] : (*model)->table;
+            if (own.name == table.name && own.schema == table.schema) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// A table whose own name is not wholly known may be any model that fits it.
+static void link_unknown_tables(Links *links, Model *model) {
+    Arena *arena = links->worker->arena;
+    bool symbolic = false;
+    EACH (const Statement, statement, model->statements) {
+        symbolic |= text_has_symbol(span_text(statement->text));
+    }
+    if (!symbolic) {
+        return;
+    }
+    links_find_named(links);
+    EACH (const TableName, table, links->named[model->index]) {
+        Models all = text_has_symbol(name_text(table->name)) && !is_model(links, *table)
+                         ? links->project->models
+                         : (Models){0};
+        EACH (Model *, other, all) {
+            TableName own = (*other)->table;
+            // Without a schema, the symbol may have one in it.
+            Text whole = !table->schema && own.schema
+                             ? text_of(text_format(links->worker->scratch, "%s.%s",
+                                                   own.schema->text, own.name->text))
+                             : name_text(own.name);
+            if (*other != model && model->side_inputs.count <= MOST_TABLES &&
+                (tables_may_be_same(*table, own) ||
+                 (!table->schema && symbols_may_match(name_text(table->name), whole)))) {
+                PUSH(arena, model->side_inputs,
+                     (SideInput){own, "a table whose name is not known", true});
+            }
+        }
+    }
+    if (model->side_inputs.count > MOST_TABLES) {
+        model->side_inputs.count = 0;
+        model->reads_anything = true;
     }
 }
 
@@ -244,7 +296,7 @@ static void inherit_starts(Links *links) {
     EACH (Model *, model, models) {
         bool is_date = false;
         Text start = !inherits_start(*model) ? text_of("")
-                     : search.steps < MOST_STEPS
+                     : search.steps < LONGEST_SEARCH
                          ? earliest(arena, starts_above(&search, *model), &is_date)
                          : digest_text(arena, everything);
         if (start.length) {
@@ -287,6 +339,7 @@ void links_add(Worker *worker, Project *project, const Root *roots, size_t root_
         if (model->table.catalog && model_property(model, "gateway")) {
             link_own_catalog(&links, model);
         }
+        link_unknown_tables(&links, model);
         inherits |= inherits_start(model);
     }
     if (inherits) {

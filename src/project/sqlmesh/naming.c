@@ -52,6 +52,32 @@ static void name_by_file(Worker *worker, Model *model, const char *path, uint32_
                        (Span){0});
 }
 
+// A name that follows from the environment is shown as it is here. A query has it with symbols.
+static void add_other_names(Draft *draft) {
+    MacroScope *scope = &draft->scope;
+    Model *model = draft->model;
+    if (text_has_symbol(name_text(model->table.name))) {
+        Buffer pattern = {0};
+        Text rest = name_text(model->table.name->lower);
+        buffer_add_string(&pattern, "*.");
+        for (Text before, written; rest.length;) {
+            bool more = symbol_take(&rest, &before, &written, NULL);
+            buffer_format(&pattern, "%.*s%s", TEXT_ARGS(before), more ? "*" : "");
+        }
+        draft_add_property(draft, PROPERTY_NAME_PATTERN, buffer_finish(&pattern, scope->arena),
+                           EFFECT_ROWS, (Span){0});
+    }
+    if (scope->reads.assumed.count && pieces_have_macros(draft->written_name)) {
+        uint32_t at = 0;
+        Pieces name = macros_expand(scope, draft->written_name).forms.items[0].pieces;
+        TableName table = pieces_table(scope->worker, scope->dialect, name, &at, NULL);
+        if (table.name &&
+            (table.name != model->table.name || table.schema != model->table.schema)) {
+            PUSH(scope->worker->arena, model->other_tables, table);
+        }
+    }
+}
+
 void draft_read_name(Draft *draft) {
     MacroScope *scope = &draft->scope;
     Worker *worker = scope->worker;
@@ -95,6 +121,7 @@ void draft_read_name(Draft *draft) {
                                    : catalog;
     }
     model->id = project_table_id(worker, draft->root->project, model->table);
+    add_other_names(draft);
     model->relation =
         written.count == 3 && written.items[0].kind + written.items[2].kind == PIECE_WORD
             ? model->name->text

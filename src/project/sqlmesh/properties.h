@@ -29,6 +29,8 @@
 #define PROPERTY_NAME_PATTERN "possible names"
 // Where the model's gateway leads: the engine, and a digest.
 #define PROPERTY_CONNECTION "connection"
+// Before the name of a catalog that the connection attaches beside the default one.
+#define PROPERTY_CATALOG "catalog "
 // Of a seed. Its place is the start of the CSV.
 #define PROPERTY_SEED_ROWS "number of rows"
 // The entries of csv_settings are properties whose keys start so.

@@ -7,6 +7,12 @@
 #define EXACT_ROUTE                                                                                \
     "let SQLMesh render the project: python -m lineage.sqlmesh snapshot PROJECT -o FILE"
 
+// The variable that stands in a model's name for what only running the code would give.
+#define COMPUTED_IN_PYTHON "computed_in_python"
+
+// The kind that Python calls `name`, in any case and with or without underscores, or NULL.
+const char *kind_named_like(Text name);
+
 // The index of the next `(` after `from` that calls sqlmesh's `function`, or the count. `alias` is
 // what python_alias gave for the file.
 uint32_t python_next_call(PythonTokens tokens, uint32_t from, const char *function, Text alias);

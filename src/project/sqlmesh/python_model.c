@@ -1,8 +1,9 @@
 // Python models. The arguments of @model are turned into the header that a SQL model would have.
 #include "project/sqlmesh/draft.h"
+#include "project/sqlmesh/modules.h"
+#include "project/sqlmesh/setting.h"
 
-// Stands for a value that only running the code would give.
-#define COMPUTED "@{computed_in_python}"
+#define COMPUTED "@{" COMPUTED_IN_PYTHON "}"
 
 enum {
     DEEPEST = 20,
@@ -16,14 +17,15 @@ typedef struct {
     const Definition *definition;
     const Dialect *dialect;
     Buffer header;
+    bool reads_global; // a value within a function names nothing of that function's own
     bool lists_dependencies, computes_dependencies, returns_sql;
     Span at;
 } PythonModel;
 
-typedef VECTOR(PythonTokens) Arguments;
+typedef VECTOR(PythonTokens) Items;
 
-static Arguments split(Arena *arena, PythonTokens tokens, uint32_t open) {
-    Arguments items = {0};
+static Items split(Arena *arena, PythonTokens tokens, uint32_t open) {
+    Items items = {0};
     for (uint32_t at = open; at == open || python_is(tokens, at, ",");) {
         uint32_t end = python_item_end(tokens, ++at);
         if (at < end) {
@@ -34,30 +36,61 @@ static Arguments split(Arena *arena, PythonTokens tokens, uint32_t open) {
     return items;
 }
 
-// What a name stands for, if its file assigns to it once and mentions it in no other statement that
-// runs on import.
+static bool is_literal(PythonTokens value) {
+    for (uint32_t at = 0; at < value.count; at++) {
+        const PythonToken *token = &value.items[at];
+        bool named = token->kind == PYTHON_WORD && !ascii_is_digit(token->text.data[0]) &&
+                     !word_is_among(token->text, "true false none dict") &&
+                     !python_is(value, at + 1, "=");
+        if (named || token->kind == PYTHON_FORMAT || word_is_among(token->text, "+ % *")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// Whether the value stands where the statement may have bound names of its own: anywhere but in the
+// decorators that it starts with.
+static bool is_bound_within(PythonTokens statement, PythonTokens value) {
+    uint32_t body = 0;
+    while (body < statement.count && !python_is(statement, body, "def")) {
+        body++;
+    }
+    return value.items >= statement.items + body || !python_is(statement, 0, "@");
+}
+
+// The value as a literal, if the module's constants settle it. Else as it is written.
 static PythonTokens constant_of(const PythonModel *model, PythonTokens value) {
-    if (value.count != 1 || value.items->kind != PYTHON_WORD) {
+    static const PythonHost host = {MODULES_HOST, NULL, NULL, NULL};
+    static const Host no_names = {0};
+    PythonTokens statement = model->definition->tokens;
+    bool ours = value.items >= statement.items && value.items < statement.items + statement.count;
+    if (!ours || is_literal(value) || (is_bound_within(statement, value) && !model->reads_global)) {
         return value;
     }
-    PythonTokens found = value;
-    unsigned bindings = 0;
-    PythonTokens all = model->file->tokens;
-    for (uint32_t at = 0; at < all.count; at++) {
-        if (!text_equal(all.items[at].text, value.items->text)) {
-            continue;
-        }
-        uint32_t start = at + (python_is(all, at + 1, ":") ? 4 : 2);
-        bool assigns = all.items[at].indent == 0 && python_is(all, start - 1, "=");
-        uint32_t end = start;
-        while (assigns && end < all.count && all.items[end].indent < 0) {
-            end++;
-        }
-        found = assigns ? python_slice(all, start, end) : found;
-        bindings += all.items[at].indent >= 0 || python_is(all, at - 1, "for") ||
-                    python_is(all, at - 1, "global");
+    Worker *worker = model->worker;
+    Arena arena = {0};
+    Render render = {worker, &arena, &no_names, NULL, .lenient = false};
+    Modules modules = {&model->root->code, model->root->config.dotenv, VIEW_SYMBOLS, {0}};
+    Python python = {&render, &host, &modules, .decides = false};
+    CodeFile before = *model->file;
+    before.tree = NULL;
+    before.tokens.count = model->reads_global ? before.tokens.count
+                                              : (uint32_t)(statement.items - before.tokens.items);
+    const Py *expression = python_parse_expression(worker, &arena, before.source, value);
+    Object result = expression
+                        ? python_evaluate(&python, modules_import(&python, &before), expression)
+                        : UNDEFINED;
+    if (result.kind && !render.decided && !object_has_unknown(result)) {
+        render_repr(&render, result);
+        Text text = object_text(render_take(&render, 0));
+        PythonTokens literal =
+            python_read(worker->scratch, span_of(source_at(worker->scratch, text, (Span){0})));
+        value = is_literal(literal) && !memchr(text.data, '\\', text.length) ? literal : value;
     }
-    return bindings == 1 && !model->definition->always ? found : value;
+    render_free(&render);
+    arena_free(&arena);
+    return value;
 }
 
 static bool is_string(PythonTokens value) {
@@ -115,7 +148,7 @@ static bool write_value(PythonModel *model, PythonTokens value, Reading reading,
     if (open == value.count || (open && !word_is_among(value.items->text, "dict set tuple"))) {
         return false;
     }
-    Arguments items = split(model->worker->scratch, value, open);
+    Items items = split(model->worker->scratch, value, open);
     bool literal = true;
     buffer_add_char(out, '(');
     EACH (PythonTokens, item, items) {
@@ -150,8 +183,7 @@ static bool write_pair(PythonModel *model, Text key, PythonTokens value) {
 static void write_kind(PythonModel *model, PythonTokens value) {
     value = constant_of(model, value);
     uint32_t open = opener_of(value);
-    Arguments settings =
-        open < value.count ? split(model->worker->scratch, value, open) : (Arguments){0};
+    Items settings = open < value.count ? split(model->worker->scratch, value, open) : (Items){0};
     Text name =
         value.count ? value.items[open < value.count ? 0 : value.count - 1].value : text_of("");
     EACH (const PythonTokens, setting, settings) {
@@ -208,12 +240,35 @@ static void write_argument(PythonModel *model, PythonTokens value, bool first) {
     }
 }
 
+// Whether a word of the value may be a parameter or a variable of the function that it is in.
+static bool names_local(PythonTokens function, PythonTokens value) {
+    EACH (const PythonToken, used, value) {
+        Text rest =
+            used->kind == PYTHON_WORD || used->kind == PYTHON_FORMAT ? used->value : (Text){0};
+        for (Text word; rest.length && (word = word_take(&rest)).length;) {
+            for (uint32_t at = 0, line = 0; at < function.count; at++) {
+                line = function.items[at].indent >= 0 ? at : line;
+                if (text_equal(function.items[at].text, word) && &function.items[at] != used &&
+                    (at == line ||
+                     word_is_among(function.items[line].text, "def for with import from") ||
+                     python_is(function, at - 1, "for") || python_is(function, at - 1, "lambda") ||
+                     word_is_among(function.items[at + (at + 1 < function.count)].text,
+                                   "= : in ,"))) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
 // Without depends_on, SQLMesh takes the arguments of resolve_table for the model's parents.
 static void find_dependencies(Draft *draft, const PythonModel *python) {
     const MacroScope *scope = &draft->scope;
     EACH (const Definition *, definition, draft->reach.definitions) {
         PythonTokens tokens = (*definition)->tokens;
-        PythonModel within = {.file = (*definition)->file, .definition = *definition};
+        PythonModel within = {scope->worker, draft->root, (*definition)->file, *definition,
+                              .at = {0}};
         for (uint32_t at = 1; at + 2 < tokens.count; at++) {
             bool resolves =
                 python_is(tokens, at, "resolve_table") ||
@@ -224,6 +279,7 @@ static void find_dependencies(Draft *draft, const PythonModel *python) {
             }
             PythonTokens value = python_slice(tokens, at + 2, python_item_end(tokens, at + 2));
             take_key(&value);
+            within.reads_global = !names_local(tokens, value);
             value = constant_of(&within, value);
             Pieces name = is_string(value)
                               ? pieces_of_text(scope->arena, scope->dialect, value.items->value, 0)
@@ -239,6 +295,18 @@ static void find_dependencies(Draft *draft, const PythonModel *python) {
             }
         }
     }
+}
+
+static bool has_unknown_variable(const Draft *draft) {
+    VariableList read = reach_variables(&draft->reach, draft->scope.gateway);
+    bool found = !hash_is_zero(draft->scope.gateway->unlisted);
+    EACH (const Variable *, variable, read) {
+        found |= setting_has_symbol((*variable)->value);
+    }
+    EACH (const Definition *const, definition, draft->reach.definitions) {
+        found |= (*definition)->file->is_config;
+    }
+    return found;
 }
 
 static void read_body(Draft *draft, const void *context) {
@@ -261,7 +329,7 @@ static void read_body(Draft *draft, const void *context) {
     find_dependencies(draft, python);
     const Reach *reach = &draft->reach;
     bool computes_sql =
-        reach->table_from_code && (reach->builds_words || draft->root->config.unread);
+        reach->table_from_code && (reach->builds_words || has_unknown_variable(draft));
     model->reads_anything |= python->computes_dependencies ||
                              (computes_sql && (python->returns_sql || !model->dependencies.count));
 }
@@ -269,7 +337,7 @@ static void read_body(Draft *draft, const void *context) {
 static void read_model(PythonModel *model, uint32_t open, Loaded *loaded) {
     Worker *worker = model->worker;
     PythonTokens tokens = model->definition->tokens;
-    Arguments arguments = split(worker->scratch, tokens, open);
+    Items arguments = split(worker->scratch, tokens, open);
     model->at = (Span){model->file->source, tokens.items[open - 1].start, tokens.items[open].start};
     EACH (const PythonTokens, argument, arguments) {
         bool names_dialect = python_is(*argument, 0, "dialect") && argument->count == 3;

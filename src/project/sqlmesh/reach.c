@@ -1,6 +1,6 @@
 #include "project/sqlmesh/reach.h"
 
-#include "project/sqlmesh/pieces.h"
+#include "project/sqlmesh/environment.h"
 
 #define SPACING " \t\r\n"
 // Calls that put strings together, take them apart, or get them from outside the project's text.
@@ -133,10 +133,9 @@ static void note_word(Reach *reach, Text word, const Definition *python, bool in
     }
 }
 
-static void scan(Reach *reach, Text text, const Definition *python) {
+static void scan(Reach *reach, Text text, const Definition *python, bool is_code) {
     // Two bytes of margin let the rules look behind a word.
     char *copy = text_format(reach->arena, "  %.*s", TEXT_ARGS(text));
-    bool in_tag = false;
     for (const char *at = copy + 2; *at;) {
         const char *start = at;
         while (in_name(*at)) {
@@ -144,21 +143,22 @@ static void scan(Reach *reach, Text text, const Definition *python) {
         }
         if (at > start) {
             reach->builds_words |= start[-1] == '}' || *at == '{' || *at == '@';
-            note_word(reach, (Text){start, (size_t)(at - start)}, python, python || in_tag,
+            note_word(reach, (Text){start, (size_t)(at - start)}, python, is_code,
                       start[-1] == '@');
             continue;
         }
-        bool delimits = (at[-1] == '{' && (*at == '{' || *at == '%')) ||
-                        (at[1] == '}' && (*at == '}' || *at == '%'));
-        in_tag = delimits ? at[-1] == '{' : in_tag;
-        reach->builds_words |= (!delimits && (python || in_tag) && strchr("+~%", *at)) ||
-                               (*at == '}' && (at[1] == '{' || at[1] == '@'));
+        reach->builds_words |=
+            (is_code && strchr("+~%", *at)) || (*at == '}' && (at[1] == '{' || at[1] == '@'));
         at++;
     }
 }
 
 void reach_add_sql(Reach *reach, Text sql) {
-    scan(reach, sql, NULL);
+    scan(reach, sql, NULL, false);
+}
+
+void reach_add_jinja(Reach *reach, Text template) {
+    scan(reach, template, NULL, true);
 }
 
 // Code that looks names up by string may reach anything that its files define.
@@ -176,7 +176,7 @@ static void follow(Reach *reach) {
            reach->files_done < reach->files.count) {
         if (reach->definitions_done < reach->definitions.count) {
             const Definition *next = reach->definitions.items[reach->definitions_done++];
-            scan(reach, span_text(next->text), next->file->is_python ? next : NULL);
+            scan(reach, span_text(next->text), next->file->is_python ? next : NULL, true);
             continue;
         }
         const CodeFile *file = reach->files.items[reach->files_done++];
@@ -205,4 +205,42 @@ void reach_finish(Reach *reach) {
         follow(reach);
     }
     SORT(reach->definitions, compare_definitions);
+}
+
+static int compare_variables(const void *left, const void *right) {
+    return strcmp((*(const Variable *const *)left)->name->text,
+                  (*(const Variable *const *)right)->name->text);
+}
+
+VariableList reach_variables(const Reach *reach, const Gateway *gateway) {
+    VariableList read = {0};
+    EACH (const Variable, variable, gateway->variables) {
+        if (gateway_variable(gateway, variable->name) == variable &&
+            (reach->any_variable || reach_has_word(reach, variable->name))) {
+            PUSH(reach->arena, read, variable);
+        }
+    }
+    SORT(read, compare_variables);
+    return read;
+}
+
+Hash reach_environment(const Reach *reach, const Source *dotenv) {
+    Hash hash = {0};
+    Text rest = dotenv ? dotenv->text : (Text){0};
+    for (Text name, value; dotenv_next(&rest, &name, &value);) {
+        if (reach_has_word(reach, intern(reach->worker, name))) {
+            hash = hash_pair(hash, environment_digest(dotenv, name));
+        }
+    }
+    // The process has many more, whose names only count as strings beside a way to read them.
+    bool asks = reach_has_word(reach, intern_string(reach->worker, "environ")) ||
+                reach_has_word(reach, intern_string(reach->worker, "getenv"));
+    for (uint32_t i = 0; asks && i < reach->definitions.count; i++) {
+        EACH (const PythonToken, token, reach->definitions.items[i]->tokens) {
+            Hash digest = token->kind == PYTHON_STRING ? environment_digest(dotenv, token->value)
+                                                       : hash_number(0);
+            hash = hash_is_zero(digest) ? hash : hash_pair(hash, digest);
+        }
+    }
+    return hash;
 }

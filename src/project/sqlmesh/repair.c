@@ -2,6 +2,7 @@
 // They are mended here, in a copy that leads back to the file.
 #include "grammar/spelling.h"
 #include "project/sqlmesh/draft.h"
+#include "sql/scan.h"
 
 #define CLAUSE_WORDS "from where having union intersect except group order limit qualify"
 
@@ -33,6 +34,22 @@ static bool has_doubled(Text sql, char c) {
     return false;
 }
 
+// WITH a AS (...) WITH b AS (...)
+static bool may_repeat_with(Text sql) {
+    const char *end = sql.data + sql.length;
+    for (const char *at = sql.data; (at = memchr(at, ')', (size_t)(end - at)));) {
+        at += 1 + strspn(at + 1, " \t\r\n");
+        while (at < end && at[0] == '-' && at[1] == '-') {
+            at += strcspn(at, "\r\n");
+            at += strspn(at, " \t\r\n");
+        }
+        if (at >= end || (ascii_lower(*at) == 'w' && !strncasecmp(at, "with", 4))) {
+            return at < end;
+        }
+    }
+    return false;
+}
+
 static bool may_have_slips(const Spelling *spelling, Text sql) {
     const char *end = sql.data + sql.length;
     for (const char *at = sql.data; (at = memchr(at, ',', (size_t)(end - at)));) {
@@ -40,7 +57,7 @@ static bool may_have_slips(const Spelling *spelling, Text sql) {
             return true;
         }
     }
-    return has_doubled(sql, '=') ||
+    return has_doubled(sql, '=') || may_repeat_with(sql) ||
            (spelling->lexical & SPELL_SPACED_DASHES && has_doubled(sql, '-'));
 }
 
@@ -53,6 +70,12 @@ static bool is_stray_comma(Pieces pieces, uint32_t at) {
            (pieces_among(pieces, at + 1, "group order") && pieces_among(pieces, at + 2, "by")) ||
            (pieces_among(pieces, at + 1, "limit") && at + 2 < pieces.count &&
             pieces.items[at + 2].kind == PIECE_NUMBER);
+}
+
+static bool repeats_with(Pieces pieces, uint32_t at) {
+    return pieces_among(pieces, at, "with") && pieces_among(pieces, at + 2, "as") &&
+           pieces_have(pieces, at + 3, '(') &&
+           pieces_have(pieces, at - 1 - pieces_have(pieces, at - 1, ','), ')');
 }
 
 // MySQL wants a space after the dashes of a comment; SQLMesh does not.
@@ -85,9 +108,9 @@ Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
                              pieces_have(pieces, at + 1, ';');
         if ((means_nothing && is_stray_comma(pieces, at)) || pieces_among(pieces, at, "==")) {
             *piece = ' ';
-        } else if (pieces_among(pieces, at, "with") && pieces_have(pieces, at - 1, ',') &&
-                   pieces_have(pieces, at - 2, ')') && pieces_among(pieces, at + 2, "as")) {
-            memset(piece, ' ', strlen("with")); // WITH a AS (...), WITH b AS (...)
+        } else if (repeats_with(pieces, at)) {
+            memset(piece, ' ', strlen("with"));
+            *piece = pieces_have(pieces, at - 1, ',') ? ' ' : ',';
         } else if (pieces_have(pieces, at, '=') && piece[1] == '=') {
             piece[1] = ' ';
         }
@@ -99,6 +122,31 @@ Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
     copy.origin = sql.source;
     PUSH(worker->arena, copy.segments, (SourceSegment){0, sql.start, true});
     return span_of(arena_copy(worker->arena, &copy, sizeof copy));
+}
+
+const Source *repair_comments(Worker *worker, const Dialect *dialect, const Source *file) {
+    if (!strstr(file->text.data, "{#")) {
+        return file;
+    }
+    char *text = text_copy(worker->arena, file->text);
+    Source *copy = source_new(worker->arena, file->path, (Text){text, file->text.length});
+    Span rest = span_of(copy);
+    for (Lexeme next; (next = sql_scan(dialect, &rest)).kind != LEXEME_END;) {
+        // Within a block of Jinja they are Jinja's.
+        bool opens =
+            word_is_among(lexeme_text(copy, next), "jinja_query_begin jinja_statement_begin");
+        char *at = text + next.start;
+        char *end = opens                          ? strcasestr(at, "jinja_end")
+                    : at[0] == '{' && at[1] == '#' ? strstr(at + 2, "#}")
+                                                   : NULL;
+        for (; end && !opens && at < end + 2; at++) {
+            *at = (char)(ascii_is_space(*at) ? *at : ' ');
+        }
+        rest.start = end ? (uint32_t)(end - text) : rest.start;
+    }
+    copy->origin = file;
+    PUSH(worker->arena, copy->segments, (SourceSegment){0, 0, true});
+    return copy;
 }
 
 // Where the operand starts whose last piece is at `at`. `openers` pairs ) with ( and END with CASE.

@@ -61,9 +61,10 @@ bool sqlmesh_recognise(Files *files) {
 }
 
 static void read_sql_model(Worker *worker, const Root *root, const File *file, Loaded *loaded) {
-    ModelFile parts =
-        model_file_read(worker, worker->scratch, root->config.dialect,
-                        source_with_prefix(worker->arena, root->prefix, file->source));
+    ModelFile parts = model_file_read(
+        worker, worker->scratch, root->config.dialect,
+        repair_comments(worker, root->config.dialect,
+                        source_with_prefix(worker->arena, root->prefix, file->source)));
     if (parts.has_header || parts.query.text.source || parts.before.count) {
         draft_models(worker, root, &parts, LANGUAGE_SQL, statements_read_body, NULL, loaded);
     }
@@ -138,7 +139,7 @@ static void load_root(Worker *worker, Project *project, Root *root) {
             PUSH(arena, audits, file);
         }
     }
-    code_load(worker, root->files, root->prefix, &root->config, code, &root->code);
+    code_add(worker, &root->code, code);
     root->defaults = defaults_read(worker, &root->config);
     const Hash parts[] = {root->config.digest,
                           root->code.digest,
@@ -154,6 +155,40 @@ static void load_root(Worker *worker, Project *project, Root *root) {
     seeds_load(worker, root, collect_models(worker, project, models));
 }
 
+static bool spells_qualifier(const Source *source, const Name *name) {
+    for (const char *at = source->text.data; (at = strcasestr(at, name->text)); at++) {
+        const char *after = at + name->length;
+        if ((at == source->text.data || !ascii_is_word(at[-1])) &&
+            after[strspn(after, "\"`]")] == '.') {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A catalog that the environment gives is no secret where the models spell it out, and they need it
+// to find one another.
+static void reveal_catalogs(Worker *worker, Root *root) {
+    EACH (Gateway, gateway, root->config.gateways) {
+        FileList all = gateway->hidden_catalog ? files_list(root->files) : (FileList){0};
+        FileList texts = {0};
+        EACH (File *, file, all) {
+            if (is_under(*file, "models/", ".sql") || is_under(*file, "external_models", ".yaml") ||
+                is_under(*file, "schema.yaml", "")) {
+                PUSH(worker->arena, texts, *file);
+            }
+        }
+        files_read(root->files, texts);
+        for (uint32_t i = 0; i < texts.count && gateway->catalog != gateway->hidden_catalog; i++) {
+            const Source *source = texts.items[i]->source;
+            if (source && spells_qualifier(source, gateway->hidden_catalog)) {
+                gateway->catalog = gateway->hidden_catalog;
+                root->config.digest = hash_pair(root->config.digest, gateway->catalog->hash);
+            }
+        }
+    }
+}
+
 Project *sqlmesh_load(Pool *pool, Files *const *roots, const char *const *root_names,
                       size_t root_count, const LoadOptions *options, Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
@@ -167,10 +202,12 @@ Project *sqlmesh_load(Pool *pool, Files *const *roots, const char *const *root_n
             bool has_slash = text_ends_with(text_of(root_names[i]), "/");
             root->prefix = text_format(worker->arena, "%s%s", root_names[i], has_slash ? "" : "/");
         }
-        if (!config_load(worker, root->files, root->prefix, options, i == 0, &root->config,
-                         &project->diagnostics, diagnostics)) {
+        root->code = (Code){.folder = root->files, .prefix = root->prefix};
+        if (!config_load(worker, &root->code, options, i == 0, &root->config, &project->diagnostics,
+                         diagnostics)) {
             return NULL;
         }
+        reveal_catalogs(worker, root);
     }
     project->dialect = loaded->config.dialect;
     const Name *catalog = loaded->config.gateways.items->catalog;

@@ -11,7 +11,7 @@ bool sqlmesh_recognise(Files *files);
 
 // Call on the two finished sides of a diff. A setting of the config that all their models share
 // is then no part of any model's rows, so that SQL which moves between models is recognised.
-void sqlmesh_reconcile(Project *before, Project *after);
+void sqlmesh_reconcile(Worker *worker, Project *before, Project *after);
 
 // Loads one project from its roots. `root_names` has a prefix to show before each root's paths,
 // and is only read if there are several. A file that has a twin on the other side of a diff is not

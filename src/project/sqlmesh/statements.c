@@ -1,64 +1,35 @@
 // A SQL model's query and the statements around it.
 #include "project/sqlmesh/draft.h"
-#include "project/sqlmesh/jinja.h"
+#include "project/templates.h"
+#include "sql/parse.h"
 
-static Value blueprint_value(Draft *draft, const Pair *pair) {
-    const MacroScope *scope = &draft->scope;
-    // Jinja sees a name or a string as its text. Other expressions are printed in SQLMesh's way.
-    if (pair->value.count != 1 || pair->value.items->kind != PIECE_WORD ||
-        pieces_among(pair->value, 0, "true false null")) {
-        return (Value){.kind = VALUE_UNKNOWN, .text = {"", 0}};
+JinjaForms statements_render_jinja(Draft *draft, Part part, Diagnostic *fault) {
+    if (part.jinja && template_has_tags(span_text(part.text))) {
+        return jinja_render(&draft->scope, part.text, fault);
     }
-    return (Value){VALUE_STRING, 0, piece_value(scope->arena, scope->dialect, pair->value.items)};
+    JinjaForms only = {0};
+    PUSH(draft->scope.arena, only, (JinjaForm){.text = part.text});
+    return only;
 }
 
-static Value look_up(void *context, Text name, bool called, const Value *arguments, size_t count,
-                     uint32_t rendered_offset) {
-    (void)rendered_offset;
-    Draft *draft = context;
-    MacroScope *scope = &draft->scope;
-    Value unknown = {.kind = VALUE_UNKNOWN, .text = {"", 0}};
-    bool named =
-        word_is_among(name, "var blueprint_var") && count && arguments[0].kind == VALUE_STRING;
-    const Name *function = intern(scope->worker, name);
-    if (!called || !(named || (text_is(name, "gateway") && !count)) ||
-        code_defines_macro(scope->code, function) ||
-        map_get(&scope->code->jinja_macros, map_key(function))) {
-        return unknown;
-    }
-    const Name *wanted = named ? intern(scope->worker, arguments[0].text)->lower : function;
-    const Pair *pair = pairs_find(scope->blueprint, wanted->text);
-    const Variable *variable = gateway_variable(scope->gateway, wanted);
-    if (text_is(name, "blueprint_var")) {
-        return pair         ? blueprint_value(draft, pair)
-               : count == 2 ? arguments[1]
-                            : value_of_yaml(NULL);
-    }
-    if (variable && variable->unset) {
-        PUSH(scope->arena, scope->unset, variable);
-    }
-    if (variable || !named || scope->config->unread) {
-        return variable ? value_of_yaml(variable->value) : unknown;
-    }
-    return count == 2 ? arguments[1] : value_of_yaml(NULL);
+Pieces statements_pieces(const MacroScope *scope, Span text) {
+    Pieces pieces = pieces_read(scope->arena, scope->dialect, text);
+    return text_has_symbol(span_text(text)) ? run_variables_restore(scope, pieces) : pieces;
 }
 
-bool statements_render_jinja(Draft *draft, Part *part, Span *stuck) {
-    if (!part->jinja || !jinja_is_present(span_text(part->text))) {
-        return true;
-    }
-    const Source *rendered = jinja_render(draft->scope.worker->arena,
-                                          &(JinjaScope){look_up, draft, false}, part->text, stuck);
-    part->text = rendered ? span_of(rendered) : part->text;
-    return rendered;
-}
-
-static void add_statement(Draft *draft, StatementRole role, Span text, Hash digest) {
-    if (role <= STATEMENT_BRANCH && !draft->model->opaque) {
+static Statement *add_statement(Draft *draft, StatementRole role, Span text, Hash digest) {
+    Model *model = draft->model;
+    if (role <= STATEMENT_BRANCH && !model->opaque) {
         text = repair_casts(draft->scope.worker, draft->scope.dialect, text);
     }
-    PUSH(draft->scope.worker->arena, draft->model->statements,
+    PUSH(draft->scope.worker->arena, model->statements,
          (Statement){.role = role, .text = text, .digest = digest});
+    return &model->statements.items[model->statements.count - 1];
+}
+
+static void cover_jinja(Draft *draft, Span template) {
+    draft_cover(draft, text_of(""));
+    reach_add_jinja(&draft->reach, span_text(template));
 }
 
 static Hash digest_of(const Draft *draft, Pieces pieces) {
@@ -72,8 +43,7 @@ static void add_conditions(Draft *draft, const Outcome *form, Span at) {
 }
 
 // A Jinja block may end its last statement with a semicolon, and may hold several.
-static PieceLists read_statements(const Draft *draft, Span text) {
-    Pieces pieces = pieces_read(draft->scope.arena, draft->scope.dialect, text);
+static PieceLists split_statements(const Draft *draft, Pieces pieces) {
     PieceLists statements = {0};
     for (uint32_t at = 0, start = 0; at <= pieces.count; at++) {
         if (at == pieces.count || pieces_have(pieces, at, ';')) {
@@ -94,38 +64,55 @@ static bool leaves_rows(Pieces pieces) {
            (pieces_among(pieces, 0, "drop") && pieces_among(pieces, 1, "index"));
 }
 
-static void add_hook_forms(Draft *draft, StatementRole role, Pieces written) {
+static void add_hook_form(Draft *draft, StatementRole role, const JinjaForm *block,
+                          const Outcome *form, Span at) {
     const MacroScope *scope = &draft->scope;
     Arena *arena = scope->worker->arena;
-    Span at = pieces_span(scope->file, written);
+    if (leaves_rows(form->pieces)) {
+        Text sql = pieces_normal_form(scope->arena, scope->dialect, form->pieces);
+        Text when =
+            hash_is_zero(block->when) ? text_of("") : digest_text(scope->arena, block->when);
+        model_add_property(
+            arena, draft->model, role == STATEMENT_BEFORE ? "pre_statement" : "post_statement",
+            text_of(text_format(scope->arena, "%s%s%.*s%s", sql.data,
+                                form->conditions.length || when.length ? " when " : "",
+                                TEXT_ARGS(form->conditions), when.data)),
+            EFFECT_LAYOUT, at);
+        return;
+    }
+    Hash digest = digest_of(draft, form->pieces);
+    Statement *statement =
+        add_statement(draft, role, pieces_render(arena, scope->file, form->pieces),
+                      hash_is_zero(block->when) ? digest : hash_pair(digest, block->when));
+    statement->condition = block->condition;
+    add_conditions(draft, form, at);
+}
+
+static void add_hook_forms(Draft *draft, StatementRole role, const JinjaForm *block,
+                           Pieces written) {
     Expansion expansion = draft_expand(draft, written);
     EACH (const Outcome, form, expansion.forms) {
-        if (form->pieces.count && leaves_rows(form->pieces)) {
-            Text sql = pieces_normal_form(scope->arena, scope->dialect, form->pieces);
-            const char *when = form->conditions.length ? " when " : "";
-            model_add_property(arena, draft->model,
-                               role == STATEMENT_BEFORE ? "pre_statement" : "post_statement",
-                               text_of(text_format(scope->arena, "%s%s%.*s", sql.data, when,
-                                                   TEXT_ARGS(form->conditions))),
-                               EFFECT_LAYOUT, at);
-        } else if (form->pieces.count) {
-            add_statement(draft, role, pieces_render(arena, scope->file, form->pieces),
-                          digest_of(draft, form->pieces));
-            add_conditions(draft, form, at);
+        PieceLists statements = split_statements(draft, form->pieces);
+        EACH (const Pieces, statement, statements) {
+            add_hook_form(draft, role, block, &(Outcome){*statement, form->conditions},
+                          pieces_span(draft->scope.file, written));
         }
     }
 }
 
 void statements_add_hook(Draft *draft, StatementRole role, Part part) {
-    Span stuck;
-    if (!statements_render_jinja(draft, &part, &stuck)) {
+    Diagnostic unwanted;
+    JinjaForms blocks = statements_render_jinja(draft, part, &unwanted);
+    if (!blocks.count) {
         add_statement(draft, role, part.text, (Hash){0});
-        draft_cover(draft, span_text(part.text));
-        return;
+        cover_jinja(draft, part.text);
     }
-    PieceLists statements = read_statements(draft, part.text);
-    EACH (const Pieces, statement, statements) {
-        add_hook_forms(draft, role, *statement);
+    EACH (const JinjaForm, block, blocks) {
+        PieceLists statements =
+            split_statements(draft, statements_pieces(&draft->scope, block->text));
+        EACH (const Pieces, statement, statements) {
+            add_hook_forms(draft, role, block, *statement);
+        }
     }
 }
 
@@ -138,7 +125,7 @@ static void add_hooks(Draft *draft, StatementRole role, Parts parts) {
 // A statement in the config may set up access: CREATE SECRET (..., SECRET '...').
 static Text without_secrets(const Draft *draft, Text statement) {
     const MacroScope *scope = &draft->scope;
-    if (!text_hints_at_secret(statement) || jinja_is_present(statement)) {
+    if (!text_hints_at_secret(statement) || template_has_tags(statement)) {
         return statement;
     }
     Pieces pieces = pieces_of_text(scope->arena, scope->dialect, statement, 0);
@@ -153,10 +140,12 @@ static Text without_secrets(const Draft *draft, Text statement) {
 
 void statements_add_hooks(Draft *draft, StatementRole role, const Yaml *list) {
     Worker *worker = draft->scope.worker;
-    for (uint32_t i = 0; list && i < list->items.count; i++) {
+    // One that is not known stands for them all.
+    for (uint32_t i = 0; list && i < (list->text.length ? 1 : list->items.count); i++) {
+        Text statement = list->text.length ? list->text : list->items.items[i].value->text;
         // The config may hold credentials, so the text leads to the start of the draft's file.
-        Source *source = source_new(worker->arena, draft->file->source->path,
-                                    without_secrets(draft, list->items.items[i].value->text));
+        Source *source =
+            source_new(worker->arena, draft->file->source->path, without_secrets(draft, statement));
         source->origin = draft->file->source;
         ModelFile parts = model_file_read(worker, draft->scope.arena, draft->scope.dialect, source);
         EACH (const Pieces, definition, parts.definitions) {
@@ -174,37 +163,134 @@ void statements_add_hooks(Draft *draft, StatementRole role, const Yaml *list) {
 static void add_unrendered_query(Draft *draft, Span text, Diagnostic why) {
     draft_make_opaque(draft, why);
     add_statement(draft, STATEMENT_QUERY, text, (Hash){0});
-    draft_cover(draft, span_text(text));
+    cover_jinja(draft, text);
 }
 
-static void add_query(Draft *draft, Part query) {
+static uint32_t count_macros(Text text) {
+    uint32_t count = 0;
+    Text before;
+    Text written;
+    for (Symbol symbol; symbol_take(&text, &before, &written, &symbol);) {
+        count += text_starts_with(symbol.label, MACRO_LABEL);
+    }
+    return count;
+}
+
+static bool count_expression(const Node *node, void *count) {
+    if (node->kind == NODE_COLUMN && !node->first) {
+        *(uint32_t *)count += count_macros(name_text(node->name));
+    }
+    return true;
+}
+
+// Whether each symbol that stands in for a Python macro has become an expression.
+static bool macros_are_expressions(const Draft *draft, const Expansion *expansion) {
+    const MacroScope *scope = &draft->scope;
+    EACH (const Outcome, form, expansion->forms) {
+        Span sql = pieces_render(scope->arena, scope->file, form->pieces);
+        sql = repair_casts(scope->worker, scope->dialect,
+                           repair_slips(scope->worker, scope->dialect, sql));
+        Diagnostics unwanted = {0};
+        const Node *tree = sql_parse(scope->worker, scope->arena, scope->dialect, sql, &unwanted);
+        uint32_t count = 0;
+        if (tree) {
+            node_walk(tree, count_expression, &count);
+        }
+        if (count != count_macros(span_text(sql)) ||
+            symbols_place(scope->dialect, sql).misplaced.source) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Expansion expand_query(Draft *draft, Pieces written) {
     MacroScope *scope = &draft->scope;
-    Span stuck;
-    if (!statements_render_jinja(draft, &query, &stuck)) {
-        add_unrendered_query(draft, query.text,
-                             (Diagnostic){SEVERITY_NOTE, "jinja", NULL, stuck,
-                                          "its query is made by Jinja", EXACT_ROUTE});
+    if (scope->code->python_macros.count) {
+        uint32_t known = scope->reads.words.count;
+        scope->query = written;
+        Expansion expansion = macros_expand(scope, written);
+        scope->query = (Pieces){0};
+        if (!expansion.problem.code &&
+            (known == scope->reads.words.count || macros_are_expressions(draft, &expansion))) {
+            return expansion;
+        }
+        scope->reads.words.count = known;
+    }
+    return draft_expand(draft, written);
+}
+
+// Makes the model opaque if a symbol may be any SQL where it stands.
+static void check_symbols(Draft *draft, Span sql) {
+    const MacroScope *scope = &draft->scope;
+    Placement placement = symbols_place(scope->dialect, sql);
+    Diagnostics faults = {0};
+    Symbol symbol;
+    if (!symbol_find(span_text(placement.misplaced.source ? placement.misplaced : sql), &symbol)
+             .data ||
+        (!placement.misplaced.source &&
+         (placement.plain ||
+          sql_parse(scope->worker, scope->arena, scope->dialect, sql, &faults)))) {
         return;
     }
-    query.text = repair_slips(scope->worker, scope->dialect, query.text);
-    if (macros_absent(scope, span_text(query.text))) {
-        add_statement(draft, STATEMENT_QUERY, query.text, (Hash){0});
+    const char *message =
+        text_format(scope->worker->arena, "%.*s is not known, and may be any SQL here",
+                    TEXT_ARGS(symbol.label));
+    draft_make_opaque(
+        draft, (Diagnostic){SEVERITY_WARNING, "unknown-sql", NULL,
+                            faults.count ? faults.items->span : placement.misplaced, message,
+                            "give the variable a value with --var NAME=VALUE, or " EXACT_ROUTE});
+}
+
+static void add_query_form(Draft *draft, const JinjaForm *block, Span sql, Hash digest,
+                           Text conditions) {
+    bool first = true;
+    EACH (const Statement, statement, draft->model->statements) {
+        first &= statement->role != STATEMENT_QUERY;
+    }
+    Statement *statement =
+        add_statement(draft, first ? STATEMENT_QUERY : STATEMENT_BRANCH, sql, digest);
+    statement->when = block->when;
+    statement->condition = block->condition;
+    statement->doubtful = block->condition || text_has_symbol(conditions);
+    if (!draft->model->opaque) {
+        check_symbols(draft, statement->text);
+    }
+}
+
+static void add_block(Draft *draft, const JinjaForm *block) {
+    MacroScope *scope = &draft->scope;
+    Span text = repair_slips(scope->worker, scope->dialect, block->text);
+    if (macros_absent(scope, span_text(text)) && !text_has_symbol(span_text(text))) {
+        add_query_form(draft, block, text, (Hash){0}, (Text){0});
         return;
     }
-    Pieces written = pieces_read(scope->arena, scope->dialect, query.text);
-    Expansion expansion = draft_expand(draft, written);
-    EACH (const Outcome, form, expansion.forms) {
-        add_statement(draft, form == expansion.forms.items ? STATEMENT_QUERY : STATEMENT_BRANCH,
-                      pieces_render(scope->worker->arena, scope->file, form->pieces),
-                      expansion.problem.code ? digest_of(draft, form->pieces) : (Hash){0});
-        add_conditions(draft, form, query.text);
-    }
+    Pieces written = statements_pieces(scope, text);
+    Expansion expansion = expand_query(draft, written);
     if (expansion.problem.code) {
         draft_make_opaque(draft, expansion.problem);
         // A macro that is the whole query, and whose code is not here, may read anything.
         draft->reach.table_from_code |=
             expansion.unknown_text && written.items->kind == PIECE_VARIABLE;
         draft->model->reads_anything |= strcmp(expansion.problem.code, "macro-limit") == 0;
+    }
+    EACH (const Outcome, form, expansion.forms) {
+        Span sql = pieces_render(scope->worker->arena, scope->file, form->pieces);
+        add_query_form(draft, block, repair_slips(scope->worker, scope->dialect, sql),
+                       expansion.problem.code ? digest_of(draft, form->pieces) : (Hash){0},
+                       form->conditions);
+        add_conditions(draft, form, text);
+    }
+}
+
+static void add_query(Draft *draft, Part query) {
+    Diagnostic fault;
+    JinjaForms blocks = statements_render_jinja(draft, query, &fault);
+    if (!blocks.count) {
+        add_unrendered_query(draft, query.text, fault);
+    }
+    EACH (const JinjaForm, block, blocks) {
+        add_block(draft, block);
     }
 }
 

@@ -14,7 +14,7 @@ Text template_name_of(const Expander *expander, Pieces pieces) {
 }
 
 static bool is_lambda_argument(const Expander *expander, const Name *name) {
-    const Frame *frame = expander->frame;
+    const LambdaFrame *frame = expander->frame;
     return frame && frame->calls == expander->calls && pairs_find(frame->arguments, name->text);
 }
 
@@ -22,7 +22,8 @@ static void write_binding(Expander *expander, const Name *name, Binding binding,
                           Buffer *out) {
     const MacroScope *scope = expander->scope;
     Text text = template_name_of(expander, binding.pieces);
-    if (binding.yaml && value_of_yaml(binding.yaml).kind == VALUE_STRING) {
+    if (binding.yaml &&
+        (value_of_yaml(binding.yaml).kind == VALUE_STRING || binding.yaml->quoted)) {
         text = binding.yaml->text;
     } else if (is_lambda_argument(expander, name) && !text.data) {
         expander_fail(expander, "macro-arguments", origin, EXACT_ROUTE,
@@ -30,8 +31,12 @@ static void write_binding(Expander *expander, const Name *name, Binding binding,
     } else if (binding.pieces.count != 1 && !is_lambda_argument(expander, name)) {
         text = span_text(pieces_render(scope->arena, scope->file, binding.pieces));
     }
+    if (text.data && strstr(text_copy(scope->arena, text), "«" MACRO_LABEL)) {
+        expander_fail(expander, "python-macro", origin, EXACT_ROUTE,
+                      "@%s is put into a name, and only Python knows what it is", name->text);
+    }
     if (text.data && expander_spend(expander, text.length / 4, origin)) {
-        buffer_add(out, text);
+        buffer_add(out, symbol_as(scope->arena, text, SYMBOL_WORD));
     }
 }
 
@@ -57,15 +62,19 @@ Texts template_fill(Expander *expander, Text text, uint32_t origin, bool strict,
         const Name *name = intern(scope->worker, (Text){here + start, end - start})->lower;
         Binding binding = expander_look_up(expander, name, LOOK_EVERYWHERE, origin);
         end += start - 1;
+        if (name_is(name, COMPUTED_IN_PYTHON)) {
+            expander->result->unknown_text = true;
+            expander_fail(expander, "python-model", origin, EXACT_ROUTE, "its name is computed");
+        } else if (!binding.found &&
+                   (strict || start == 2 || !hash_is_zero(scope->gateway->unlisted))) {
+            binding = expander_assume(expander, name, origin);
+        }
         if (binding.at_run_time) {
             PUSH(scope->arena, parts, buffer_finish(&part, scope->arena));
             PUSH(scope->arena, *symbols, name);
         } else if (binding.found) {
             write_binding(expander, name, binding, origin, &part);
         } else {
-            if (strict || start == 2 || scope->config->unread) {
-                expander_fail_undefined(expander, name, origin);
-            }
             buffer_add(&part, (Text){here, end});
         }
         at += end - 1;

@@ -1,5 +1,7 @@
 #include "project/sqlmesh/values.h"
 
+#include "project/sqlmesh/setting.h"
+
 #include <stdio.h>
 
 #define LARGEST_EXACT_INTEGER 9007199254740992.0
@@ -68,7 +70,7 @@ Value value_of_yaml(const Yaml *yaml) {
     if (!yaml || yaml->kind == YAML_NULL) {
         return (Value){VALUE_NULL, 0, {"", 0}};
     }
-    if (yaml->kind != YAML_SCALAR) {
+    if (yaml->kind != YAML_SCALAR || text_has_symbol(yaml->text)) {
         return unknown;
     }
     if (yaml->quoted) {
@@ -133,6 +135,14 @@ void value_write_yaml(Buffer *out, const Dialect *dialect, const Yaml *yaml, boo
     Value value = value_of_yaml(yaml);
     if (value.kind != VALUE_UNKNOWN) {
         value_write_sql(out, dialect, value);
+    } else if (setting_is_unknown(yaml)) { // whatever it is, it is a constant
+        Symbol symbol;
+        char text[SYMBOL_SIZE];
+        symbol_find(yaml->text, &symbol);
+        symbol.traits = SYMBOL_NUMBER | SYMBOL_VARIABLE;
+        buffer_add(out, (Text){text, symbol_write(symbol, text)});
+    } else if (text_has_symbol(yaml->text)) {
+        write_string_literal(out, dialect, yaml->text);
     } else if (yaml->kind == YAML_SCALAR) {
         buffer_add(out, yaml->text);
     } else if (yaml->kind == YAML_LIST) {
@@ -164,7 +174,8 @@ static Value evaluate_all(const Evaluator *outer, Pieces pieces, bool whole) {
 
 static Value evaluate_operand(Evaluator *evaluator) {
     Pieces rest = pieces_from(evaluator->pieces, evaluator->at);
-    if (!rest.count || rest.items[0].unsure || rest.items[0].group > rest.count) {
+    if (!rest.count || rest.items[0].unsure || rest.items[0].group > rest.count ||
+        text_has_symbol(rest.items[0].text)) {
         return unknown;
     }
     const Piece *piece = rest.items;

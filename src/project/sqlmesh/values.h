@@ -22,7 +22,7 @@ typedef struct {
 
 // Evaluates a condition or a constant, whose macros are already expanded.
 Value value_evaluate(Arena *arena, const Dialect *dialect, Pieces pieces);
-// A list or a map is unknown, and so is an integer that is too long.
+// A list or a map is unknown, and so are a symbol and an integer that is too long.
 Value value_of_yaml(const Yaml *yaml);
 // `value` must be known.
 bool value_is_true(Value value);
