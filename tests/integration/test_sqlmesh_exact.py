@@ -180,7 +180,7 @@ def test_python_models_follow_their_code_and_parents(verdicts):
 def test_only_what_cannot_be_rendered_is_opaque(lineage, sides):
     models = lineage.models("check", sides[1])
     assert {name for name, model in models.items() if model["status"] != "resolved"} == {
-        name for name in models if re.match(r"s\.(python|one_day|warehouse)", name)
+        name for name in models if re.match(r"s\.(python|one_day|warehouse|stage_in_code)", name)
     }
 
 

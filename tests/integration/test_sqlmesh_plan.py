@@ -369,6 +369,80 @@ def test_an_edit_to_before_all_names_the_tables_that_it_outdates(start, said):
     assert "would now differ; use --restate-model: s.users, s.a, s.b, s.c" in said()
 
 
+def test_a_kept_table_cannot_dodge_its_audits(start, said):
+    from sqlmesh.utils.errors import PlanError
+
+    def audited(audit, header=""):
+        body = f"SELECT id FROM s.users;\nAUDIT (name holds{header});\n{audit}"
+        return (f"{FULL}, audits (holds)", body)
+
+    joined = "SELECT * FROM @this_model JOIN s.users AS u USING (id) WHERE u.{} IS NULL".format
+    project = start(
+        {
+            "users": USERS["users"],
+            "own_rows": (f"{FULL}, audits (not_null(columns := id))", "SELECT id FROM s.users"),
+            "clean_column": audited(joined("username")),
+            "dirty_column": audited(joined("email")),
+            "not_blocking": audited(joined("email"), ", blocking false"),
+            "source": audited("SELECT 1 FROM raw.users WHERE id IS NULL"),
+            "clock": audited("SELECT 1 WHERE now() < '2000-01-01'"),
+            "edited": audited("SELECT * FROM @this_model WHERE id < 0"),
+            "below": (FULL, "SELECT id FROM s.dirty_column"),
+        }
+    )
+    expected = {"users", "dirty_column", "source", "clock", "edited"}
+    assert project.apply(LOWER_EMAIL, ("edited", "id < 0", "id < 1")) == expected
+    assert "s.dirty_column is rebuilt so that holds runs" in said()
+    with pytest.raises(PlanError):
+        project.apply(("users", "lower(email)", "nullif(email, 'A@x')"))
+
+
+GUARDED = """
+from sqlmesh import macro
+
+def note(what):
+    with open({trace!r}, "a") as trace:
+        trace.write(what)
+
+@macro()
+def asks(evaluator):
+    if evaluator.runtime_stage != "loading":
+        note("asks ")
+    return "SELECT 1"
+
+@macro()
+def is_told(evaluator, stage):
+    if stage.name != "loading":
+        note("is_told ")
+    return "SELECT 1"
+
+@macro()
+def unguarded(evaluator):
+    note("unguarded ")
+    return "SELECT 1 WHERE FALSE"
+"""
+
+
+def test_building_a_plan_does_nothing_that_a_run_would(start, tmp_path):
+    project = start(USERS)
+    trace = tmp_path / "trace"
+    (tmp_path / "macros" / "guarded.py").write_text(GUARDED.format(trace=str(trace)))
+    (tmp_path / "config.yaml").write_text(
+        (tmp_path / "config.yaml").read_text() + "after_all: ['@unguarded()']"
+    )
+    project.context.close()
+    project.context = type(project.context)(paths=tmp_path)
+    project.apply(
+        ("users", "active", "active; @asks(); @is_told(@runtime_stage)"),
+        ("b", FULL, f"{FULL}, audits (holds)"),
+        ("b", "s.users", "s.users; AUDIT (name holds); SELECT * FROM (@unguarded())"),
+    )
+    assert set(trace.read_text().split()) == {"asks", "is_told", "unguarded"}
+    trace.write_text("")
+    assert "users" in rebuilt(project.builder(LOWER_EMAIL).build())
+    assert trace.read_text() == ""
+
+
 def test_one_line_steers_the_command(start):
     project = start(USERS)
     project.context.close()

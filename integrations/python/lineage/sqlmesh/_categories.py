@@ -6,6 +6,7 @@ from typing import Any
 from sqlmesh.core.snapshot import SnapshotChangeCategory as Category
 
 from lineage._results import Verdict
+from lineage.sqlmesh._audits import Audits, audits_at_stake
 from lineage.sqlmesh._comparison import Comparison, has_mixed_history
 
 _KEEPS_TABLE = (Category.METADATA, Category.INDIRECT_NON_BREAKING)
@@ -51,6 +52,8 @@ class _Plan:
                 self.below_users.add(new.name)
         self.verdicts: dict[str, Verdict] = {}
         self.mixed: list[str] = []
+        # What is built only so that SQLMesh runs an audit, and the name of that.
+        self.audited: dict[str, str] = {}
 
     def is_open(self, snapshot: Any) -> bool:
         """The first plan that applies a snapshot, in any environment, fixes its category."""
@@ -68,8 +71,25 @@ class _Plan:
         is_fixed = not self.is_open(new) or new.name in self.below_users
         return bool(is_fixed and new.version != old.version)
 
+    def _audits(self) -> dict[str, Audits]:
+        """Of the models that SQLMesh alone would build, and so audit."""
+        snapshots = self.diff.snapshots.values()
+        built = {each.name for each in snapshots if each.is_model and not each.is_external}
+        return {
+            new.name: audits_at_stake(old.model, new.model, built)
+            for new, old in self.changed
+            if self.is_open(new)
+            and self.stock[new.name] not in _KEEPS_TABLE
+            and not (new.is_forward_only or new.is_symbolic)
+        }
+
+    def _outdated_audit(self, audits: Audits) -> str | None:
+        changed = (name for name, view in audits.views if self.must_rebuild(view["name"]))
+        return audits.doubtful or next(changed, None)
+
     def judge(self) -> None:
-        comparison = Comparison(self.diff, self.users)
+        audits = self._audits()
+        comparison = Comparison(self.diff, self.users, list(audits.values()))
         for new, old in self.changed:
             if self._is_rebuilt_regardless(new, old):
                 comparison.force(new.name)
@@ -82,8 +102,17 @@ class _Plan:
         while True:
             self.verdicts = comparison.verdicts()
             rebuilt = sorted(filter(self.must_rebuild, doubtful))
-            if not rebuilt:
+            unaudited = {
+                name: audit
+                for name, each in audits.items()
+                if not self.must_rebuild(name) and (audit := self._outdated_audit(each))
+            }
+            if not rebuilt and not unaudited:
                 return
+            for name in unaudited:
+                comparison.force(name)
+                del audits[name]
+            self.audited |= unaudited
             for name in rebuilt:
                 comparison.distrust(name, "the history of its forward-only changes")
             doubtful.difference_update(rebuilt)
@@ -134,14 +163,19 @@ class _Plan:
         ]
         skipped = [new for new in moved if new.change_category in _KEEPS_TABLE]
         raised = [self.verdicts[new.name] for new in moved if self.must_rebuild(new.name)]
-        if not moved:
-            return ["lineage agrees with SQLMesh on which tables to rebuild"]
-        lines = [f"lineage skips {len(skipped)} and rebuilds {len(raised)} more than SQLMesh would"]
+        lines = [
+            f"lineage skips {len(skipped)} and rebuilds {len(raised)} more than SQLMesh would"
+            if moved
+            else "lineage agrees with SQLMesh on which tables to rebuild"
+        ]
         if skipped:
             lines.append(f"  skip     {_listed([new.model.name for new in skipped])}")
         for verdict in raised[:_MOST_NAMES]:
             because = f": {verdict.reasons[0].message}" if verdict.reasons else ""
             lines.append(f"  rebuild  {verdict.name}{because}")
+        for new in [new for new in tables if new.name in self.audited][:_MOST_NAMES]:
+            audit = self.audited[new.name]
+            lines.append(f"  audit    {new.model.name} is rebuilt so that {audit} runs")
         if any(new.is_incremental for new in skipped):
             lines.append("  A skipped incremental model keeps what the sources held when it ran.")
         return lines
@@ -154,11 +188,16 @@ class _Plan:
             verdict.name
             for name, verdict in self.verdicts.items()
             if verdict.rebuild
+            and name in snapshots
             and name not in rebuilt
             and snapshots[name].is_materialized
             and not (name in self.stock and snapshots[name].is_forward_only)
         ]
-        broken = [verdict.name for verdict in self.verdicts.values() if verdict.status == "broken"]
+        broken = [
+            verdict.name
+            for name, verdict in self.verdicts.items()
+            if verdict.status == "broken" and name in snapshots
+        ]
         findings = [
             (broken, "these name a column or a model that the change removes"),
             (self.mixed, "rebuilding these may undo forward-only changes, so no reader is skipped"),

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from typing import Any
 
 from sqlmesh.core import dialect as sqlmesh_dialect
@@ -35,6 +36,17 @@ def reached_code(owner: Any, text: str) -> str:
         reached += [left.pop(name) for name in names]
         words = words_of("\n".join(reached))
     return "\n".join(reached)
+
+
+def imports_packages(owner: Any, code: str) -> bool:
+    """Whether the code uses a package that SQLMesh keeps no code of, and that may do anything."""
+    words = words_of(code)
+    imports = (
+        entry.payload.split()[1].partition(".")[0]
+        for name, entry in owner.python_env.items()
+        if entry.is_import and name.lower() in words
+    )
+    return any(name not in {*sys.stdlib_module_names, "sqlglot", "sqlmesh"} for name in imports)
 
 
 def jinja_code(owner: Any) -> str:

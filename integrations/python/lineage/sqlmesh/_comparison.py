@@ -10,6 +10,7 @@ from typing import Any
 from lineage._commands import diff
 from lineage._program import Json, LineageError
 from lineage._results import Verdict
+from lineage.sqlmesh._audits import Audits
 from lineage.sqlmesh._code import digest
 from lineage.sqlmesh._document import build_document
 from lineage.sqlmesh._models import ROW_COUNT, Described, declared_column, describe
@@ -68,13 +69,14 @@ def _describe_pair(old: Any, new: Any) -> tuple[Described, Described]:
     return before, after
 
 
-def _relevant_models(context_diff: Any) -> dict[str, Any]:
-    """What changed, what has statements that may reach it, and all that these read."""
+def _relevant_models(context_diff: Any, audited: set[str]) -> dict[str, Any]:
+    """What changed, what has statements that may reach it, and all that these or audits read."""
     models = {each.name: each.model for each in context_diff.snapshots.values() if each.is_model}
     waiting = [
         name
         for name, model in models.items()
         if name in context_diff.modified_snapshots
+        or name in audited
         or model.pre_statements
         or model.post_statements
         or context_diff.has_environment_statements_changes
@@ -101,12 +103,14 @@ def _settings_file(models: list[Any]) -> Path | None:
 class Comparison:
     """`unchanged` names the models whose own edit is to be left out of account."""
 
-    def __init__(self, context_diff: Any, unchanged: set[str]) -> None:
+    def __init__(self, context_diff: Any, unchanged: set[str], audits: list[Audits]) -> None:
         self.context_diff = context_diff
+        self.audit_views = {view["name"]: view for each in audits for _, view in each.views}
         self.before: dict[str, Described] = {}
         self.after: dict[str, Described] = {}
         added = {each.name for each in context_diff.added}
-        for name, model in _relevant_models(context_diff).items():
+        audited = {table for each in audits for table in each.tables}
+        for name, model in _relevant_models(context_diff, audited).items():
             _, old = context_diff.modified_snapshots.get(name, (None, None))
             if name in added:
                 self.after[name] = describe(model)
@@ -135,10 +139,12 @@ class Comparison:
         [((dialect, catalog), _)] = Counter(
             (model.dialect, model.default_catalog) for model in models
         ).most_common(1)
-        return build_document(side.values(), statements or [], dialect, catalog)
+        document = build_document(side.values(), statements or [], dialect, catalog)
+        document["models"] += self.audit_views.values()
+        return document
 
     def verdicts(self) -> dict[str, Verdict]:
-        """By SQLMesh's names. A model that is left out is untouched."""
+        """By SQLMesh's names, or those of the audits' views. What is left out is untouched."""
         sides = {
             "old.json": self._document(
                 self.before, self.context_diff.previous_environment_statements
@@ -154,4 +160,5 @@ class Comparison:
         names = {each.json["name"]: name for name, each in self.after.items()}
         if len(names) != len(self.after):
             raise LineageError("two models have names that differ only in their quotes")
+        names |= {name: name for name in self.audit_views}
         return {names[name]: verdict for name, verdict in found.models.items() if name in names}

@@ -16,7 +16,7 @@ from sqlmesh.core import dialect as sqlmesh_dialect
 from sqlmesh.core.macros import RuntimeStage
 
 from lineage._program import Json
-from lineage.sqlmesh._code import code_digest, digest, reached_code, words_of
+from lineage.sqlmesh._code import code_digest, digest, jinja_code, reached_code, words_of
 from lineage.sqlmesh._models import LEAVES_ROWS, Described, Hook, dialect_name
 from lineage.sqlmesh._properties import entry, is_built_up
 from lineage.sqlmesh._rendering import finished_sql, time_symbols
@@ -88,26 +88,33 @@ class _Spreader:
         return f"{table['schema']}.{table['name']}".lower() in bare
 
 
+def _render_alone(
+    statements: Any, stage: Any, text: str, dialect: str, catalog: str | None
+) -> list[Any]:
+    try:
+        rendered = statements.copy(update={stage.value: [text]}).render(
+            stage,
+            dialect,
+            catalog,
+            this_env="prod",
+            schemas=["each_schema"],
+            views=["each_schema.each_view"],
+            **time_symbols(),
+        )
+        return [sqlmesh_dialect.parse_one(sql, dialect=dialect) for sql in rendered]
+    except Exception:  # a project's macros may raise anything
+        return []
+
+
 def _environment_hooks(statements: Any, dialect: str, catalog: str | None) -> Iterator[Hook]:
     for stage in (RuntimeStage.BEFORE_ALL, RuntimeStage.AFTER_ALL):
         for text in getattr(statements, stage.value):
             context = code_digest(statements, text) if re.search(r"@|\{[{%]", text) else ""
-            alone = statements.copy(update={stage.value: [text]})
-            try:
-                rendered = alone.render(
-                    stage,
-                    dialect,
-                    catalog,
-                    this_env="prod",
-                    schemas=["each_schema"],
-                    views=["each_schema.each_view"],
-                    **time_symbols(),
-                )
-                trees = [sqlmesh_dialect.parse_one(sql, dialect=dialect) for sql in rendered]
-            except Exception:  # a project's macros may raise anything
-                trees = []
+            # SQLMesh runs their Python only when it applies a plan, so it need not guard itself.
+            code = context and reached_code(statements, f"{text}\n{jinja_code(statements)}")
+            trees = [] if code else _render_alone(statements, stage, text, dialect, catalog)
             if context and not trees:
-                yield Hook(f"{text}\n{reached_code(statements, text)}", context=context)
+                yield Hook(f"{text}\n{code}", context=context)
             for tree in trees:
                 yield Hook(finished_sql(tree, dialect), tree, context)
 

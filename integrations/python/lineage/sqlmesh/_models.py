@@ -26,6 +26,7 @@ ROW_COUNT = "number of rows"
 
 _REMEDIES = {
     "run-time": "paste time variables into the SQL, and let the SQL compare them",
+    "stage": "ask for @runtime_stage in an @IF, and leave it out of the Python",
     "unrendered": "let its macros render without a connection",
 }
 

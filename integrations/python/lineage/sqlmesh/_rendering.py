@@ -2,7 +2,8 @@
 
 Time variables stay symbols, as in lineage's own loader. That is only right if they are pasted into
 the SQL: a macro that looks at a date may take a branch that no sample of dates would reveal, so
-such a statement is not rendered.
+such a statement is not rendered. Nor is one whose Python may ask for the stage of a run: that is
+how a macro guards what it does to the world, and nothing here is a run.
 """
 
 import re
@@ -13,7 +14,7 @@ from sqlglot import exp
 from sqlmesh.core import dialect as sqlmesh_dialect
 from sqlmesh.core.macros import RuntimeStage
 
-from lineage.sqlmesh._code import is_jinja, jinja_code, reached_code, written_text
+from lineage.sqlmesh._code import imports_packages, is_jinja, jinja_code, reached_code, written_text
 
 _TEXT_UNITS = ("ds", "ts", "tstz")
 _UNITS = (*_TEXT_UNITS, "date", "dt", "dtntz", "epoch", "millis", "hour")
@@ -21,7 +22,8 @@ TIME_VARIABLE = rf"(?:start|end|execution|latest)_(?:{'|'.join(_UNITS)})"
 _MARKER = re.compile(rf"__lineage_({TIME_VARIABLE})__", re.IGNORECASE)
 
 # What macros can learn about a run. `locals` holds the time variables.
-_RUN_IN_PYTHON = re.compile(r"\b(?:locals|_snapshots|get_snapshot|engine_adapter|this_env)\b")
+_RUN_IN_PYTHON = re.compile(r"\b(?:locals|_?snapshots|get_snapshot|engine_adapter|this_env)\b")
+_STAGE = "runtime_stage"
 _TIME_IN_SQL = re.compile(rf"@\{{?{TIME_VARIABLE}\b", re.IGNORECASE)
 _RUN_IN_JINJA = re.compile(
     rf"\b(?:{TIME_VARIABLE}|snapshots?|(?:engine_)?adapter|is_incremental|run_query|this_env)\b",
@@ -111,15 +113,46 @@ def _jinja_sees_run(model: Any, text: str) -> bool:
     return bool(feeds_macro or _RUN_IN_JINJA.search("\n".join(tags)))
 
 
+def _parts(model: Any, expression: Any) -> tuple[str, str, str]:
+    """The SQL and Jinja that make up a statement, the values that it may read, and its Python."""
+    texts = [written_text(expression, model.dialect)]
+    texts += [each.sql() for each in model.macro_definitions]
+    texts += [jinja_code(model)] if is_jinja(expression) else []
+    values = [entry.payload for entry in model.python_env.values() if entry.is_value]
+    return "\n".join(texts), "\n".join(values), reached_code(model, "\n".join([*texts, *values]))
+
+
+def _reaches_python(node: Any, model: Any) -> bool:
+    """Whether a variable's value may get to one of the project's macros."""
+    names = {name.lower() for name in model.python_env}
+    while (node := node.parent) is not None:
+        if isinstance(node, sqlmesh_dialect.MacroFunc) and node.this.name.lower() in names:
+            return True
+    return False
+
+
+def _stages(model: Any, expression: Any) -> tuple[Any, ...]:
+    """The stages in which to render it. Python is only ever run as while the project loads."""
+    text, values, code = _parts(model, expression)
+    mentions = list(_mentions(expression, _STAGE))
+    others = "\n".join([code, values, *(each.sql() for each in model.macro_definitions)])
+    is_asked = _STAGE in text.lower()
+    if code and (
+        _STAGE in others.lower()
+        or imports_packages(model, code)
+        or (is_asked and (is_jinja(expression) or "->" in text))
+        or any(_reaches_python(node, model) for node in mentions)
+    ):
+        raise UnrenderableError("stage", "a macro in it may ask for the stage of a run")
+    return STAGES if is_asked or _STAGE in values.lower() else (RuntimeStage.LOADING,)
+
+
 def _sees_run(model: Any, expression: Any) -> bool:
     """Whether a macro may make other SQL of the statement from one run to the next."""
     text = written_text(expression, model.dialect)
     definitions = model.macro_definitions
-    calls = [text, *(each.sql() for each in definitions)]
-    calls += [jinja_code(model)] if is_jinja(expression) else []
-    values = [entry.payload for entry in model.python_env.values() if entry.is_value]
-    code = reached_code(model, "\n".join([*calls, *values]))
-    if _RUN_IN_PYTHON.search(code) or _TIME_IN_SQL.search("\n".join([code, *values])):
+    _, values, code = _parts(model, expression)
+    if _RUN_IN_PYTHON.search(code) or _TIME_IN_SQL.search(f"{code}\n{values}"):
         return True
     if is_jinja(expression) and _jinja_sees_run(model, text):
         return True
@@ -147,7 +180,7 @@ def _render_stages(
             "run-time", "a macro in it looks at the dates or the state of a run"
         )
     forms: list[list[Any]] = []
-    for stage in STAGES if has_macros else STAGES[:1]:
+    for stage in _stages(model, expression) if has_macros else [RuntimeStage.LOADING]:
         try:
             form = render(
                 runtime_stage=stage,
