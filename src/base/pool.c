@@ -79,6 +79,18 @@ void pool_free(Pool *pool) {
     free(pool);
 }
 
+unsigned pool_jobs(const Pool *pool) {
+    return pool->jobs;
+}
+
+size_t pool_size(const Pool *pool) {
+    size_t size = pool->outside_scratch.reserved;
+    for (unsigned i = 0; i < pool->jobs; i++) {
+        size += pool->seats[i].arena.reserved + pool->seats[i].scratch.reserved;
+    }
+    return size;
+}
+
 Worker *pool_worker(Pool *pool) {
     return &pool->outside;
 }

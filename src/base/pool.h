@@ -23,6 +23,10 @@ typedef struct {
 Pool *pool_new(unsigned jobs);
 void pool_free(Pool *pool);
 
+unsigned pool_jobs(const Pool *pool);
+// The bytes that it holds. Not for use inside a task.
+size_t pool_size(const Pool *pool);
+
 // The worker of the thread that made the pool, for use outside tasks. Its scratch arena is its
 // own: pool_run does not empty it.
 Worker *pool_worker(Pool *pool);

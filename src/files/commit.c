@@ -22,13 +22,18 @@ typedef struct {
     Text bytes;
 } Object;
 
-static void request(Repository *repository, const char *name) {
+static GitProcess *reader_of(Repository *repository) {
+    repository = repository->lender ? repository->lender : repository;
     if (!repository->reader) {
         repository->reader =
             git_start(repository->top, GIT_ARGUMENTS("cat-file", "--batch", "--follow-symlinks"));
     }
-    git_send(repository->reader, text_of(name));
-    git_send(repository->reader, text_of("\n"));
+    return repository->reader;
+}
+
+static void request(Repository *repository, const char *name) {
+    git_send(reader_of(repository), text_of(name));
+    git_send(reader_of(repository), text_of("\n"));
 }
 
 static Object unreadable(const char *error) {
@@ -55,7 +60,7 @@ static Object object_of(Arena *arena, Text line) {
 
 static Object receive(Arena *arena, Repository *repository, size_t limit) {
     Text line;
-    if (!git_read_until(repository->reader, '\n', &line) || !strchr(line.data, ' ')) {
+    if (!git_read_until(reader_of(repository), '\n', &line) || !strchr(line.data, ' ')) {
         return unreadable("git cat-file gave no answer");
     }
     if (text_ends_with(line, " missing")) {
@@ -64,7 +69,7 @@ static Object receive(Arena *arena, Repository *repository, size_t limit) {
     Object object = object_of(arena, line);
     size_t size = strtoull(strrchr(line.data, ' '), NULL, 10);
     char *data = size <= limit ? arena_take(arena, size + 1) : NULL;
-    if (!git_read(repository->reader, data, size + 1)) {
+    if (!git_read(reader_of(repository), data, size + 1)) {
         return unreadable("git cat-file stopped halfway");
     }
     if (!data) {
@@ -113,6 +118,27 @@ Revision *revision_open(Files *files, const char *name, Diagnostics *diagnostics
         .prefix = text_copy(arena, prefix),
     };
     return arena_copy(arena, &revision, sizeof revision);
+}
+
+// NULL if it leads out of the repository.
+static const char *path_from_top(const Revision *revision, const char *path) {
+    const char *inner =
+        path_normal(revision->arena, path_join(revision->arena, revision->prefix, path));
+    return *inner == '/' || strcmp(inner, "..") == 0 || text_starts_with(text_of(inner), "../")
+               ? NULL
+               : inner;
+}
+
+Revision *revision_open_kin(Revision *kin, const char *up, const char *commit) {
+    Repository *own = &kin->repository;
+    Revision revision = {
+        .arena = kin->arena,
+        .repository = {.top = own->top,
+                       .commit = commit ? commit : own->commit,
+                       .lender = own->lender ? own->lender : own},
+        .prefix = path_from_top(kin, up),
+    };
+    return revision.prefix ? arena_copy(kin->arena, &revision, sizeof revision) : NULL;
 }
 
 void revision_close(Revision *revision) {
@@ -410,15 +436,6 @@ bool revision_list(Files *files, Diagnostics *diagnostics) {
 }
 
 // ---- Single files
-
-// NULL if it leads out of the repository.
-static const char *path_from_top(const Revision *revision, const char *path) {
-    const char *inner =
-        path_normal(revision->arena, path_join(revision->arena, revision->prefix, path));
-    return *inner == '/' || strcmp(inner, "..") == 0 || text_starts_with(text_of(inner), "../")
-               ? NULL
-               : inner;
-}
 
 // Adds to the list the files at or below `path` that git ignores, which a checkout leaves in place.
 static void list_ignored_under(Files *files, const char *path) {

@@ -9,6 +9,7 @@ struct Repository {
     const char *top;    // its working tree, as an absolute path
     const char *commit; // an id
     GitProcess *reader; // started when first needed
+    Repository *lender; // whose reader serves it, or NULL
     Repository *next;
 };
 

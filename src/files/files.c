@@ -79,8 +79,7 @@ static void remember(Files *files, File *file) {
     *map_slot(pool_worker(files->pool)->arena, &files->by_path, path_key(file->path)) = file;
 }
 
-Files *files_attach(Pool *pool, const char *root, const char *revision, Files *other,
-                    Diagnostics *diagnostics) {
+static Files *files_new(Pool *pool, const char *root, Files *other, Diagnostics *diagnostics) {
     Arena *arena = pool_worker(pool)->arena;
     Files *files = NEW(arena, Files);
     *files = (Files){.pool = pool, .root = text_copy(arena, text_of(root)), .other = other};
@@ -90,11 +89,32 @@ Files *files_attach(Pool *pool, const char *root, const char *revision, Files *o
                  root, strerror(errno));
         return NULL;
     }
+    return files;
+}
+
+Files *files_attach(Pool *pool, const char *root, const char *revision, Files *other,
+                    Diagnostics *diagnostics) {
+    Files *files = files_new(pool, root, other, diagnostics);
+    if (!files) {
+        return NULL;
+    }
     files->revision = revision ? revision_open(files, revision, diagnostics) : NULL;
     files->index = revision ? NULL : index_open(files);
     if (revision && !files->revision) {
         files_close(files);
         return NULL;
+    }
+    return files;
+}
+
+Files *files_attach_kin(Files *kin, const char *up, const char *commit, Files *other,
+                        Diagnostics *diagnostics) {
+    const char *root = *up ? path_join(pool_worker(kin->pool)->arena, kin->root, up) : kin->root;
+    Revision *revision = kin->revision ? revision_open_kin(kin->revision, up, commit) : NULL;
+    Files *files = revision ? files_new(kin->pool, root, other, diagnostics)
+                            : files_attach(kin->pool, root, NULL, other, diagnostics);
+    if (files) {
+        files->revision = revision;
     }
     return files;
 }
@@ -234,7 +254,7 @@ FileList files_under(Files *files, const char *path) {
 }
 
 static void adopt_twin(File *file, const File *twin) {
-    file->twin = twin;
+    file->twin = twin->memo || !twin->twin ? twin : twin->twin;
     file->source = twin->source;
     file->digest = twin->digest;
 }
@@ -242,6 +262,15 @@ static void adopt_twin(File *file, const File *twin) {
 static const File *read_counterpart(const Files *files, const File *file) {
     const Entry *entry = files_known(files->other, file->path);
     return entry && entry->file.source ? &entry->file : NULL;
+}
+
+// The other side's file, if that is known to be equal without reading this one. Or NULL.
+static const File *known_twin(const Files *files, const Entry *entry) {
+    const Entry *other = (const Entry *)read_counterpart(files, &entry->file);
+    bool same_place = other && !entry->repository == !other->repository &&
+                      !strcmp(entry->location, other->location) &&
+                      (entry->repository || !strcmp(files->root, files->other->root));
+    return other && (entry->checked_out || same_place) ? &other->file : NULL;
 }
 
 typedef struct {
@@ -300,7 +329,7 @@ void files_read_then(Files *files, FileList wanted, FileTask *then, void *contex
         }
         entry->queued = files->readings;
         bool done = file->source || file->error;
-        const File *same = !done && entry->checked_out ? read_counterpart(files, file) : NULL;
+        const File *same = done ? NULL : known_twin(files, entry);
         if (same) {
             adopt_twin(file, same);
         } else if (!done) {
@@ -362,6 +391,10 @@ bool files_digest(Files *files, File *file, Hash *digest) {
     Entry *same = entry->checked_out ? files_known(files->other, file->path) : NULL;
     if (same) {
         return files_digest(files->other, &same->file, digest);
+    }
+    const Entry *earlier = entry->repository ? files_known(files->other, file->path) : NULL;
+    if (earlier && earlier->repository && !strcmp(earlier->location, entry->location)) {
+        entry->content = earlier->content;
     }
     Text bytes;
     if (!hash_is_zero(entry->content) || entry->special) {

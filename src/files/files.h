@@ -31,6 +31,10 @@ typedef struct Files Files;
 // the other side of a diff, which must stay open as long. Returns NULL with an error on failure.
 Files *files_attach(Pool *pool, const char *root, const char *revision, Files *other,
                     Diagnostics *diagnostics);
+// The same for the root of `kin`, or with `up` such as "../.." a folder above it, at the commit
+// with that id or else as `kin` has it. They share a git process, so `kin` must stay open as long.
+Files *files_attach_kin(Files *kin, const char *up, const char *commit, Files *other,
+                        Diagnostics *diagnostics);
 // Leaves out of the listing the files for which `excluded` is true, and the folders, whose paths
 // it is given with a slash at the end. It is called on any thread. Call this before files_scan.
 typedef bool PathTest(const void *context, const char *path);

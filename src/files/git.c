@@ -202,6 +202,44 @@ const char *git_sole_folder_with(Arena *arena, const char *folder, const char *n
     return shortest && *shortest ? text_copy(arena, (Text){shortest, strlen(shortest) - 1}) : NULL;
 }
 
+bool git_history(Arena *arena, const char *folder, const char *const *paths, size_t path_count,
+                 uint32_t most, Commits *commits, Diagnostics *diagnostics) {
+    const char *const opening[] = {"--literal-pathspecs",
+                                   "rev-list",
+                                   "--first-parent",
+                                   "--format=%cs %s",
+                                   text_format(arena, "--max-count=%u", most),
+                                   "HEAD",
+                                   "--"};
+    Strings arguments = {0};
+    for (size_t i = 0; i < COUNT_OF(opening) + path_count; i++) {
+        PUSH(arena, arguments, i < COUNT_OF(opening) ? opening[i] : paths[i - COUNT_OF(opening)]);
+    }
+    PUSH(arena, arguments, NULL);
+    GitProcess *git = git_start(folder, arguments.items);
+    for (Text line; git_read_until(git, '\n', &line);) {
+        Commit commit = {text_copy(arena, text_of(without_prefix(line.data, "commit "))), "", ""};
+        if (git_read_until(git, '\n', &line)) {
+            size_t length = strcspn(line.data, " ");
+            commit.date = text_copy(arena, (Text){line.data, length});
+            commit.subject = text_copy(arena, text_trim(text_of(line.data + length)));
+        }
+        PUSH(arena, *commits, commit);
+    }
+    const char *complaint = git_finish(git, arena);
+    if (complaint) {
+        diagnose(arena, diagnostics, SEVERITY_ERROR, "git", (Span){0},
+                 "cannot read the history of %s: %s", folder, complaint);
+    }
+    return !complaint;
+}
+
+bool git_is_shallow(Arena *arena, const char *folder) {
+    const char *answer =
+        git_output(arena, folder, GIT_ARGUMENTS("rev-parse", "--is-shallow-repository"), NULL);
+    return answer && !strcmp(answer, "true");
+}
+
 Text git_scripts_outside(Arena *arena, const char *folder) {
     GitProcess *git =
         git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--cached", "--others",

@@ -23,6 +23,18 @@ Text git_scripts_outside(Arena *arena, const char *folder);
 // another. NULL if there are none, or several.
 const char *git_sole_folder_with(Arena *arena, const char *folder, const char *name);
 
+typedef struct {
+    const char *id, *date, *subject;
+} Commit;
+
+typedef VECTOR(Commit) Commits;
+
+// The last `most` commits that changed any of the `paths` on the first-parent line of HEAD, newest
+// first. The paths lead from `folder`. False with an error.
+bool git_history(Arena *arena, const char *folder, const char *const *paths, size_t path_count,
+                 uint32_t most, Commits *commits, Diagnostics *diagnostics);
+bool git_is_shallow(Arena *arena, const char *folder);
+
 // The commit where the work in the repository around `path` left `base`, or the main branch if
 // `base` is NULL. Returns NULL with an error that says what to do.
 const char *git_merge_base(Worker *worker, const char *path, const char *base,

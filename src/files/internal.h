@@ -66,6 +66,8 @@ enum {
 };
 
 Revision *revision_open(Files *files, const char *name, Diagnostics *diagnostics);
+// NULL if `up` leads out of the repository.
+Revision *revision_open_kin(Revision *kin, const char *up, const char *commit);
 void revision_close(Revision *revision);
 bool revision_list(Files *files, Diagnostics *diagnostics);
 Entry *revision_find(Files *files, const char *path);

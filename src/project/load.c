@@ -12,6 +12,7 @@
 typedef struct {
     const LoadOptions *options;
     const Dialect *usual_dialect; // for plain SQL that names none
+    const Dialect *usual_adapter; // for a dbt project that names none, or NULL
     const Project *first;         // the side that is loaded, if one is
 } Loading;
 
@@ -131,9 +132,12 @@ static void load_dbt(Loading *loading, Side *sides, size_t count, Project **proj
         if (!side_dbt_input(&sides[i], loading->options, &inputs[i])) {
             return;
         }
-        if (!inputs[i].dialect && !inputs[i].adapter && loading->first &&
-            loading->first->kind == PROJECT_DBT) {
-            inputs[i].adapter = loading->first->dialect->name;
+        const Project *first = loading->first;
+        inputs[i].earlier = first && first->kind == PROJECT_DBT && first->memo ? first : NULL;
+        const Dialect *usual =
+            first && first->kind == PROJECT_DBT ? first->dialect : loading->usual_adapter;
+        if (!inputs[i].dialect && !inputs[i].adapter && usual) {
+            inputs[i].adapter = usual->name;
         }
     }
     dbt_load(sides->pool, inputs, count, loading->options, projects, sides->diagnostics);
@@ -163,7 +167,7 @@ static void forget_memos(const Side *side) {
     EACH (Files *const, root, side->roots) {
         FileList all = files_list(*root);
         EACH (File *, file, all) {
-            (*file)->memo = NULL;
+            (*file)->memo = (*file)->twin = NULL;
         }
     }
 }
@@ -191,7 +195,7 @@ static void report_nothing(const Side *side, Severity severity) {
 
 static Loading start_loading(const LoadOptions *options) {
     static const LoadOptions none = {0};
-    return (Loading){options ? options : &none, dialect_get(DIALECT_DUCKDB), NULL};
+    return (Loading){options ? options : &none, dialect_get(DIALECT_DUCKDB), NULL, NULL};
 }
 
 Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options,
@@ -208,6 +212,17 @@ Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options
     }
     side_close(&side);
     return project;
+}
+
+Project *side_load_after(Side *side, const LoadOptions *options, const Dialect *usual,
+                         const Side *earlier, const Project *earlier_project) {
+    Loading loading = start_loading(options);
+    loading.usual_adapter = usual;
+    loading.first = earlier_project;
+    if (earlier && earlier->content != side->content) {
+        forget_memos(earlier);
+    }
+    return load_side(&loading, side);
 }
 
 static bool recognise_pair(Side *old_side, Side *new_side, Side *first, Side *second) {
@@ -267,6 +282,11 @@ static bool is_whole(const Side *side, const Project *project) {
     return !linked;
 }
 
+void projects_reconcile(Pool *pool, Project *pair[static 2]) {
+    dbt_reconcile(pool, pair[0], pair[1]);
+    sqlmesh_reconcile(pool_worker(pool), pair[0], pair[1]);
+}
+
 bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_place,
                        const LoadOptions *options, Project **old_project, Project **new_project,
                        Diagnostics *diagnostics) {
@@ -290,8 +310,7 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
     if (!projects[0] || !projects[1]) {
         return false;
     }
-    dbt_reconcile(pool, projects[0], projects[1]);
-    sqlmesh_reconcile(pool_worker(pool), projects[0], projects[1]);
+    projects_reconcile(pool, projects);
     take_kind(&sides[0], projects[0], projects[1]);
     take_kind(&sides[1], projects[1], projects[0]);
     return true;

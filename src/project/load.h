@@ -37,5 +37,20 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
                        const LoadOptions *options, Project **old_project, Project **new_project,
                        Diagnostics *diagnostics);
 
+// A project as one commit after another has it. Each load takes over what it can from the last.
+typedef struct History History;
+
+// The working tree's lineage.yaml, if it has one, serves for every commit, and the adapter of
+// `usual` for those that name none. Returns NULL with an error.
+History *history_open(Pool *pool, ProjectPlace place, const LoadOptions *options,
+                      const Dialect *usual, Diagnostics *diagnostics);
+// As project_load, at the commit with that id. Where that lacks the project it has no models.
+const Project *history_load(History *history, const char *commit, Diagnostics *diagnostics);
+// Copies of two of its projects, as project_load_pair would have given them.
+void history_pair(History *history, const Project *before, const Project *after,
+                  Project *pair[static 2]);
+// Takes NULL.
+void history_close(History *history);
+
 // A plain SQL project of one file that is already in memory. `sql` is copied.
 Project *project_from_sql(Pool *pool, const char *path, Text sql, const Dialect *dialect);

@@ -63,7 +63,10 @@ static bool open_root(Side *side, const char *path, Files *other) {
     if (stat(path, &status) != 0) {
         return fail(side, NULL, "cannot open %s: %s", path, strerror(errno));
     }
-    const char *root = strcmp(path, ".") == 0 ? enclosing_root(arena) : path;
+    Files *kin = side->kin ? side->kin->roots.items[side->roots.count] : NULL;
+    const char *root = kin && !side->roots.count ? side->kin->root
+                       : strcmp(path, ".") == 0  ? enclosing_root(arena)
+                                                 : path;
     if (!S_ISDIR(status.st_mode)) {
         if (side->place.path_count > 1) {
             return fail(side, NULL, "%s is not a folder, as each of several roots must be", path);
@@ -71,7 +74,9 @@ static bool open_root(Side *side, const char *path, Files *other) {
         side->file_name = path_name(path);
         root = path_folder(arena, path);
     }
-    Files *files = files_attach(side->pool, root, side->place.revision, other, side->diagnostics);
+    const char *revision = side->place.revision;
+    Files *files = kin ? files_attach_kin(kin, "", revision, other, side->diagnostics)
+                       : files_attach(side->pool, root, revision, other, side->diagnostics);
     if (files) {
         side->root = side->root ? side->root : text_copy(arena, text_of(root));
         PUSH(arena, side->roots, files);
@@ -109,7 +114,8 @@ bool side_open(Side *side, const Side *other) {
             return false;
         }
     }
-    return side->roots.count ? read_settings(side) : fail(side, NULL, "no project is given");
+    return side->roots.count ? side->settings.source || read_settings(side)
+                             : fail(side, NULL, "no project is given");
 }
 
 void side_close(Side *side) {

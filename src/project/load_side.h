@@ -16,11 +16,13 @@ typedef enum {
     CONTENT_SNAPSHOT,
 } Content;
 
-typedef struct {
+typedef struct Side Side;
+struct Side {
     Pool *pool;
     ProjectPlace place;
     Diagnostics *diagnostics;
-    bool is_base; // the old side of a diff
+    bool is_base;    // the old side of a diff
+    const Side *kin; // another revision of the same place that stays open as long, or NULL
 
     // Set by side_open.
     VECTOR(Files *) roots;
@@ -35,12 +37,19 @@ typedef struct {
     const char *dbt_folder;  // where dbt_project.yml is, from `root`, or NULL
     File *old_manifest;      // of a dbt project that is read from source, or NULL
     struct timespec changed; // when its source last did, if that was looked up
-} Side;
+};
 
 // These return false with an error. `other` is NULL, or the side that is worked on first.
 bool side_open(Side *side, const Side *other);
 bool side_recognise(Side *side, const Side *other);
 void side_close(Side *side);
+
+// From load.c. `earlier` and its project are NULL, or another version that has been loaded. `usual`
+// is the dialect of a dbt project that names none.
+Project *side_load_after(Side *side, const LoadOptions *options, const Dialect *usual,
+                         const Side *earlier, const Project *earlier_project);
+// Settles what takes both sides of a diff to know.
+void projects_reconcile(Pool *pool, Project *pair[static 2]);
 
 // A JSON file, to be streamed if it can be.
 bool side_json(const Side *side, File *file, JsonInput *input);

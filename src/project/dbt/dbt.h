@@ -18,6 +18,8 @@ typedef struct {
     const char *files_folder; // the same folder, from the root of `files`
     const char *revision;     // of `files`, or NULL
 
+    const Project *earlier; // from whose loading work may be taken over, or NULL
+
     JsonInput manifest;      // zeroed for source
     JsonInput catalog;       // zeroed if there is none
     bool catalog_stale;      // some file of the source is newer

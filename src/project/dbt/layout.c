@@ -120,9 +120,14 @@ static Tree *open_tree(Manifest *manifest, const char *shown, bool installed) {
         return tree;
     }
     const Tree *other = find_tree(manifest->other, shown, installed);
-    Files *files = files_attach(manifest->pool, root,
-                                installed || *shown == '/' ? NULL : manifest->input->revision,
-                                other ? other->files : NULL, manifest->errors);
+    const DbtInput *input = manifest->input;
+    Files *earlier = other ? other->files : NULL;
+    bool above = !installed && !shown[strspn(shown, "./")] && *shown != '/' &&
+                 !strcmp(input->files_folder, ".");
+    Files *files = above ? files_attach_kin(input->files, shown, NULL, earlier, manifest->errors)
+                         : files_attach(manifest->pool, root,
+                                        installed || *shown == '/' ? NULL : input->revision,
+                                        earlier, manifest->errors);
     if (files) {
         tree = arena_copy(arena, &(Tree){.shown = shown, .installed = installed, .files = files},
                           sizeof(Tree));

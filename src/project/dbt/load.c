@@ -207,6 +207,8 @@ bool dbt_load(Pool *pool, const DbtInput *inputs, size_t count, const LoadOption
                                   .faces_source = count > 1 && !inputs[!i].manifest.path};
         manifests[i].project =
             arena_copy(worker->arena, &(Project){.kind = PROJECT_DBT, .root = ""}, sizeof(Project));
+        manifests[i].project->memo = &manifests[i];
+        manifests[i].other = inputs[i].earlier ? inputs[i].earlier->memo : NULL;
         loaded = loaded && read_project_file(&manifests[i]);
     }
     if (loaded) {

@@ -8,6 +8,9 @@
 #include "files/files.h"
 #include "project/project.h"
 
+// Ends the key of a property that follows the whole project, because it may read any of it.
+#define BEHIND_IT ", or what is behind it,"
+
 // Where relative paths start.
 typedef struct {
     Files *files;

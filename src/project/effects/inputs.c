@@ -311,10 +311,9 @@ void effects_finish(Effects *effects) {
         }
     }
     EACH (const Pending, pending, effects->pending) {
-        const char *key =
-            pending->as_written
-                ? pending->key
-                : text_format(effects->worker->arena, "%s, or what is behind it,", pending->key);
+        const char *key = pending->as_written
+                              ? pending->key
+                              : text_format(effects->worker->arena, "%s" BEHIND_IT, pending->key);
         effects_add_property(effects, pending->model, key,
                              hash_pair(pending->digest, digests[pending->as_written]), pending->at);
         pending->model->unknowable |= unknowable;
