@@ -1,4 +1,4 @@
-add_executable(lineage-bench EXCLUDE_FROM_ALL main.c columns.c)
+add_executable(lineage-bench EXCLUDE_FROM_ALL main.c)
 target_link_libraries(lineage-bench PRIVATE lineage_core)
 if(LINEAGE_TESTS)
   set_target_properties(lineage-bench PROPERTIES EXCLUDE_FROM_ALL OFF)

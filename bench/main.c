@@ -1,4 +1,3 @@
-#include "bench/bench.h"
 #include "diff/diff.h"
 #include "project/load.h"
 #include "report/report.h"
@@ -8,9 +7,8 @@
 #include <time.h>
 
 static const char usage[] =
-    "usage: lineage-bench stages OLD NEW          seconds to load, compare and print, as JSON\n"
-    "       lineage-bench parse PROJECT           seconds to parse every query on one thread\n"
-    "       lineage-bench columns PROJECT [MOST]  rewrite each column in turn (at most 2000)\n";
+    "usage: lineage-bench stages OLD NEW   seconds to load, compare and print, as JSON\n"
+    "       lineage-bench parse PROJECT    seconds to parse every query on one thread\n";
 
 static double now(void) {
     struct timespec time;
@@ -73,9 +71,7 @@ static int run(Pool *pool, int count, const char *const *arguments) {
     if (count == 4 && !strcmp(arguments[1], "stages")) {
         return time_stages(pool, arguments + 2);
     }
-    bool parse = count == 3 && !strcmp(arguments[1], "parse");
-    size_t most = count == 4 ? strtoul(arguments[3], NULL, 10) : 2000;
-    if (!parse && (count < 3 || count > 4 || !most || strcmp(arguments[1], "columns") != 0)) {
+    if (count != 3 || strcmp(arguments[1], "parse") != 0) {
         (void)fputs(usage, stderr);
         return 2;
     }
@@ -85,7 +81,7 @@ static int run(Pool *pool, int count, const char *const *arguments) {
     if (!project) {
         return refuse(&diagnostics);
     }
-    return parse ? time_parsing(pool, project) : bench_columns(pool, project, most) ? 0 : 2;
+    return time_parsing(pool, project);
 }
 
 int main(int count, char **arguments) {

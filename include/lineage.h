@@ -47,6 +47,11 @@ void lineage_options_free(LineageOptions *options);
 //     jobs        the number of threads; the default, 0, is one for each core
 //     downstream  a switch: explain follows what a column feeds, not where it comes from
 //     depth       the number of hops after which explain stops; the default, 0, is no limit
+//     commits     how many commits a backtest replays; the default is 100
+//     columns     a switch: a backtest rewrites each column in turn, and reads no history
+//     sample      how many columns it tries at most; the default is 2000
+//     costs       the path of dbt's run_results.json, or of a CSV of model and cost, for a backtest
+//     leaves      a switch: unused does not take the models that nothing reads as used
 //     tree        a switch: parse keeps each statement's syntax tree
 //     namespace   read when rendering: the namespace of datasets in the format openlineage
 //     all         a switch, read when rendering: text folds nothing away
@@ -56,6 +61,10 @@ void lineage_options_free(LineageOptions *options);
 // leading dashes, such as "strategy" and "keep-old". Each call with "restate" or
 // "allow-destructive-model" adds one.
 const char *lineage_options_set(LineageOptions *options, const char *name, const char *value);
+
+// A backtest calls `progress` after each commit or column: on any thread, but never on two at once.
+typedef void LineageProgress(void *context, size_t done, size_t total);
+void lineage_options_on_progress(LineageOptions *options, LineageProgress *progress, void *context);
 
 // ---- Commands. Each returns a result, never NULL, which the caller frees.
 //
@@ -95,6 +104,12 @@ LineageResult *lineage_explain(const char *const *project, const char *target,
 // NULL.
 LineageResult *lineage_render(const char *const *project, const char *const *models,
                               const LineageOptions *options);
+
+// Replays the project's git history, and totals what would have been rebuilt and skipped.
+LineageResult *lineage_backtest(const char *const *project, const LineageOptions *options);
+
+// Finds the columns and models that nothing reads.
+LineageResult *lineage_unused(const char *const *project, const LineageOptions *options);
 
 // Resolves every model.
 LineageResult *lineage_check(const char *const *project, const LineageOptions *options);

@@ -16,8 +16,11 @@ struct LineageOptions {
     const char *not_before;
     Method method;
     PlanOptions plan;
-    unsigned jobs, depth;
-    bool downstream, tree, all, color;
+    const char *costs;
+    LineageProgress *progress;
+    void *progress_context;
+    unsigned jobs, depth, commits, sample;
+    bool columns, leaves, downstream, tree, all, color;
 };
 
 struct LineageResult {

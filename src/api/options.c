@@ -28,15 +28,24 @@ static const char *set_switch(LineageOptions *options, const Option *option, con
     return NULL;
 }
 
-static const char *set_number(LineageOptions *options, const Option *option, const char *value) {
+static const char *set_within(LineageOptions *options, const Option *option, const char *value,
+                              unsigned least) {
     char *end = NULL;
     unsigned long number = strtoul(value, &end, 10);
-    if (!ascii_is_digit(value[0]) || *end || number > LARGEST_NUMBER) {
-        return text_format(&options->arena, "%s is a number from 0 to %d, not '%s'", option->name,
-                           LARGEST_NUMBER, value);
+    if (!ascii_is_digit(value[0]) || *end || number < least || number > LARGEST_NUMBER) {
+        return text_format(&options->arena, "%s is a number from %u to %d, not '%s'", option->name,
+                           least, LARGEST_NUMBER, value);
     }
     *(unsigned *)member(options, option) = (unsigned)number;
     return NULL;
+}
+
+static const char *set_number(LineageOptions *options, const Option *option, const char *value) {
+    return set_within(options, option, value, 0);
+}
+
+static const char *set_count(LineageOptions *options, const Option *option, const char *value) {
+    return set_within(options, option, value, 1);
 }
 
 static const char *set_string(LineageOptions *options, const Option *option, const char *value) {
@@ -129,6 +138,11 @@ static const Option table[] = {
     {"drop-removed", set_switch, offsetof(LineageOptions, plan.drop_removed)},
     {"method", set_method, offsetof(LineageOptions, method)},
     {"not-before", set_time, offsetof(LineageOptions, not_before)},
+    {"commits", set_count, offsetof(LineageOptions, commits)},
+    {"columns", set_switch, offsetof(LineageOptions, columns)},
+    {"sample", set_count, offsetof(LineageOptions, sample)},
+    {"costs", set_string, offsetof(LineageOptions, costs)},
+    {"leaves", set_switch, offsetof(LineageOptions, leaves)},
     {"tree", set_switch, offsetof(LineageOptions, tree)},
     {"all", set_switch, offsetof(LineageOptions, all)},
     {"color", set_switch, offsetof(LineageOptions, color)},
@@ -143,6 +157,12 @@ const char *lineage_options_set(LineageOptions *options, const char *name, const
         names[i] = table[i].name;
     }
     return choice_refuse(&options->arena, "option", name, names);
+}
+
+void lineage_options_on_progress(LineageOptions *options, LineageProgress *progress,
+                                 void *context) {
+    options->progress = progress;
+    options->progress_context = context;
 }
 
 LineageOptions *lineage_options_new(void) {

@@ -21,6 +21,20 @@ LineageResult *lineage_check(const char *const *project, const LineageOptions *o
     return result;
 }
 
+LineageResult *lineage_unused(const char *const *project, const LineageOptions *options) {
+    LineageResult *result = result_new("unused", options);
+    Report *report = &result->report;
+    if (result_load(result, project, options)) {
+        diagnostics_append(report->worker->arena, &report->diagnostics,
+                           &report->project->diagnostics);
+        report->unused =
+            unused_find(result->pool, analysis_run(result->pool, report->project, NULL),
+                        options_or_defaults(options)->leaves, &report->diagnostics);
+        result->failed = false;
+    }
+    return result;
+}
+
 // Keeps the diagnostics about the project as a whole, and about the models that the trail meets.
 static void add_traced_diagnostics(Report *report) {
     Arena *arena = report->worker->arena;

@@ -114,11 +114,21 @@ void document_number(Document *document, const char *key, long long value) {
     yajl_gen_integer(after_key(document, key), value);
 }
 
+void document_decimal(Document *document, const char *key, double value) {
+    Buffer text = {0};
+    buffer_format(&text, "%.6f", value > 0 ? value : 0);
+    while (text.data[text.length - 1] == '0' && text.data[text.length - 2] != '.') {
+        text.length--;
+    }
+    yajl_gen_number(after_key(document, key), text.data, text.length);
+    buffer_free(&text);
+}
+
 void document_bool(Document *document, const char *key, bool value) {
     yajl_gen_bool(after_key(document, key), value);
 }
 
-static void write_position(Document *document, const char *key, uint32_t position) {
+void document_position(Document *document, const char *key, uint32_t position) {
     if (position) {
         document_number(document, key, position);
     } else {
@@ -129,8 +139,8 @@ static void write_position(Document *document, const char *key, uint32_t positio
 void document_place(Document *document, Span span, const char *column_key) {
     Location location = span_locate(span);
     document_string(document, "file", location.path);
-    write_position(document, "line", location.line);
+    document_position(document, "line", location.line);
     if (column_key) {
-        write_position(document, column_key, location.column);
+        document_position(document, column_key, location.column);
     }
 }

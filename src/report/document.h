@@ -30,6 +30,10 @@ void document_end_array(Document *document);
 void document_string(Document *document, const char *key, const char *value);
 void document_name(Document *document, const char *key, const Name *value);
 void document_number(Document *document, const char *key, long long value);
+// A number that is not negative, to six places.
+void document_decimal(Document *document, const char *key, double value);
+// Null for 0.
+void document_position(Document *document, const char *key, uint32_t position);
 void document_bool(Document *document, const char *key, bool value);
 
 // "file" and "line", and the column under `column_key` unless that is NULL. Null for nowhere.

@@ -65,6 +65,13 @@ static const Format formats[] = {
     {"render", "text", report_render_text, omits_all},
     {"render", "json", report_render_json, NULL},
 
+    {"backtest", "text", report_backtest_text, omits_all},
+    {"backtest", "json", report_backtest_json, NULL},
+    {"backtest", "html", report_backtest_html, omits_all},
+
+    {"unused", "text", report_unused_text, omits_all},
+    {"unused", "json", report_unused_json, NULL},
+
     {"parse", "text", report_parse_text, omits_all},
     {"parse", "json", report_parse_json, NULL},
 

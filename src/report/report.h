@@ -1,8 +1,10 @@
 // What the commands answer, and the table of the formats in which that can be written.
 #pragma once
 
+#include "backtest/backtest.h"
 #include "diff/diff.h"
 #include "explain/trail.h"
+#include "explain/unused.h"
 #include "plan/adopt.h"
 
 typedef struct {
@@ -25,6 +27,8 @@ typedef struct {
     const Adoption *adoption; // and its plan
     const Trail *trail;
     const Analysis *analysis;
+    const Backtest *backtest;
+    const Unused *unused;
     Models rendered;
     VECTOR(ParsedFile) files;
     const char *snapshot_path;
@@ -70,6 +74,8 @@ ReportWriter report_explain_mermaid, report_explain_dot, report_explain_openline
 ReportWriter report_explain_text, report_explain_json;
 ReportWriter report_check_text, report_check_json;
 ReportWriter report_render_text, report_render_json;
+ReportWriter report_backtest_text, report_backtest_json, report_backtest_html;
+ReportWriter report_unused_text, report_unused_json;
 ReportWriter report_parse_text, report_parse_json;
 ReportWriter report_snapshot_text, report_snapshot_json;
 ReportWriter report_html; // of a diff or a trail

@@ -31,21 +31,3 @@ def test_each_scenario_rebuilds_what_it_should(programs, repository):
     assert 0 < rebuilt < descendants
     assert counts["dbt", "column"] == (rebuilt, descendants)
     assert counts["sqlmesh", "filter"] == (descendants, descendants)
-
-
-def test_each_column_of_a_project_is_rewritten(programs, write_project):
-    project = write_project(
-        {
-            "users.sql": "SELECT u.id, lower(email) AS email FROM raw.users u",
-            "ids.sql": "SELECT id FROM users",
-            "copy.sql": "SELECT * FROM ids",
-        }
-    )
-    command = [programs / "bench/lineage-bench", "columns", project]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    # users.id rebuilds 3 of 3, users.email 1 of 3, ids.id 2 of 2 and copy.id 1 of 1.
-    assert lines[:2] == [
-        "4 of 4 columns rewritten, one at a time",
-        "7 rebuilds, where a table-level tool makes 9: 22% saved",
-    ]
-    assert lines[-1].split() == ["100", "2", "1", "3", "users.email"]

@@ -1,10 +1,11 @@
-"""The web page of `diff` and `explain`, used in headless Chromium as a reviewer would use it."""
+"""The web page of `diff`, `explain` and `backtest`, used in headless Chromium as a reviewer would use it."""
 
 import itertools
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from repositories import git
 
 expect.set_options(timeout=30_000)
 
@@ -267,3 +268,31 @@ def test_the_page_does_not_depend_on_threads(lineage, repository):
     sides = [repository / "examples/shop" / side for side in ("before", "after")]
     one, four = (lineage("diff", *sides, "--format", "html", "-j", n).stdout for n in (1, 4))
     assert one == four
+
+
+def test_a_backtest_is_plotted_and_its_texts_stay_text(show, make_repository):
+    hostile = '</title></svg><img src=x onerror="alert(1)">&amp;'
+    files = {
+        "a.sql": "SELECT 1 AS x, 2 AS y",
+        "x.sql": "SELECT x FROM a",
+        "y.sql": "SELECT y FROM a",
+    }
+    folder = make_repository(files | {"<b>.sql": "SELECT y FROM a WHERE this is not SQL"})
+    for query, subject in (("SELECT 5 AS x, 2 AS y", hostile), ("SELECT 6 AS x, 7 AS y", "both")):
+        (folder / "a.sql").write_text(query)
+        git(folder, "commit", "-am", subject)
+    page = show("backtest", "-p", folder)
+    expect(page.locator("h1")).to_have_text("lineage saves 12% of a table-level tool's rebuilds")
+    expect(page.locator("#total .line")).to_have_count(2)
+    older, newer = page.locator("#each g").all()
+    assert older.bounding_box()["x"] < newer.bounding_box()["x"]
+    heights = {
+        part: older.locator(f".{part}").bounding_box()["height"]
+        for part in ("reached", "unproved", "saved")
+    }
+    assert heights["reached"] == pytest.approx(2 * heights["saved"], abs=1)
+    assert heights["unproved"] == pytest.approx(heights["saved"], abs=1)
+    expect(older.locator("title")).to_contain_text(hostile)
+    expect(page.locator("#causes b")).to_have_text("model <b>")
+    page.get_by_text("Every commit").click()
+    expect(page.get_by_role("cell", name=hostile)).to_be_visible()

@@ -8,6 +8,7 @@ import manifests
 import pytest
 import referencing
 import yaml
+from repositories import commit
 
 ROOT = Path(__file__).resolve().parents[2]
 SCHEMAS = {path.name: json.loads(path.read_text()) for path in (ROOT / "schemas").glob("*.json")}
@@ -87,6 +88,18 @@ def test_diff(lineage, sides):
 
 def test_render(lineage, sides):
     check("render", lineage.json("render", "-p", sides[1]))
+
+
+def test_unused(lineage, sides):
+    check("unused", lineage.json("unused", "--leaves", "-p", sides[1]))
+
+
+@pytest.mark.parametrize("flags", [[], ["--columns"], ["--costs=costs.csv"]])
+def test_backtest(lineage, make_repository, flags):
+    folder = make_repository({"a.sql": OLD, "costs.csv": "m,1.5"})
+    (folder / "a.sql").write_text(NEW)
+    commit(folder)
+    check("backtest", lineage.json("backtest", *flags, cwd=folder))
 
 
 def test_check_and_explain(lineage, sides):
