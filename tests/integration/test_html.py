@@ -1,4 +1,4 @@
-"""The web page of `diff`, `explain` and `backtest`, used in headless Chromium as a reviewer would use it."""
+"""The web pages, used in headless Chromium as a reviewer would use them."""
 
 import itertools
 import shutil
