@@ -20,8 +20,7 @@ static const struct {
 } vague_properties[] = {
     {PROPERTY_PIN, "package", NULL, "only one of its versions is installed",
      "nothing, but to upgrade it less often"},
-    {PROPERTY_MISSING_INPUTS, "package", "those that are not installed", "they are not installed",
-     "run `dbt deps`"},
+    {PROPERTY_MISSING_INPUTS, "package", "(missing)", "it is not installed", "run `dbt deps`"},
     {"the project's graph", "macro", "graph", "what reads it depends on every node",
      "disable such models where they are not wanted on every change"},
     {"a properties file that is not valid", "setting", "properties", "a file of them is not valid",

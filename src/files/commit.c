@@ -501,6 +501,8 @@ void revision_fetch(Files *files, FileList wanted, size_t limit) {
             entry->bytes = object.bytes;
             entry->file.error =
                 object.kind == OBJECT_ABSENT ? "the repository lacks its content" : object.error;
+            entry->file.digest =
+                entry->file.error ? hash_text(text_of(entry->location)) : (Hash){0};
         }
     }
 }

@@ -15,7 +15,7 @@ struct File {
     // Set by files_read: one of these two.
     const Source *source; // decoded to UTF-8, without a byte-order mark
     const char *error;    // why it cannot be read
-    Hash digest;          // of the bytes
+    Hash digest;          // of the bytes; after an error, of its id if it is in git, or else zero
     // The same file on the other side of a diff, if that was read first and is equal. The two
     // then have one Source.
     const File *twin;

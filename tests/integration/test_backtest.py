@@ -163,6 +163,18 @@ def test_a_profile_that_is_not_in_git_serves(history, backtest):
     assert backtest(folder)["summary"]["rebuild"] == 1
 
 
+@pytest.mark.parametrize("first", [DBT, SQLMESH], ids=["dbt", "sqlmesh"])
+def test_a_seed_that_the_repository_lacks_is_known_by_its_id(first, history, backtest):
+    seed = {"sql/seeds/big.csv": "id\n1\n"}
+    if first is SQLMESH:
+        seed["sql/models/big.sql"] = "MODEL (name db.big, kind SEED (path '../seeds/big.csv'));"
+    folder = history(first | seed, {"sql/README": "more"}, {"sql/seeds/big.csv": "id\n2\n"})
+    for revision in ("HEAD", "HEAD^"):
+        blob = git(folder, "rev-parse", f"{revision}:sql/seeds/big.csv").decode().strip()
+        (folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert [each["summary"]["rebuild"] for each in backtest(folder)["commits"]] == [1, 0]
+
+
 RESULTS = {
     "results": [
         {"unique_id": f"model.shop.{name}", "status": "success", "execution_time": seconds}

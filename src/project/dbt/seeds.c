@@ -103,13 +103,16 @@ static Text checksum_of(Arena *arena, const File *file) {
                               arena_take(arena, SHA256_DIGEST_STRING_LENGTH)));
 }
 
-static void give_up(Worker *worker, const Manifest *manifest, Model *model, const char *why) {
-    model->unknowable = true;
+static void give_up(Worker *worker, const Manifest *manifest, Model *model, const File *file) {
+    const char *why = file ? file->error : NULL;
+    Hash id = file ? file->digest : hash_number(0);
+    model->unknowable = hash_is_zero(id);
+    property_add_hash(worker->arena, model, "its file", id, EFFECT_ROWS);
     property_add_hash(worker->arena, model, PROPERTY_MANIFEST, manifest->digest, EFFECT_METADATA);
     model_make_opaque(worker->arena, model, SEVERITY_WARNING, "seed-unreadable", model->at,
                       why ? why
                           : "the seed is too large for dbt to hash, and its file is not at hand",
-                      why ? NULL
+                      why ? "make its file readable"
                           : "compare the project's folder, or a snapshot made in it, rather than "
                             "its manifest alone");
 }
@@ -134,7 +137,7 @@ static void read_seed(Worker *worker, void *context, size_t index) {
     if (file) {
         read_content(worker, model, file->source->text);
     } else if (!checksum.length) {
-        give_up(worker, manifest, model, seed->node->file ? seed->file->error : NULL);
+        give_up(worker, manifest, model, seed->node->file ? seed->file : NULL);
     }
 }
 
