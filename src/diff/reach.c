@@ -131,7 +131,7 @@ static void scan_reader(Worker *worker, void *context, size_t index) {
             model->dialect->path_unnests && has_wildcard_table(span_text(statement->text));
     }
     EACH (const Property, property, model->properties) {
-        if (property->effect >= EFFECT_ROWS) {
+        if (property->effect >= EFFECT_ROWS || strcmp(property->key, PROPERTY_FOLLOWED) == 0) {
             scan_text(&scan, property->value);
         }
     }

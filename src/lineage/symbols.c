@@ -150,7 +150,9 @@ bool symbols_resolve(Resolver *resolver, Scope *scope, const Node *column, Value
     Symbol symbol = bare_symbol(column);
     if (symbol.label.data && !(symbol.traits & (SYMBOL_WORD | SYMBOL_NUMBER))) {
         *value = resolve_unmodelled(resolver, scope, column);
-        value->flags |= VALUE_DOUBT;
+        // It may be a window.
+        value->flags |=
+            VALUE_DOUBT | batch_flags_across(resolver, scope->from.stream.rows.value, NULL);
         if (scope->clause >= CLAUSE_GROUP_BY) {
             PUSH(resolver->arena, scope->doubts,
                  value_step(resolver, *value, "unknown SQL that may aggregate", column));

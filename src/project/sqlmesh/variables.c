@@ -209,8 +209,9 @@ void expander_place_tables(Expander *expander, Pieces pieces) {
     MacroScope *scope = expander->scope;
     EACH (const Variable *, item, scope->reads.symbolic) {
         const Variable *variable = *item;
-        bool usual =
-            variable->usual && variable->usual->text.length && variable->value->text.length;
+        // env_var gives None for a variable that has no default, which a deployment then sets.
+        bool usual = variable->usual && variable->usual->text.length &&
+                     !text_is(variable->usual->text, "None") && variable->value->text.length;
         Text spellings[] = {variable->value->text,
                             symbol_as(scope->arena, variable->value->text, SYMBOL_WORD)};
         for (uint32_t at = 0; usual && at < pieces.count; at++) {

@@ -87,6 +87,29 @@ uint32_t python_closer(PythonTokens tokens, uint32_t open) {
     return open;
 }
 
+// The name in "FROM\norders" starts after the escape. The fields of an f-string are code, of which
+// again only the strings count.
+static void add_string(Buffer *strings, const PythonToken *token) {
+    Text text = token->value;
+    unsigned depth = 0;
+    char quote = 0;
+    for (const char *c = text.data, *end = c + text.length; c < end; c++) {
+        bool escaped = c > text.data && c[-1] == '\\' && strchr("nrt", *c);
+        bool kept = !depth || quote;
+        if (depth && (quote ? *c == quote : *c == '\'' || *c == '"')) {
+            quote = (char)(quote ? 0 : *c);
+        } else if (token->kind == PYTHON_FORMAT && !quote && *c == '{') {
+            bool doubled = !depth && c + 1 < end && c[1] == '{';
+            c += doubled;
+            depth += !doubled;
+        } else if (depth && !quote && *c == '}') {
+            depth--;
+        }
+        buffer_add_char(strings, (char)(kept && !escaped ? *c : ' '));
+    }
+    buffer_add_char(strings, '\n');
+}
+
 Text python_strings(Arena *arena, Span code) {
     PythonTokens tokens = python_read(arena, code);
     Buffer strings = {0};
@@ -98,12 +121,7 @@ Text python_strings(Arena *arena, Span code) {
                        !python_is(tokens, at - 2, "return");
         bool listed = python_is(tokens, at - 2, "tables");
         if (python_is_string(token) ? !indexes || listed : listed) {
-            // The name in "FROM\norders" starts after the escape.
-            buffer_format(&strings, "%.*s\n", TEXT_ARGS(token->value));
-            for (char *c = strings.data + strings.length - token->value.length - 1;
-                 (c = strchr(c, '\\')); c++) {
-                c[1] = (char)(strchr("nrt", c[1]) ? ' ' : c[1]);
-            }
+            add_string(&strings, token);
         }
     }
     return buffer_finish(&strings, arena);
