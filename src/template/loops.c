@@ -193,6 +193,18 @@ static void run_body(Render *render, Loop *loop, Object item) {
     render->stop = render->stop == STOP_CONTINUE ? STOP_NONE : render->stop;
 }
 
+// The text does not show which part of it repeats, or that the loop is left.
+static void note_pass(Render *render, size_t start) {
+    Hash hash = hash_pair(render->notes.symbol.hash, hash_number(render->stop));
+    for (size_t at = start, end; at < render->out.length; at = end + 1) {
+        for (end = at; end < render->out.length && !ascii_is_space(render->out.data[end]); end++) {
+        }
+        hash =
+            end > at ? hash_pair(hash, hash_text((Text){render->out.data + at, end - at})) : hash;
+    }
+    render->notes.symbol.hash = hash;
+}
+
 // Returns whether the pass printed anything.
 static bool run_pass(Render *render, Loop *loop, Iteration *iteration, Object item) {
     size_t start = render->out.length;
@@ -203,6 +215,7 @@ static bool run_pass(Render *render, Loop *loop, Iteration *iteration, Object it
     }
     render->iteration = iteration->outer;
     iteration->decisions.count = iteration->decided;
+    note_pass(render, start);
     // Leaving the loop early takes an item for which the decisions go this way, and there may be
     // none.
     Stop stop = render->stop;
@@ -254,6 +267,12 @@ static void run_many(Render *render, Loop *loop, Object item, bool ends_list) {
     const Term *body = loop->term->first->next->next->next;
     Iteration iteration = {
         .unsure = object_unsure(loop->list), .epoch = ++render->epoch, .outer = render->iteration};
+    for (const Iteration *outer = iteration.outer; outer; outer = outer->outer) {
+        if (object_equal(outer->unsure, iteration.unsure)) { // one symbol would be both items
+            render_fail(render, STOP_UNSUPPORTED, "two loops pair the same unknown items");
+            return;
+        }
+    }
     loop->counted = loop->last = false;
     Decisions printing = run_passes(render, loop, &iteration, item);
     // One more shows what stands between two items, and after the last.

@@ -3,80 +3,11 @@
 #include "project/dbt/properties.h"
 #include "project/dotted.h"
 
-// What the adapter's own methods call.
-#define ASKING_MACROS "get_columns_in_relation list_relations_without_caching"
-
-// What the project has in place of the macros that build one kind of node.
-typedef struct {
-    const Package *package;
-    const Name *materialized, *strategy;
-    Reach reach;
-} Building;
-
 typedef struct {
     Manifest *manifest;
     DbtNodes pending;
-    VECTOR(Building) buildings;
+    Buildings buildings;
 } Compiler;
-
-static const Building *find_building(const Compiler *compiler, const DbtNode *node) {
-    EACH (const Building, building, compiler->buildings) {
-        if (building->package == node->package && building->materialized == node->materialized &&
-            building->strategy == node->strategy) {
-            return building;
-        }
-    }
-    return NULL;
-}
-
-// The macros of dbt's that have a say in what is stored.
-static const char *building_macros(const DbtNode *node) {
-#define MAKING_ANY "run_hooks get_column_schema_from_query "
-#define MAKING_TABLES                                                                              \
-    MAKING_ANY "create_table_as get_create_table_as_sql get_select_subquery get_column_names "     \
-               "get_table_columns_and_constraints table_columns_and_constraints "                  \
-               "get_create_materialized_view_as_sql py_script_postfix "
-#define ADDING_ROWS                                                                                \
-    MAKING_TABLES "should_full_refresh get_columns_in_relation get_quoted_csv equals "             \
-                  "alter_column_type "
-    switch (node->model->storage) {
-    case STORAGE_INLINE:
-        return "";
-    case STORAGE_VIEW:
-        return MAKING_ANY "create_view_as get_create_view_as_sql";
-    case STORAGE_INCREMENTAL:
-        return ADDING_ROWS
-            "get_merge_sql get_delete_insert_merge_sql get_insert_overwrite_merge_sql "
-            "get_insert_into_sql get_merge_update_columns get_merge_unique_key_match "
-            "get_incremental_default_sql get_incremental_append_sql get_incremental_merge_sql "
-            "get_incremental_delete_insert_sql get_incremental_insert_overwrite_sql "
-            "process_schema_changes check_for_schema_changes sync_column_schemas diff_columns "
-            "diff_column_data_types alter_relation_add_remove_columns";
-    case STORAGE_HISTORY:
-        return ADDING_ROWS
-            "snapshot_merge_sql snapshot_staging_table snapshot_hash_arguments snapshot_get_time "
-            "snapshot_string_as_time current_timestamp build_snapshot_table "
-            "build_snapshot_staging_table snapshot_check_all_get_existing_columns get_true_sql "
-            "get_dbt_valid_to_current get_snapshot_table_column_names create_columns post_snapshot "
-            "unique_key_fields unique_key_join_on unique_key_is_null unique_key_is_not_null";
-    default:
-        return node->type != DBT_SEED ? MAKING_TABLES
-                                      : "run_hooks create_csv_table load_csv_rows reset_csv_table "
-                                        "get_csv_sql get_seed_column_quoted_csv get_binding_char";
-    }
-}
-
-static void add_building(Compiler *compiler, const DbtNode *node) {
-    Worker *worker = compiler->manifest->worker;
-    const char *own = text_format(
-        worker->scratch, "materialization_%s get_incremental_%s_sql snapshot_%s_strategy",
-        node->materialized->text, node->strategy->text, node->strategy->text);
-    Context *context = context_new(worker, compiler->manifest, node->package, NULL, PHASE_RUN);
-    Building building = {node->package, node->materialized, node->strategy,
-                         reach_of_overrides(context, own, building_macros(node))};
-    PUSH(worker->scratch, compiler->buildings, building);
-    context_free(context);
-}
 
 // ---- One node
 
@@ -226,16 +157,7 @@ static void compile_node(Worker *worker, void *data, size_t index) {
     } else {
         add_parents(&draft);
         draft_add_missing(&draft);
-        const Building *building =
-            node->type == DBT_OPERATION ? NULL : find_building(compiler, node);
-        if (building && building->reach.has_macros) {
-            draft_add_reach(&draft, &building->reach, "macros that build it");
-        }
-        Reach asked =
-            context->reads.asks ? reach_of_overrides(context, "", ASKING_MACROS) : (Reach){0};
-        if (asked.has_macros) {
-            draft_add_reach(&draft, &asked, "macros that ask the warehouse");
-        }
+        draft_add_building(&draft, &compiler->buildings);
         draft_add_asked_columns(&draft);
         add_whole_read(&draft);
         add_doubts(&draft);
@@ -378,9 +300,7 @@ void nodes_compile(Manifest *manifest) {
     EACH (DbtNode *, node, manifest->nodes) {
         if ((*node)->type != DBT_SOURCE) {
             PUSH(worker->scratch, compiler.pending, *node);
-        }
-        if ((*node)->type != DBT_SOURCE && !find_building(&compiler, *node)) {
-            add_building(&compiler, *node);
+            buildings_add(&compiler.buildings, manifest, *node);
         }
     }
     EACH (DbtNode *, operation, manifest->operations) {

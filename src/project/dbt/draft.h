@@ -33,6 +33,17 @@ void draft_add_missing(Draft *draft);
 void draft_read_parents(Draft *draft);
 void draft_doubt(Draft *draft, NameList variables);
 
+// ---- building.c
+
+typedef struct {
+    Map reaches; // for each kind of node
+} Buildings;
+
+// Not for use inside a task.
+void buildings_add(Buildings *buildings, const Manifest *manifest, const DbtNode *node);
+// Makes the project's overrides of dbt's macros count for a node that has been added.
+void draft_add_building(Draft *draft, const Buildings *buildings);
+
 // ---- hooks.c
 
 void hooks_add(Draft *draft);

@@ -382,27 +382,33 @@ Object target_place(Context *context, const char *key) {
     return target_field(context, key, false);
 }
 
+// Adapters and profiles differ in which settings they have.
+static bool may_be_unset(const Manifest *manifest, const char *key) {
+    bool written = manifest->targets.count;
+    EACH (const DbtTarget, target, manifest->targets) {
+        written &= dict_get(target->others, key).kind || dict_get(target->settings, key).kind;
+    }
+    return !written && !word_is_among(text_of(usual_key(key)),
+                                      "name target_name profile_name type database schema threads "
+                                      "user host port account warehouse");
+}
+
 static Object target_attribute(Render *render, Object self, const Name *name) {
     Context *context = context_of(render);
     (void)self;
+    if (context->manifest->adapter && may_be_unset(context->manifest, name->text) &&
+        render_decide(render,
+                      render_input(render, text_format(render->arena, "no_target_%s", name->text),
+                                   SYMBOL_NUMBER))) {
+        return (Object){.missing = name};
+    }
     return context->manifest->adapter
                ? target_field(context, name->text, context->phase == PHASE_RUN)
                : UNDEFINED;
 }
 
-// Adapters differ in which settings they have, so the default may be what is given.
-static Object target_get(Call *call) {
-    Object value = node_get(call);
-    bool usual =
-        word_is_among(text_of(usual_key(object_name(call->render->worker, call->at[0])->text)),
-                      "name target_name database schema");
-    return value.symbolic && call->given & 2 && !usual
-               ? render_derive(call->render, "get", OPERANDS(value, call->at[1]), GIVES_TEXT)
-               : value;
-}
-
 Object target_object(Render *render) {
-    static const Builtin methods[] = {{"get", "key default", target_get, TAKES_UNKNOWN}, {0}};
+    static const Builtin methods[] = {{"get", "key default", node_get, TAKES_UNKNOWN}, {0}};
     static const Class class = {"target", methods, target_attribute, NULL, NULL};
     static const Native native = {.class = &class};
     (void)render;

@@ -402,6 +402,16 @@ static void link_source(Manifest *manifest, DbtNode *source) {
     }
 }
 
+// A name is one model's. Readers then depend on all of each earlier rival, as they do not name it.
+static void yield_table(const DbtNode *node) {
+    TableName *table = &node->model->table;
+    for (const DbtNode *rival = node->rival; rival; rival = rival->rival) {
+        if (!memcmp(table, &rival->model->table, sizeof *table)) {
+            table->name = node->model->id;
+        }
+    }
+}
+
 static void index_names(Manifest *manifest, DbtNode *node) {
     Worker *worker = manifest->worker;
     Objects names = spellings_of(node, PART_IDENTIFIER);
@@ -421,6 +431,7 @@ void nodes_name(Manifest *manifest) {
     Arena *arena = manifest->worker->arena;
     pool_run(manifest->pool, manifest->nodes.count, name_node, manifest);
     EACH (DbtNode *, node, manifest->nodes) {
+        yield_table(*node);
         index_names(manifest, *node);
     }
     EACH (DbtNode *, node, manifest->nodes) {

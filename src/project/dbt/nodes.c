@@ -95,6 +95,13 @@ DbtNode *nodes_resolve(const Manifest *manifest, Worker *worker, const Package *
     return best;
 }
 
+// With its rivals.
+static void add_parent(Worker *worker, DbtNode *node, DbtNode *parent) {
+    for (; parent && !parent->disabled && parent != node; parent = parent->rival) {
+        nodes_add_once(worker->arena, &node->parents, parent);
+    }
+}
+
 static void find_parents(Worker *worker, const Manifest *manifest, DbtNode *node) {
     EACH (const Name *const, id, node->parent_ids) {
         if (manifest_find(manifest, *id) && manifest_find(manifest, *id) != node) {
@@ -103,9 +110,16 @@ static void find_parents(Worker *worker, const Manifest *manifest, DbtNode *node
     }
     EACH (const Object, reference, node->references) {
         DbtNode *parent = nodes_resolve(manifest, worker, node->package, *reference);
-        for (; parent && !parent->disabled && parent != node; parent = parent->rival) {
-            nodes_add_once(worker->arena, &node->parents, parent);
+        // Where a target disables it, the name means another package's node.
+        const DbtNodes *others = parent && object_has_unknown(dict_get(parent->config, "enabled"))
+                                     ? map_get(&manifest->by_name, map_key(parent->name))
+                                     : NULL;
+        for (uint32_t i = 0; others && i < others->count; i++) {
+            if (others->items[i]->package != parent->package && parent->type != DBT_SOURCE) {
+                add_parent(worker, node, others->items[i]);
+            }
         }
+        add_parent(worker, node, parent);
     }
 }
 
