@@ -16,7 +16,8 @@ const FunctionGroup functions_bigquery[] = {
      "approx_quantiles countif logical_and logical_or st_centroid_agg st_extent st_union_agg"},
     {WINDOW, "percentile_cont percentile_disc"},
     {WINDOW | ORDERED, "st_clusterdbscan"},
-    {ROWS | NAMES_TABLES, "appends changes external_query gap_fill range_sessionize vector_search"},
+    {ROWS | NAMES_TABLES, "appends changes gap_fill range_sessionize vector_search"},
+    {ROWS, "external_query"}, // its SQL runs in another database
     {SCALAR,
      "array_first array_last array_reverse array_slice bool bool_array byte_length "
      "code_points_to_bytes code_points_to_string collate contains_substr cosine_distance coth "

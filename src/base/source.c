@@ -68,7 +68,11 @@ static uint32_t origin_offset(const Source *source, uint32_t offset) {
 }
 
 Span span_origin(Span span) {
-    while (span.source && span.source->origin) {
+    return span_within(span, NULL);
+}
+
+Span span_within(Span span, const Source *source) {
+    while (span.source && span.source != source && span.source->origin) {
         uint32_t start = origin_offset(span.source, span.start);
         uint32_t end = origin_offset(span.source, span.end);
         span = (Span){span.source->origin, start, end < start ? start : end};

@@ -4,6 +4,7 @@
 #include "plan/script.h"
 #include "plan/types.h"
 #include "project/plain/cursor.h"
+#include "project/plain/prepared.h"
 #include "template/syntax.h"
 
 static Cursor cursor_in(Script *script, Span text) {
@@ -78,6 +79,20 @@ static bool has_several_states(Script *script, const Model *model) {
 }
 
 static const char *plain_obstacle(Script *script, const Model *model) {
+    const Property *tool = model_property(model, PROPERTY_DEPLOYED_BY);
+    if (tool) {
+        return text_format(script->arena, "its table is made by %.*s",
+                           TEXT_ARGS(span_text(tool->value)));
+    }
+    EACH (const Statement, statement, model->statements) {
+        if (!hash_is_zero(statement->when) || text_has_symbol(span_text(statement->text))) {
+            return "its template needs a value that only a run gives";
+        }
+    }
+    if (model_property(model, "which statements its template gives") ||
+        model_property(model, "what its file depends on")) {
+        return "what it does is decided outside its SQL";
+    }
     EACH (const Property, property, model->properties) {
         if (property->effect == EFFECT_ROWS &&
             text_starts_with(text_of(property->key), "statement ")) {

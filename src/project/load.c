@@ -36,11 +36,11 @@ static void refuse_sqlmesh_model(const Side *side, const File *file) {
 }
 
 // A file that cannot be read may define anything, so there is no project without it.
-static bool read_scripts(const Side *side) {
+static bool read_scripts(const Side *side, FileList scripts) {
     Files *files = side->roots.items[0];
-    files_read(files, side->scripts);
+    files_read(files, scripts);
     bool readable = true;
-    EACH (File *, file, side->scripts) {
+    EACH (File *, file, scripts) {
         if ((*file)->error) {
             files_report(files, *file, side->diagnostics);
             readable = false;
@@ -50,15 +50,19 @@ static bool read_scripts(const Side *side) {
 }
 
 static Project *load_plain(const Loading *loading, const Side *side) {
-    if (!read_scripts(side)) {
-        return NULL;
-    }
     Worker *worker = pool_worker(side->pool);
     const Dialect *dialect = chosen_dialect(loading, side);
+    FileList files = side->scripts.count && !side->file_name
+                         ? plain_files(worker->arena, files_list(side->roots.items[0]), dialect)
+                         : side->scripts;
+    if (!read_scripts(side, files)) {
+        return NULL;
+    }
+    dialect = dialect ? dialect : plain_dialect(worker, files);
     Project *project =
         project_new(worker, PROJECT_PLAIN, dialect ? dialect : loading->usual_dialect);
     settings_apply(worker, &side->settings, project);
-    plain_load(side->pool, project, side->scripts);
+    plain_load(side->pool, project, files, loading->options);
     EACH (File *, file, side->scripts) {
         if (plain_has_model_header(*file) && !(*file)->ignored) {
             refuse_sqlmesh_model(side, *file);
@@ -323,7 +327,7 @@ Project *project_from_sql(Pool *pool, const char *path, Text sql, const Dialect 
     file->source = source_new(worker->arena, file->path, decode_text(worker->arena, sql));
     Project *project =
         project_new(worker, PROJECT_PLAIN, dialect ? dialect : dialect_get(DIALECT_DUCKDB));
-    plain_load(pool, project, (FileList){&file, 1, 0});
+    plain_load(pool, project, (FileList){&file, 1, 0}, NULL);
     project_finish(worker, project);
     effects_apply(pool, project, (DataRoots){0}, NULL);
     return project;

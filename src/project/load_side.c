@@ -4,6 +4,7 @@
 #include "files/decode.h"
 #include "files/git.h"
 #include "files/yaml.h"
+#include "project/plain/plain.h"
 #include "project/snapshot/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
 
@@ -33,7 +34,8 @@ static bool has(Arena *arena, const char *folder, const char *name) {
 
 static bool is_project_root(Arena *arena, const char *folder) {
     return has(arena, folder, SETTINGS_FILE) || has(arena, folder, DBT_PROJECT) ||
-           has(arena, folder, "manifest.json") ||
+           has(arena, folder, "manifest.json") || has(arena, folder, "workflow_settings.yaml") ||
+           has(arena, folder, "dataform.json") ||
            (has(arena, folder, "models") &&
             (has(arena, folder, "config.yaml") || has(arena, folder, "config.yml") ||
              has(arena, folder, "config.py")));
@@ -272,7 +274,7 @@ static bool recognise_file(Side *side, const Side *other) {
         return fail(side, "give the project's folder", "%s is not a project", path);
     }
     Text head = {0};
-    bool is_sql = path_has_extension(path, ".sql") && files_disk_path(side->roots.items[0], file);
+    bool is_sql = plain_is_script(path) && files_disk_path(side->roots.items[0], file);
     if (!is_sql && !recognise_document(side, file, &head)) {
         return false;
     }
@@ -349,7 +351,7 @@ static bool recognise_plain(Side *side) {
             (!outermost || strlen(file->path) < strlen(outermost))) {
             outermost = file->path;
         }
-        if (*name != '.' && path_has_extension(name, ".sql")) {
+        if (plain_is_script(file->path)) {
             PUSH(arena_of(side), side->scripts, file);
         }
     }

@@ -8,7 +8,12 @@ enum {
 void table_add_statement(Catalog *catalog, Table *table, StatementRole role,
                          const Command *command) {
     Statement statement = {.role = role, .text = command->text, .digest = command->digest};
-    if (role != STATEMENT_QUERY) {
+    if (!hash_is_zero(command->when)) {
+        statement.when = command->when;
+        statement.condition = command->condition;
+        statement.doubtful = true;
+    }
+    if (role > STATEMENT_BRANCH) {
         statement.digest = sql_scan_hash(catalog->project->dialect, command->text);
     }
     Model *model = table->model;
@@ -108,7 +113,7 @@ static void add_creation(Catalog *catalog, Table *table, Summary *summary) {
     } else if (hidden || creation->fault) {
         table_add_statement(catalog, table, STATEMENT_BEFORE, command);
     }
-    if (!creation->has_query && !creation->copies && !creation->fault) {
+    if (!creation->has_query && !creation->copies && !creation->fault && !creation->asset) {
         model->columns = creation->columns;
         model->columns.capacity = 0;
         model->columns_rule = model->columns.count && !creation->hides_columns ? COLUMNS_BY_POSITION
@@ -141,13 +146,24 @@ static void add_reshape(Catalog *catalog, Table *table, const Write *write, cons
     table->model->columns_rule = COLUMNS_PARTIAL;
 }
 
+static void add_branch(Catalog *catalog, Table *table, const Command *command) {
+    table_add_statement(catalog, table, STATEMENT_BRANCH, command);
+    EACH (const Property, property, command->creation->properties) {
+        PUSH(catalog->worker->arena, table->model->properties, *property);
+    }
+}
+
 static void add_write(Catalog *catalog, Table *table, const Write *write, Summary *summary) {
     const Command *command = write->command;
     switch (write->action) {
     case ACTION_CREATE:
-        if (command->creation->container.shown || !table->creation ||
-            write->target.table.name != table->model->table.name || // an earlier life of a part
+        if (command->creation->is_branch && table->creation &&
             command->script == table->creation->command->script) {
+            add_branch(catalog, table, command);
+        } else if (command->creation->container.shown || !table->creation ||
+                   write->target.table.name !=
+                       table->model->table.name || // an earlier life of a part
+                   command->script == table->creation->command->script) {
             add_reshape(catalog, table, write, "it is created by more than one statement");
         }
         break;
@@ -203,6 +219,7 @@ static void add_order(Catalog *catalog, Table *table) {
         bool implied = *write == table->creation &&
                        (write == table->writes.items || !precedes_creation(table, write[-1]) ||
                         clears_the_way(table, write[-1]));
+        implied |= (*write)->action == ACTION_CREATE && (*write)->command->creation->is_branch;
         if (write_changes_data(*write) && !clears_the_way(table, *write) && !implied) {
             matters |= (*write)->action > ACTION_FILL;
             buffer_format(&order, "%s%s", order.length ? ", " : "", names[(*write)->action]);
@@ -220,11 +237,6 @@ void table_build(Catalog *catalog, Table *table) {
     Summary summary = summarise(table);
     EACH (const Write *, write, table->writes) {
         blame(catalog, table, (*write)->command->script->flaw);
-        if ((*write)->command->templated) {
-            model_make_opaque(catalog->worker->arena, model, SEVERITY_WARNING, "template",
-                              (*write)->command->text, "it holds Jinja, which is not rendered",
-                              "for dbt, give lineage the manifest.json that `dbt compile` writes");
-        }
     }
     if (summary.creation) {
         add_creation(catalog, table, &summary);

@@ -227,9 +227,6 @@ void context_apply(Catalog *catalog) {
     EACH (const Script *, script, catalog->scripts) {
         const Command *first = (*script)->commands.items;
         Context context = {.catalog = catalog, .repeated = repeated};
-        if ((*script)->defines_templates) {
-            continue;
-        }
         if ((*script)->commands.count == 1 && first->creation) {
             list_loose(&context, first);
             continue;

@@ -157,18 +157,6 @@ static bool take_bare_part(Cursor *cursor, Parts *parts) {
     return dotted;
 }
 
-// A qualifier that a template fills in is unknown: {{ schema }}.orders, ${catalog}.sales.orders.
-static void skip_templates(Cursor *cursor) {
-    for (Cursor ahead = *cursor; strchr("{$", *cursor_text(&ahead).data) && !cursor_done(&ahead);) {
-        cursor_take(&ahead, "$");
-        cursor_skip(&ahead);
-        if (!cursor_take(&ahead, ".")) {
-            return;
-        }
-        *cursor = ahead;
-    }
-}
-
 static const Name *shown_name(Worker *worker, const Parts *parts) {
     if (parts->count == 1) {
         return parts->nodes[0].name;
@@ -208,7 +196,6 @@ bool cursor_take_target(Cursor *cursor, Target *target) {
     if (cursor_take_phrase(&ahead, "identifier (")) {
         return take_quoted_target(cursor, ahead, target);
     }
-    skip_templates(&ahead);
     uint32_t start = ahead.current.start;
     Parts parts = {.count = 0};
     for (bool more = true; more;) {

@@ -15,7 +15,6 @@ typedef struct {
     Commands serials;   // they set a sequence that a table may have made for itself
     bool only_routines; // so a model that is just a query needs no look
     Hash procedures;    // of all that runs a procedure or is one
-    Hash templates;     // of the files of Jinja macros
     Table *user;
     Commands found; // for the user
     const Command *caller;
@@ -61,11 +60,9 @@ static void define_derived_types(Definitions *definitions, const Command *comman
 static void collect(Definitions *definitions, const Command *command) {
     Catalog *catalog = definitions->catalog;
     bool is_routine = command->kind == COMMAND_ROUTINE;
-    if (command->calls || (is_routine && (command->writes.count || command->reads)) ||
-        command->script->defines_templates) {
-        Hash *into =
-            command->script->defines_templates ? &definitions->templates : &definitions->procedures;
-        *into = hash_pair(*into, sql_scan_hash(catalog->project->dialect, command->text));
+    if (command->calls || (is_routine && (command->writes.count || command->reads))) {
+        definitions->procedures = hash_pair(
+            definitions->procedures, sql_scan_hash(catalog->project->dialect, command->text));
     }
     if (command->implicit) {
         PUSH(&catalog->arena, definitions->implicit, command);
@@ -198,26 +195,19 @@ static void add_callers(const Definitions *definitions, Table *table, const Comm
 }
 
 // Whether, when and with what a procedure is called is not followed: every call counts for every
-// table that a procedure writes. Likewise every Jinja macro counts for every template.
+// table that a procedure writes.
 static void apply_callers(const Definitions *definitions, Table *table) {
     const Command *routine = NULL;
-    const Command *template = NULL;
     EACH (const Write *, write, table->writes) {
         const Command *command = (*write)->command;
         if (command->kind == COMMAND_ROUTINE) {
             routine = command;
             add_callers(definitions, table, routine);
         }
-        template = command->templated ? command : template;
     }
     if (routine) {
         table_add_digest(definitions->catalog, table, "procedure calls", EFFECT_ROWS,
                          definitions->procedures, routine->text);
-    }
-    if (template && !hash_is_zero(definitions->templates)) {
-        table->model->reads_anything = true;
-        table_add_digest(definitions->catalog, table, "jinja macros", EFFECT_ROWS,
-                         definitions->templates, template->text);
     }
 }
 

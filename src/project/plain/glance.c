@@ -1,4 +1,4 @@
-// Most queries have no word that could start a write, an option after the query or a template.
+// Most queries have no word that could start a write or an option after the query.
 // Seeing that takes a fraction of the time that lexing them would.
 #include "project/plain/script.h"
 
@@ -11,9 +11,6 @@ typedef char Bytes __attribute__((vector_size(16)));
 static bool is_telling_word(Text text, const char *at) {
     static const char *const words[] = {"into",  "insert", "update", "delete",
                                         "merge", "create", "data"};
-    if (*at == '{') {
-        return at[1] == '{' || at[1] == '%' || at[1] == '#';
-    }
     if (at > text.data && ascii_is_word(at[-1]) && !ascii_is_digit(at[-1])) {
         return false;
     }
@@ -39,13 +36,12 @@ static Bytes mark_candidates(const char *at) {
     memcpy(&first, at, sizeof first);
     memcpy(&third, at + 2, sizeof third);
     memcpy(&fourth, at + 3, sizeof fourth);
-    Bytes marks = first == '{';
     first |= ' ';
     third |= ' ';
     fourth |= ' ';
 #define MAY_START(word) ((first == (word)[0]) & (third == (word)[2]) & (fourth == (word)[3]))
-    return marks | MAY_START("into") | MAY_START("insert") | MAY_START("update") |
-           MAY_START("delete") | MAY_START("merge") | MAY_START("create") | MAY_START("data");
+    return MAY_START("into") | MAY_START("insert") | MAY_START("update") | MAY_START("delete") |
+           MAY_START("merge") | MAY_START("create") | MAY_START("data");
 #undef MAY_START
 }
 
@@ -63,7 +59,7 @@ bool glance_finds_more(Text text) {
         }
     }
     for (; at < end; at++) {
-        if (strchr("iudmc{", *at | ' ') && is_telling_word(text, at)) {
+        if (strchr("iudmc", *at | ' ') && is_telling_word(text, at)) {
             return true;
         }
     }

@@ -1,19 +1,22 @@
 #include "project/plain/plain.h"
 
+#include "project/plain/layouts/layout.h"
 #include "project/plain/tables.h"
 
-typedef struct {
-    const Dialect *dialect;
-    FileList files;
-} Reading;
-
 static void read_script(Worker *worker, void *context, size_t index) {
-    const Reading *reading = context;
-    File *file = reading->files.items[index];
+    const Layout *layout = context;
+    File *file = layout->files.items[index];
     const Script *known = file->twin ? file->twin->memo : NULL;
-    file->memo = known && known->dialect == reading->dialect
-                     ? known
-                     : script_read(worker, reading->dialect, file->source);
+    known = known && known->dialect == layout->dialect && !known->prepared ? known : NULL;
+    if (layout_is_standalone(worker, layout, file)) {
+        file->memo = known ? known : script_read(worker, layout->dialect, file->source);
+        return;
+    }
+    Prepared prepared;
+    if (!layout_prepare(worker, layout, file, &prepared)) {
+        prepared = (Prepared){.file = file->source};
+    }
+    file->memo = script_of_prepared(worker, layout->dialect, &prepared);
 }
 
 // Files that git ignores are mostly build output. One counts only if it makes a table or a
@@ -79,7 +82,7 @@ static void add_script(Catalog *catalog, const File *file) {
     const Script *script = file->memo;
     PUSH(&catalog->arena, catalog->scripts, script);
     diagnostics_append(arena, &project->diagnostics, &script->diagnostics);
-    if (file->ignored) {
+    if (file->ignored && plain_is_script(file->path)) {
         diagnose(arena, &project->diagnostics, SEVERITY_WARNING, "ignored-file",
                  (Span){file->source, 0, 0}, "git ignores this file, so it is taken as unchanged")
             ->hint = "commit it, or compare two folders";
@@ -95,8 +98,9 @@ static void add_script(Catalog *catalog, const File *file) {
     }
 }
 
-void plain_load(Pool *pool, Project *project, FileList files) {
-    pool_run(pool, files.count, read_script, &(Reading){project->dialect, files});
+void plain_load(Pool *pool, Project *project, FileList files, const LoadOptions *options) {
+    pool_run(pool, files.count, read_script,
+             layout_open(pool_worker(pool), project, files, options));
     Catalog catalog = {.worker = pool_worker(pool), .project = project};
     Map needed = find_needed(&catalog, files);
     EACH (File *, file, files) {
@@ -112,6 +116,8 @@ void plain_load(Pool *pool, Project *project, FileList files) {
             PUSH(catalog.worker->arena, project->models, (*table)->model);
         }
     }
+    assets_apply(&catalog);
+    symbols_apply(&catalog);
     context_apply(&catalog);
     namesakes_apply(&catalog);
     indirect_apply(&catalog);
@@ -157,7 +163,8 @@ static void note_creations(Arena *arena, Link *link, FileList files, bool others
 const File *plain_find_linked(Pool *pool, const Dialect *dialect, FileList own, FileList others,
                               const Name **table) {
     Worker *worker = pool_worker(pool);
-    pool_run(pool, others.count, read_script, &(Reading){dialect, others});
+    pool_run(pool, others.count, read_script,
+             layout_open(worker, &(Project){.dialect = dialect}, others, NULL));
     for (int outward = 0; outward <= 1; outward++) {
         FileList users = outward ? others : own;
         Link link = {0};

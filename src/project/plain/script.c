@@ -18,21 +18,6 @@
     "commit start savepoint release grant revoke deny comment analyze vacuum reindex checkpoint "  \
     "show describe desc summarize print lock unlock assert refresh"
 
-static bool has_template(Cursor cursor) {
-    for (; !cursor_done(&cursor); cursor_next(&cursor)) {
-        const char *at = cursor_text(&cursor).data;
-        if (at[0] == '{' && (at[1] == '{' || at[1] == '%' || at[1] == '#')) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void search(Cursor cursor, Command *command, bool procedural) {
-    writes_search(cursor, command, procedural);
-    command->templated = has_template(cursor);
-}
-
 static void give_query(Worker *worker, Command *command) {
     command->creation = NEW(worker->arena, Creation);
     command->creation->has_query = true;
@@ -46,7 +31,7 @@ static void read_write(Cursor cursor, Command *command) {
                                   cursor_has_word(cursor, "conflict duplicate"));
     command->calls |= fills && cursor_has_word(cursor, "exec execute");
     if (command->writes.items[0].action != ACTION_NOTE) {
-        search(cursor, command, command->calls);
+        writes_search(cursor, command, command->calls);
     }
 }
 
@@ -90,7 +75,7 @@ static void read_query(Cursor cursor, Command *command) {
         cursor_next(&verb);
     }
     // Spark: FROM t INSERT INTO a SELECT ... INSERT OVERWRITE b SELECT ...
-    search(cursor, command, cursor_at(&cursor, "from") && cursor_has_word(cursor, "insert"));
+    writes_search(cursor, command, cursor_at(&cursor, "from") && cursor_has_word(cursor, "insert"));
 }
 
 static bool read_creation(Cursor cursor, Command *command) {
@@ -107,7 +92,6 @@ static bool read_creation(Cursor cursor, Command *command) {
             span_text((Span){command->text.source, target.at.end, command->text.end}))) {
         creation_read_tail(rest, command->creation);
         writes_search(rest, command, false);
-        command->templated = has_template(cursor);
     }
     return true;
 }
@@ -159,7 +143,7 @@ static bool read_definition(Cursor cursor, Command *command) {
         routine && (creates || cursor_has_word(rest, "as")) ? COMMAND_ROUTINE : COMMAND_DEFINITION;
     command->reads = cursor_has_word(rest, "select from");
     if (command->kind == COMMAND_ROUTINE) {
-        search(rest, command, true);
+        writes_search(rest, command, true);
         command->implicit = is_called_unseen(cursor.dialect, command->name);
     } else if (cursor_seek(&rest, "rename") && cursor_take_phrase(&rest, "rename to") &&
                cursor_at_name(&rest)) {
@@ -216,7 +200,7 @@ static void read_other(Cursor cursor, Command *command) {
     if (!command->calls && cursor_seek(&into, "into select") && writes_into(into, &target)) {
         command_add_write(cursor.worker, command, target, ACTION_RESHAPE);
     }
-    search(cursor, command, !cursor_at(&cursor, "set use pragma"));
+    writes_search(cursor, command, !cursor_at(&cursor, "set use pragma"));
 }
 
 static void read_command(Cursor cursor, Command *command) {
@@ -304,65 +288,98 @@ static bool is_same_table(const Script *script, TableName written, TableName own
             (!own.schema && usual && name_is(written.schema, usual)));
 }
 
+static const Model *asset_of(const Script *script) {
+    const Model *asset = script->prepared && script->prepared->assets.count
+                             ? script->prepared->assets.items[0]
+                             : NULL;
+    return asset && asset->name ? asset : NULL;
+}
+
+static Target own_target(Worker *worker, const Script *script) {
+    const Model *asset = asset_of(script);
+    return asset ? (Target){.table = asset->table, .shown = asset->name}
+                 : target_of_file(worker, script);
+}
+
 // The last bare query is the model that is named after the file. A file that has nothing else
 // is that model too if it cannot be made out, so that it is reported and rebuilt like any other.
-static void name_after_file(Worker *worker, Script *script) {
+Command *script_find_query(Worker *worker, const Script *script) {
+    const char *mark = script->prepared ? strstr(script->source->text.data, QUERY_END_MARK) : NULL;
     Command *chosen = NULL;
     Command *unknown = NULL;
     bool writes = false;
     EACH (Command, command, script->commands) {
-        chosen = command->kind == COMMAND_QUERY ? command : chosen;
-        unknown = command->kind == COMMAND_UNKNOWN && !unknown ? command : unknown;
-        writes |= command->writes.count > 0;
+        if (!mark || span_text(command->text).data < mark) {
+            chosen = command->kind == COMMAND_QUERY ? command : chosen;
+            unknown = command->kind == COMMAND_UNKNOWN && !unknown ? command : unknown;
+            writes |= command->writes.count > 0;
+        }
     }
-    chosen = chosen || writes || script->defines_templates ? chosen : unknown;
+    chosen = chosen || writes ? chosen : unknown;
     if (!chosen) {
-        return;
+        return NULL;
     }
-    Target target = target_of_file(worker, script);
+    TableName own = own_target(worker, script).table;
+    // Around an asset's query, other statements may write its table too.
+    Action making = asset_of(script) ? ACTION_CREATE : ACTION_FILL;
     EACH (const Command, command, script->commands) {
         EACH (const Write, write, command->writes) {
-            if (write->action <= ACTION_FILL &&
-                is_same_table(script, write->target.table, target.table)) {
-                return; // a look at the table that the file builds
+            if (write->action <= making && is_same_table(script, write->target.table, own)) {
+                return NULL; // a look at the table that the file builds
             }
         }
     }
-    command_add_write(worker, chosen, target, ACTION_CREATE);
-    give_query(worker, chosen);
-    chosen->kind = chosen->kind == COMMAND_UNKNOWN ? COMMAND_QUERY : chosen->kind;
+    return chosen;
 }
 
-static void add_command(Worker *worker, Script *script, Command *command, Span text) {
+void script_store_query(Worker *worker, const Script *script, Command *query) {
+    command_add_write(worker, query, own_target(worker, script), ACTION_CREATE);
+    give_query(worker, query);
+    query->kind = COMMAND_QUERY;
+    query->creation->asset = asset_of(script);
+    query->creation->storage = asset_of(script) ? asset_of(script)->storage : STORAGE_TABLE;
+}
+
+void command_read(Worker *worker, const Script *script, Command *command, Span text) {
     *command = (Command){.text = text, .digest = hash_text(span_text(text)), .script = script};
     Cursor cursor = cursor_over(worker, script->dialect, text);
     read_command(cursor, command);
-    Cursor header = cursor;
-    script->has_model_header |= cursor_take_phrase(&header, "model (");
     if (script->flaw) {
         writes_search(cursor, command, true);
     }
 }
 
-const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source) {
-    Script *script = NEW(worker->arena, Script);
-    *script = (Script){.source = notebook_as_sql(worker->arena, source), .dialect = dialect};
+void script_read_commands(Worker *worker, Script *script) {
     Spans spans = find_statements(worker, script);
-    script->flaw = find_flaw(worker, script, spans);
+    script->flaw = script->flaw ? script->flaw : find_flaw(worker, script, spans);
     script->commands.items = arena_take(worker->arena, spans.count * sizeof(Command));
     EACH (const Span, text, spans) {
-        Command *command = &script->commands.items[script->commands.count++];
-        add_command(worker, script, command, *text);
-        script->defines_templates |=
-            command->templated && cursor_has_word(cursor_over(worker, dialect, *text), "endmacro");
+        command_read(worker, script, &script->commands.items[script->commands.count++], *text);
+        Cursor header = cursor_over(worker, script->dialect, *text);
+        script->has_model_header |= cursor_take_phrase(&header, "model (");
     }
     script_follow_path(worker, script);
-    name_after_file(worker, script);
+}
+
+void script_finish(Worker *worker, Script *script) {
     script_weigh_neighbours(worker, script);
     EACH (const Command, command, script->commands) {
-        if (command->kind == COMMAND_UNKNOWN && !command->templated && !script->flaw) {
-            sql_parse(worker, worker->scratch, dialect, command->text, &script->diagnostics);
+        if (command->kind == COMMAND_UNKNOWN && !script->flaw &&
+            !text_has_symbol(span_text(command->text))) {
+            sql_parse(worker, worker->scratch, script->dialect, command->text,
+                      &script->diagnostics);
         }
     }
+}
+
+const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source) {
+    Script *script = NEW(worker->arena, Script);
+    *script = (Script){.source = source, .dialect = dialect};
+    script_read_commands(worker, script);
+    Command *query = script_find_query(worker, script);
+    if (query) {
+        script_store_query(worker, script, query);
+    }
+    script_finish(worker, script);
     return script;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "project/plain/cursor.h"
+#include "project/plain/prepared.h"
 
 // What a statement does to a table.
 typedef enum {
@@ -43,6 +44,8 @@ typedef struct {
     bool copies;         // its columns come from another table: LIKE, CLONE, a view without a query
     bool reads_anything; // as in Model
     bool hides_columns;  // it has some that are not in `columns`
+    bool is_branch;      // it is another variant's form of the statement before it
+    const Model *asset;  // what the file's layout says of the table, or NULL
     Target container;    // the table that it is a partition of, if `shown` is set
     DeclaredColumns columns;
     VECTOR(Property) properties;
@@ -66,7 +69,9 @@ struct Command {
     bool calls;               // it runs a procedure or a block
     bool collides;            // what it inserts depends on the table's keys or partitions
     bool refreshes;           // it runs a materialized view's query again
-    bool templated;           // it holds Jinja
+    // If only some variants of its file have it: as in Statement.
+    Hash when;
+    const char *condition;
     const Command *path; // the USE or SET search_path that decides what its names mean, or NULL
 };
 
@@ -77,15 +82,25 @@ struct Script {
     const Diagnostic *flaw; // why the file's statements cannot be told apart, or NULL
     Diagnostics diagnostics;
     bool has_model_header;
-    bool defines_templates; // a file of Jinja macros
+    const Prepared *prepared; // NULL if the file is plain SQL that stands alone
+    Hash arrangement;         // of the commands that only some variants have
 };
 
 const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source);
+const Script *script_of_prepared(Worker *worker, const Dialect *dialect, const Prepared *prepared);
 
-// The parts of script_read.
+// The parts of those.
 
-// The SQL that a notebook runs, or else the source itself.
-const Source *notebook_as_sql(Arena *arena, const Source *source);
+// Reads the statements of the script's source, each by itself.
+void script_read_commands(Worker *worker, Script *script);
+// `command` is where it is to stay.
+void command_read(Worker *worker, const Script *script, Command *command, Span text);
+// The query that the file stores, or NULL.
+Command *script_find_query(Worker *worker, const Script *script);
+// Makes it the creation of the file's table.
+void script_store_query(Worker *worker, const Script *script, Command *query);
+// Settles all else.
+void script_finish(Worker *worker, Script *script);
 
 // Puts the tables that are written under USE or SET search_path in their schema.
 void script_follow_path(Worker *worker, Script *script);

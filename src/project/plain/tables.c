@@ -101,8 +101,8 @@ static bool continues(const Catalog *catalog, const Table *table, const Write *s
         return b->creation->if_absent &&
                hash_equal(sql_scan_hash(dialect, a->text), sql_scan_hash(dialect, b->text));
     }
-    if (b->creation->replaces || b->creation->if_absent || table->created_again ||
-        b - a > FARTHEST_DROP) {
+    if (b->creation->replaces || b->creation->if_absent || b->creation->is_branch ||
+        table->created_again || b - a > FARTHEST_DROP) {
         return true;
     }
     for (const Command *between = b; --between > a;) {
@@ -124,7 +124,7 @@ static void place_creation(Catalog *catalog, const Write *write) {
     void **slot = map_slot(&catalog->arena, &catalog->by_id, map_key(id));
     Table *table = *slot;
     bool is_new = !table || !continues(catalog, table, write);
-    if (table) {
+    if (table && !write->command->creation->is_branch) {
         table->created_again = true;
     }
     if (is_new) {
@@ -248,7 +248,9 @@ static void add_other_names(Catalog *catalog, const Table *table) {
     Worker *worker = catalog->worker;
     Model *model = table->model;
     const Command *command = table->creation ? table->creation->command : NULL;
-    const char *path = command && command->kind == COMMAND_QUERY ? command->text.source->path : "";
+    const char *path = command && command->kind == COMMAND_QUERY && !command->creation->asset
+                           ? command->text.source->path
+                           : "";
     if (strchr(path, '/') && !model->table.schema) { // staging/orders.sql may be staging.orders
         const Name *folder = intern_string(worker, path_name(path_folder(&catalog->arena, path)));
         const Name *schema = dialect_fold(worker, model->dialect->table_case, folder, false);

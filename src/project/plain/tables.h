@@ -75,8 +75,12 @@ void order_apply(Catalog *catalog);
 void namesakes_apply(Catalog *catalog);
 // Adds what reaches a model through a view or along a foreign key.
 void indirect_apply(Catalog *catalog);
-// Adds what models take from types, sequences, variables, procedures and templates.
+// Adds what models take from types, sequences, variables and procedures.
 void definitions_apply(Catalog *catalog);
+// Adds what the layout of a file says of the tables that it writes.
+void assets_apply(Catalog *catalog);
+// Adds what follows from the symbols in statements.
+void symbols_apply(Catalog *catalog);
 // Adds to the table's model what its own statements say.
 void table_build(Catalog *catalog, Table *table);
 

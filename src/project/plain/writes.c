@@ -12,6 +12,9 @@ enum {
 
 #define NESTING_WORDS                                                                              \
     "into create insert merge update delete truncate drop alter copy rename exec execute"
+// Spark's methods that take a table's name.
+#define FRAME_WRITERS                                                                              \
+    "saveastable insertinto writeto totable createorreplacetempview createtempview"
 #define NOT_TABLES "set values value row select with on or of from default to as"
 
 void command_add_write(Worker *worker, Command *command, Target target, Action action) {
@@ -350,11 +353,25 @@ static void read_into(Cursor cursor, const Search *search) {
     }
 }
 
+static void read_frame_write(Cursor cursor, Command *command) {
+    cursor_take(&cursor, "(");
+    cursor_take(&cursor, "f");
+    if (cursor.current.kind == LEXEME_STRING) {
+        Cursor name = cursor_inside(&cursor);
+        while (cursor_at(&name, "{") && cursor_skip(&name) && cursor_take(&name, ".")) {
+        }
+        writes_add_table(&name, command, ACTION_RESHAPE);
+    }
+}
+
 static void search_word(const Cursor *place, void *context) {
     Search *search = context;
     Command *command = search->command;
     Cursor near = *place;
     const Cursor *cursor = &near;
+    if (search->procedural && cursor_at(cursor, FRAME_WRITERS)) {
+        read_frame_write(cursor_after(near), command);
+    }
     if (!cursor_at(cursor, NESTING_WORDS) ||
         cursor_follows(cursor, ". , select distinct by on for of key or after before")) {
         return;

@@ -70,7 +70,7 @@ static void run_plain(Pool *pool, const TextCase *text_case, Buffer *answer) {
     Worker *worker = pool_worker(pool);
     Project project = {
         .dialect = dialect_find(text_of(*text_case->settings ? text_case->settings : "duckdb"))};
-    plain_load(pool, &project, split_files(worker->arena, text_case->input));
+    plain_load(pool, &project, split_files(worker->arena, text_case->input), NULL);
     project_finish(worker, &project);
     EACH (Model *, model, project.models) {
         print_model(worker->arena, answer, *model);
