@@ -68,10 +68,10 @@ static uint32_t origin_offset(const Source *source, uint32_t offset) {
 }
 
 Span span_origin(Span span) {
-    return span_within(span, NULL);
+    return span_traced_to(span, NULL);
 }
 
-Span span_within(Span span, const Source *source) {
+Span span_traced_to(Span span, const Source *source) {
     while (span.source && span.source != source && span.source->origin) {
         uint32_t start = origin_offset(span.source, span.start);
         uint32_t end = origin_offset(span.source, span.end);

@@ -61,6 +61,6 @@ static inline Text span_text(Span span) {
 // The same place in the text that the user wrote.
 Span span_origin(Span span);
 // The same in `source`, if the span's text was made from that.
-Span span_within(Span span, const Source *source);
+Span span_traced_to(Span span, const Source *source);
 // Locates the span's start in the text that the user wrote. LF, CRLF and CR each end a line.
 Location span_locate(Span span);

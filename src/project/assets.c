@@ -155,7 +155,8 @@ void patchwork_add_span(Patchwork *patchwork, Span span) {
             text_equal(span_text(before), span_text(piece))) {
             patchwork_add_span(patchwork, before);
         } else {
-            patchwork_add(patchwork, span_text(piece), span_within(piece, patchwork->origin).start);
+            patchwork_add(patchwork, span_text(piece),
+                          span_traced_to(piece, patchwork->origin).start);
         }
         at = end;
     }

@@ -28,10 +28,10 @@ bool activity_has_use(const Activity *activity, UseKind kind) {
 
 // A template's loop gives several statements for one place, so the rendered text tells their order.
 int compare_spans(Span a, Span b) {
-    while (a.source && a.source->origin && span_within(b, a.source).source != a.source) {
-        a = span_within(a, a.source->origin);
+    while (a.source && a.source->origin && span_traced_to(b, a.source).source != a.source) {
+        a = span_traced_to(a, a.source->origin);
     }
-    b = span_within(b, a.source);
+    b = span_traced_to(b, a.source);
     int order = strcmp(a.source && a.source->path ? a.source->path : "",
                        b.source && b.source->path ? b.source->path : "");
     return order ? order : (a.start > b.start) - (a.start < b.start);

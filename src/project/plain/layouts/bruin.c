@@ -243,7 +243,8 @@ static void add_hooks(const Reader *reader, const char *when, Patchwork *sql) {
     for (uint32_t i = 0; hooks && i < hooks->items.count; i++) {
         const Yaml *query = yaml_get(hooks->items.items[i].value, "query");
         patchwork_add(sql, text_of("\n;"), 0);
-        patchwork_add(sql, text_in(query), query ? span_within(query->at, sql->origin).start : 0);
+        patchwork_add(sql, text_in(query),
+                      query ? span_traced_to(query->at, sql->origin).start : 0);
         patchwork_add(sql, text_of("\n;"), 0);
     }
 }
