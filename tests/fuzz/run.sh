@@ -43,6 +43,7 @@ seed_from_changes() {
 seed_from_dbt_cases() {
     seed_from_cases "$@"
     sed -Ei '/^~~~$/,$d; s,^>>> ([a-z_0-9]+)( |$),>>> models/\1.sql ,; s/^(>>> [^ ]+) /\1\n/' "$1"/case-*
+    sed -Ei 's/range\([0-9]{3,}/range(3/g' "$1"/case-* # a case about a limit takes seconds
 }
 
 fuzz() {
