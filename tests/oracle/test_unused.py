@@ -65,7 +65,9 @@ def test_deleting_what_is_unused_changes_nothing_else(tmp_path):
         command = [default_program(), "unused", "-p", tmp_path, "--format", "json"]
         listed = defaultdict(list)
         for each in json.loads(subprocess.check_output(command))["columns"]:
-            listed[each["model"].lower()].append(each["column"].lower())
+            name = each["model"].lower()
+            if f" {name} (" not in project.by_name[name].sql.partition(" AS")[0]:  # a column list
+                listed[name].append(each["column"].lower())
         pairs = [
             [replace(d, sql=sql) for sql in without(d, listed[d.name], ways)]
             if listed[d.name]
