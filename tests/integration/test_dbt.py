@@ -222,9 +222,7 @@ EDITS = {
         model(READ_ID, "external", location=file) for file in ("b.parquet", "b.csv")
     ],
     "a table that becomes a file": [model(READ_ID, kind) for kind in ("table", "external")],
-    "sql_header": [
-        model(READ_ID, sql_header=f"set timezone = '{zone}';") for zone in ("UTC", "CET")
-    ],
+    "sql_header": [model(READ_ID, sql_header=f"create temp macro one() as {n};") for n in (1, 2)],
     "a setting that lineage does not know": [model(READ_ID, row_filter=n) for n in (1, 2)],
     "the columns that a merge updates": [
         incremental(READ_ID, merge_update_columns=[c]) for c in "xy"

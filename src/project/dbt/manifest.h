@@ -317,9 +317,10 @@ void columns_share(Model *old_model, Model *new_model);
 // Give the node its storage and properties.
 void config_read(Worker *worker, DbtNode *node);
 void entry_read(Worker *worker, const Manifest *manifest, DbtNode *node);
-// Whether a name that has symbols fits the node's table, and not by its symbols alone.
+// Whether a name that has symbols fits the node's table. Unless `by_symbols`, some part that is
+// written out must show that.
 bool node_may_be_table(Worker *worker, const Manifest *manifest, const DbtNode *node,
-                       TableName name);
+                       TableName name, bool by_symbols);
 // Where the setting was last given, or else the start of the node's file.
 Span node_setting_place(const DbtNode *node, const char *key);
 // The file at a path from the folder of dbt_project.yml, or NULL.

@@ -313,9 +313,8 @@ static bool is_just_symbol(Text text) {
 }
 
 static bool fits_in_target(Worker *worker, const DbtNode *node, TableName name,
-                           const DbtTarget *target) {
+                           const DbtTarget *target, bool likely) {
     const Name *parts[] = {name.catalog, name.schema, name.name};
-    bool likely = !name.schema;
     for (int part = PART_IDENTIFIER; part >= PART_DATABASE && parts[part]; part--) {
         Text wanted = in_target(worker->scratch, name_text(parts[part]), target);
         Text own = in_target(worker->scratch, object_text(node->relation.parts[part]), target);
@@ -328,10 +327,11 @@ static bool fits_in_target(Worker *worker, const DbtNode *node, TableName name,
 }
 
 bool node_may_be_table(Worker *worker, const Manifest *manifest, const DbtNode *node,
-                       TableName name) {
-    bool fits = node->type != DBT_SOURCE && fits_in_target(worker, node, name, NULL);
+                       TableName name, bool by_symbols) {
+    bool fits = node->type != DBT_SOURCE && fits_in_target(worker, node, name, NULL, by_symbols);
     EACH (const DbtTarget, target, manifest->targets) {
-        fits = fits || (node->type != DBT_SOURCE && fits_in_target(worker, node, name, target));
+        fits = fits ||
+               (node->type != DBT_SOURCE && fits_in_target(worker, node, name, target, by_symbols));
     }
     return fits;
 }

@@ -210,6 +210,19 @@ void draft_add_asked_columns(Draft *draft) {
     add_column_input(draft, columns);
 }
 
+// Whether there is more to go by than that the name fits: sources are declared in its schema, or it
+// comes from the catalog, and the query of that is followed to the models that it may list.
+static bool is_accounted_for(const Draft *draft, TableName name) {
+    bool found = false;
+    EACH (const Object, sent, draft->context->reads.statements) {
+        found |= text_has_word(object_text(*sent), "information_schema");
+    }
+    EACH (DbtNode *const, node, draft->manifest->nodes) {
+        found |= (*node)->type == DBT_SOURCE && (*node)->model->table.schema == name.schema;
+    }
+    return name.schema && found;
+}
+
 // A table whose name is not wholly known may be any node's that fits it.
 static bool guess_table(const Node *node, void *context) {
     Draft *draft = context;
@@ -220,9 +233,10 @@ static bool guess_table(const Node *node, void *context) {
     if (!name.name || tables_find(&draft->manifest->tables, name)) {
         return true;
     }
+    bool by_symbols = !is_accounted_for(draft, name);
     EACH (DbtNode *const, other, draft->manifest->nodes) {
         if (*other != draft->node && (*other)->model->storage != STORAGE_INLINE &&
-            node_may_be_table(draft->worker, draft->manifest, *other, name)) {
+            node_may_be_table(draft->worker, draft->manifest, *other, name, by_symbols)) {
             PUSH(draft->worker->arena, model->side_inputs,
                  (SideInput){(*other)->model->table, "a table whose name is not known", true});
         }
