@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 struct ArenaChunk {
     ArenaChunk *previous;
@@ -35,7 +34,7 @@ static void *huge_pages(size_t size) {
     if (posix_memalign(&memory, HUGE_PAGE, size + sizeof(ArenaChunk)) != 0) {
         out_of_memory();
     }
-    (void)madvise(memory, size + sizeof(ArenaChunk), MADV_HUGEPAGE);
+    system_prefer_huge_pages(memory, size + sizeof(ArenaChunk));
     return memory;
 }
 

@@ -1,6 +1,8 @@
 // Memory that is allocated piece by piece and freed all at once.
 #pragma once
 
+#include "base/system.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

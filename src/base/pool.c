@@ -1,7 +1,6 @@
 #include "base/pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 enum {
     MOST_JOBS = 256,
@@ -35,13 +34,8 @@ struct Pool {
     Seat seats[]; // the first is the caller's
 };
 
-static unsigned core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
-}
-
 Pool *pool_new(unsigned jobs) {
-    jobs = jobs ? jobs : core_count();
+    jobs = jobs ? jobs : system_core_count();
     jobs = jobs > MOST_JOBS ? MOST_JOBS : jobs;
     Pool *pool = calloc(1, sizeof *pool + jobs * sizeof(Seat));
     if (!pool) {

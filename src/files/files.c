@@ -83,7 +83,7 @@ static Files *files_new(Pool *pool, const char *root, Files *other, Diagnostics 
     Arena *arena = pool_worker(pool)->arena;
     Files *files = NEW(arena, Files);
     *files = (Files){.pool = pool, .root = text_copy(arena, text_of(root)), .other = other};
-    files->folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    files->folder = system_open_folder(root);
     if (files->folder < 0) {
         diagnose(arena, diagnostics, SEVERITY_ERROR, "unreadable", (Span){0}, "cannot open %s: %s",
                  root, strerror(errno));

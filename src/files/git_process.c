@@ -3,7 +3,6 @@
 #include "base/vector.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -75,8 +74,7 @@ GitProcess *git_start(const char *folder, const char *const *arguments) {
     for (int i = 0; i < 3; i++) {
         // Unlike a pipe, a socket pair can be written to without the risk of SIGPIPE.
         int ends[2] = {-1, -1};
-        if ((i ? pipe2(ends, O_CLOEXEC)
-               : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) != 0) {
+        if (!(i ? system_pipe(ends) : system_socket_pair(ends))) {
             git->start_error = errno;
         }
         git->streams[i] = ends[0];

@@ -114,7 +114,6 @@ static void add_variable(Search *search, Text name) {
 }
 
 static void add_environment(Search *search, const Term *name) {
-    extern char **environ;
     Arena *arena = search->context->render.arena;
     search->reach.reads_environment = true;
     for (char **setting = environ; *setting; setting++) {

@@ -90,7 +90,6 @@ Object environment_variable(Call *call) {
 }
 
 bool text_holds_secret(Text text) {
-    extern char **environ;
     for (char **setting = environ; *setting; setting++) {
         const char *value =
             text_starts_with(text_of(*setting), SECRET_PREFIX) ? strchr(*setting, '=') : NULL;
