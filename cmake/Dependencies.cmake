@@ -1,8 +1,9 @@
 # The libraries that lineage links. Archives are preferred to shared objects: the program then
 # starts faster and needs nothing but libc where it is installed.
 find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
 add_library(lineage_dependencies INTERFACE)
-target_link_libraries(lineage_dependencies INTERFACE Threads::Threads m)
+target_link_libraries(lineage_dependencies INTERFACE Threads::Threads Iconv::Iconv m)
 
 function(lineage_require name header package)
   find_path(${name}_INCLUDE ${header})

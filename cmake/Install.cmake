@@ -38,7 +38,7 @@ foreach(library yaml yajl utf8proc pcre2-8 md)
   find_library(${library}_SHARED_LIBRARY ${library} REQUIRED)
   target_link_libraries(lineage_shared PRIVATE ${${library}_SHARED_LIBRARY})
 endforeach()
-target_link_libraries(lineage_shared PRIVATE Threads::Threads m)
+target_link_libraries(lineage_shared PRIVATE Threads::Threads Iconv::Iconv m)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/lineage.h)
 file(STRINGS include/lineage.h declarations REGEX "^[A-Za-z].*lineage_[a-z_]+\\(")

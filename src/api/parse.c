@@ -45,15 +45,14 @@ static const Source *read_source(Arena *arena, ParsedFile *file) {
     if (descriptor >= 0 && !is_standard_input(file)) {
         close(descriptor);
     }
-    const Source *source = NULL;
-    if (error) {
-        char words[128];
+    Text text = decode_text(arena, buffer_text(&bytes));
+    const char *problem = error ? strerror(error) : decode_problem(text);
+    if (problem) {
         diagnose(arena, &file->diagnostics, SEVERITY_ERROR, "unreadable", (Span){0},
-                 "cannot read %s: %s", file->path, strerror_r(error, words, sizeof words))
+                 "cannot read %s: %s", file->path, problem)
             ->hint = error == EISDIR ? "name its files, or use `lineage check` on a project" : NULL;
-    } else {
-        source = source_new(arena, file->path, decode_text(arena, buffer_text(&bytes)));
     }
+    const Source *source = problem ? NULL : source_new(arena, file->path, text);
     buffer_free(&bytes);
     return source;
 }

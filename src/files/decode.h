@@ -9,9 +9,13 @@
 // What a NUL byte becomes: a character that SQL allows only in strings and comments.
 #define DECODED_NUL "\x7F" DECODE_MARK
 
-// Reads UTF-8, UTF-16 or UTF-32, and takes a byte that fits none as Windows-1252. The result is
-// NUL-ended, has no other NUL and no byte-order mark, and is allocated in `arena`.
+// Reads UTF-8, or UTF-16 with its byte-order mark. A stray byte is kept, as the character of its
+// number and DECODE_MARK. The result is NUL-ended, has no other NUL and no byte-order mark, and is
+// allocated in `arena`.
 Text decode_text(Arena *arena, Text bytes);
 
-// Whether the bytes start with a byte-order mark or are otherwise seen to be UTF-16.
+// Why the result is no text at all, as with UTF-32, or NULL.
+const char *decode_problem(Text decoded);
+
+// Whether the bytes start with a byte-order mark.
 bool decode_is_needed(Text bytes);

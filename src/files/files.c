@@ -296,9 +296,11 @@ static void read_file(Worker *worker, const Files *files, File *file) {
     const File *counterpart = read_counterpart(files, file);
     if (counterpart && hash_equal(counterpart->digest, file->digest)) {
         adopt_twin(file, counterpart);
-    } else {
-        file->source = source_new(worker->arena, file->path, decode_text(worker->arena, bytes));
+        return;
     }
+    Text text = decode_text(worker->arena, bytes);
+    file->error = decode_problem(text);
+    file->source = file->error ? NULL : source_new(worker->arena, file->path, text);
 }
 
 static void read_task(Worker *worker, void *context, size_t index) {

@@ -1,7 +1,9 @@
 // A plan's whole script, and the script that undoes it.
 #include "plan/script.h"
+#include "files/decode.h"
 #include "lineage/analysis.h"
 #include "plan/planner.h"
+#include "project/plain/cursor.h"
 
 void script_write_head(Script *script, const char *title, bool with_routines) {
     const Engine *engine = script->engine;
@@ -308,6 +310,24 @@ static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
     return script_close(script);
 }
 
+// What such a byte stands for is not known, so the script would store other text than was meant.
+static void refuse_stray_bytes(Script *script, Text sql) {
+    if (!sql.length || !memmem(sql.data, sql.length, DECODE_MARK, strlen(DECODE_MARK))) {
+        return;
+    }
+    Worker *worker = script->worker;
+    Span whole = {source_new(worker->arena, "", sql), 0, (uint32_t)sql.length};
+    for (Cursor at = cursor_over(worker, script->project->dialect, whole); !cursor_done(&at);
+         cursor_next(&at)) {
+        Text word = cursor_text(&at);
+        if (memmem(word.data, word.length, DECODE_MARK, strlen(DECODE_MARK))) {
+            script_refuse(script, text_format(worker->arena, "%.*s is not UTF-8", TEXT_ARGS(word)),
+                          "save its file as UTF-8");
+            return;
+        }
+    }
+}
+
 void plan_write_scripts(Pool *pool, Plan *plan) {
     Worker *worker = pool_worker(pool);
     const char *kept = plan->options.keep_old ? kept_suffix(worker->arena, plan) : NULL;
@@ -320,12 +340,14 @@ void plan_write_scripts(Pool *pool, Plan *plan) {
     script.now = plan->now;
     script.other = plan->before;
     Text rollout = write_rollout(&script, plan, kept);
+    refuse_stray_bytes(&script, rollout);
     if (kept && rollout.length &&
         script_open(&script, worker, plan->before, &plan->script_refusals)) {
         script.now = plan->now;
         script.other = plan->after;
         script.undoes = true;
         plan->rollback = write_rollback(&script, plan, kept);
+        refuse_stray_bytes(&script, plan->rollback);
     }
     plan->script = plan->script_refusals.count ? text_of("") : rollout;
 }

@@ -11,7 +11,6 @@ SAVED = {
     "byte-order mark": lambda sql: sql.encode("utf-8-sig"),
     "UTF-16": lambda sql: sql.encode("utf-16"),
     "UTF-16, big-endian": lambda sql: ("\ufeff" + sql).encode("utf-16-be"),
-    "UTF-16 without a mark": lambda sql: sql.encode("utf-16-le"),
     "Windows-1252": lambda sql: sql.encode("cp1252"),
     "CRLF": lambda sql: sql.replace("\n", "\r\n").encode(),
     "CR": lambda sql: sql.replace("\n", "\r").encode(),
@@ -50,6 +49,14 @@ def test_different_bytes_in_a_literal_are_a_change(lineage, write_project, other
     assert rebuilt(lineage, old, new) == {"t"}
 
 
+def test_a_script_stores_no_text_of_unknown_encoding(lineage, write_project):
+    old = write_project({"t.sql": "SELECT 'tea' AS a"}, "old")
+    comment = write_project({"t.sql": b"SELECT /* caf\xe9 */ 'coffee' AS a"}, "comment")
+    assert "coffee" in lineage("plan", old, comment, "--format=sql").stdout
+    literal = write_project({"t.sql": b"SELECT 'caf\xe9' AS a"}, "literal")
+    assert "is not UTF-8" in lineage("plan", old, literal, "--format=sql", status=1).stderr
+
+
 def test_a_nul_byte_is_named(lineage, write_project):
     done = lineage("check", write_project({"t.sql": b"SELECT 1 AS a -- \0\n, 2 AS b"}), status=None)
     assert "NUL byte" in done.stdout + done.stderr
@@ -67,6 +74,9 @@ def make_huge(path):
         (lambda path: path.symlink_to(path.name), "form a loop"),
         (lambda path: path.symlink_to("."), "form a loop"),
         (os.mkfifo, "not a regular file"),
+        (lambda path: path.write_text("SELECT 1", "utf-16-le"), "save it as UTF-8"),
+        (lambda path: path.write_text("SELECT 1", "utf-32"), "save it as UTF-8"),
+        (lambda path: path.write_bytes("SELECT 1".encode("utf-16")[:-1]), "save it as UTF-8"),
         (make_huge, "larger than the limit of 256 MiB"),
     ],
 )

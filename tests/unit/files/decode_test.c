@@ -17,17 +17,11 @@ Test(decode, marks_are_dropped) {
     expect_decoded(BYTES("\xEF\xBB\xBFx é"), "x é");
     expect_decoded(BYTES("\xFF\xFEx\0\xE9\0\x3D\xD8\x00\xDE"), "xé😀");
     expect_decoded(BYTES("\xFE\xFF\0x\0\xE9"), "xé");
-    expect_decoded(BYTES("\xFF\xFE\0\0x\0\0\0"), "x");
     expect_decoded(BYTES("\xFF\xFE"), "");
 }
 
-Test(decode, utf16_needs_no_mark) {
-    expect_decoded(BYTES("x\0y\0"), "xy");
-    expect_decoded(BYTES("\0x\0y"), "xy");
-}
-
 Test(decode, stray_bytes_stay_readable) {
-    expect_decoded(BYTES("caf\xE9 \x80"), "café" DECODE_MARK " €" DECODE_MARK);
+    expect_decoded(BYTES("caf\xE9 \x80"), "café" DECODE_MARK " \xC2\x80" DECODE_MARK);
     expect_decoded(BYTES("xyz\0w"), "xyz" DECODED_NUL "w");
 }
 
