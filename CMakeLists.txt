@@ -39,13 +39,14 @@ include(cmake/Dependencies.cmake)
 include(cmake/Grammar.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Routines.cmake)
+include(cmake/Renderer.cmake)
 
 file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS src/*.c grammar/*.c)
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER CORE_SOURCES EXCLUDE REGEX "/src/cli/[^/]*$")
 
 add_library(lineage_core STATIC ${CORE_SOURCES} ${GRAMMAR_SOURCES} ${PAGE_SOURCE}
-                                ${ROUTINES_SOURCE})
+                                ${ROUTINES_SOURCE} ${RENDERER_SOURCE})
 target_include_directories(lineage_core PUBLIC include src . ${CMAKE_BINARY_DIR}/generated)
 target_link_libraries(lineage_core PUBLIC lineage_dependencies)
 

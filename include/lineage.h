@@ -44,6 +44,8 @@ void lineage_options_free(LineageOptions *options);
 //     gateway     the SQLMesh gateway whose settings apply
 //     target      the dbt target whose branches apply; by default all do
 //     var         NAME=VALUE, a project variable; each call adds one
+//     exact       a switch: the project's own SQLMesh renders it, which runs its code
+//     no-exact    a switch: no code is run, whatever lineage.yaml says
 //     jobs        the number of threads; the default, 0, is one for each core
 //     downstream  a switch: explain follows what a column feeds, not where it comes from
 //     depth       the number of hops after which explain stops; the default, 0, is no limit

@@ -17,6 +17,11 @@ inputs:
   arguments:
     description: Further flags for lineage diff, such as --dialect postgres.
     default: ""
+  exact:
+    description: >-
+      Whether SQLMesh renders both sides, which runs the project's code. By default, as the base
+      branch's lineage.yaml says.
+    default: ""
   comment:
     description: Whether to keep a comment on the pull request.
     default: "true"
@@ -68,6 +73,7 @@ runs:
         INPUT_OLD: ${{ inputs.old }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_EXACT: ${{ inputs.exact }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}

@@ -21,6 +21,9 @@ from typing import Any
 PAGE_SIZE = 100
 TROUBLE = 2
 NO_VERDICT = "### lineage: no verdict\n\nThe comparison failed. The job's log says why.\n"
+# In these, whoever wrote the code could as well have written the workflow. The others, such as
+# pull_request_target, may hold secrets while a stranger's code is checked out.
+EVENTS_THAT_MAY_RUN_CODE = ("pull_request", "push", "merge_group", "workflow_dispatch", "schedule")
 
 
 class Trouble(Exception):
@@ -130,6 +133,18 @@ def find_base(checkout: Checkout, event: dict[str, Any]) -> str:
 # ---- The diff
 
 
+def exact_flags() -> list[str]:
+    wish = setting("EXACT").lower()
+    if wish not in ("", "true", "false"):
+        raise Trouble("the input `exact` is neither true nor false")
+    event = os.environ.get("GITHUB_EVENT_NAME")
+    if event not in EVENTS_THAT_MAY_RUN_CODE:
+        if wish == "true":
+            annotate("notice", f"`exact` is ignored: on {event}, no code of the project is run")
+        return ["--no-exact"]
+    return {"": [], "true": ["--exact"], "false": ["--no-exact"]}[wish]
+
+
 def diff_command(event: dict[str, Any]) -> list[str]:
     program = setting("PROGRAM") or str(Path(__file__).resolve().parents[2] / "build" / "lineage")
     roots = [line.strip() for line in setting("PROJECT").splitlines() if line.strip()] or ["."]
@@ -137,7 +152,7 @@ def diff_command(event: dict[str, Any]) -> list[str]:
         command = [program, "diff", *shlex.split(setting("ARGUMENTS"))]
     except ValueError as error:
         raise Trouble(f"cannot read the input `arguments`: {error}") from error
-    command += [f"--project={root}" for root in roots]
+    command += [f"--project={root}" for root in roots] + exact_flags()
     if setting("FAIL_ON"):
         command.append(f"--fail-on={setting('FAIL_ON').replace(' ', '')}")
     if setting("OLD"):

@@ -13,6 +13,7 @@ struct LineageOptions {
     const Dialect *dialect;
     const char *dialect_name, *gateway, *target, *dataset_namespace;
     Strings variables;
+    bool exact, no_exact;
     const char *not_before;
     Method method;
     PlanOptions plan;

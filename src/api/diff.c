@@ -11,12 +11,11 @@ static LineageResult *compare(LineageResult *result, const Project *before, cons
 }
 
 static LineageResult *load_and_compare(LineageResult *result, ProjectPlace old_place,
-                                       ProjectPlace new_place, const LineageOptions *options) {
+                                       ProjectPlace new_place, const LoadOptions *options) {
     Project *before = NULL;
     Project *after = NULL;
-    bool loaded =
-        project_load_pair(result->pool, old_place, new_place, result_load_options(result, options),
-                          &before, &after, &result->report.diagnostics);
+    bool loaded = project_load_pair(result->pool, old_place, new_place, options, &before, &after,
+                                    &result->report.diagnostics);
     return loaded ? compare(result, before, after) : result;
 }
 
@@ -24,7 +23,8 @@ LineageResult *lineage_diff(const char *const *old_project, const char *const *n
                             const LineageOptions *options) {
     LineageResult *result = result_new("diff", options);
     return load_and_compare(result, result_place(result, old_project),
-                            result_place(result, new_project), options);
+                            result_place(result, new_project),
+                            result_load_options(result, options));
 }
 
 LineageResult *lineage_diff_git(const char *const *project, const char *base,
@@ -32,9 +32,11 @@ LineageResult *lineage_diff_git(const char *const *project, const char *base,
     LineageResult *result = result_new("diff", options);
     ProjectPlace new_place = result_place(result, project);
     ProjectPlace old_place = new_place;
-    old_place.revision = git_merge_base(result->report.worker, new_place.paths[0],
-                                        result_string(result, base), &result->report.diagnostics);
-    return old_place.revision ? load_and_compare(result, old_place, new_place, options) : result;
+    LoadOptions load = *result_load_options(result, options);
+    old_place.revision =
+        git_merge_base(result->report.worker, new_place.paths[0], result_string(result, base),
+                       &load.base_tip, &result->report.diagnostics);
+    return old_place.revision ? load_and_compare(result, old_place, new_place, &load) : result;
 }
 
 LineageResult *lineage_diff_sql(const char *old_sql, const char *new_sql,

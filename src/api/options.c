@@ -119,6 +119,8 @@ static const Option table[] = {
     {"gateway", set_string, offsetof(LineageOptions, gateway)},
     {"target", set_string, offsetof(LineageOptions, target)},
     {"var", add_binding, offsetof(LineageOptions, variables)},
+    {"exact", set_switch, offsetof(LineageOptions, exact)},
+    {"no-exact", set_switch, offsetof(LineageOptions, no_exact)},
     {"jobs", set_number, offsetof(LineageOptions, jobs)},
     {"downstream", set_switch, offsetof(LineageOptions, downstream)},
     {"depth", set_number, offsetof(LineageOptions, depth)},

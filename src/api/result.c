@@ -49,7 +49,9 @@ const LoadOptions *result_load_options(LineageResult *result, const LineageOptio
                         .target = result_string(result, options->target),
                         .describe = analysis_find_columns,
                         .variables = variables.items,
-                        .variable_count = variables.count};
+                        .variable_count = variables.count,
+                        .exact = options->exact,
+                        .no_exact = options->no_exact};
     return arena_copy(arena, &load, sizeof load);
 }
 

@@ -18,6 +18,8 @@ const Flag project_flags[] = {
     {"target", 0, "NAME", "the dbt target whose branches apply; by default all do", true},
     {"gateway", 0, "NAME", "the SQLMesh gateway whose settings apply", true},
     {"var", 0, "NAME=VALUE", "set a project variable; may be repeated", true},
+    {"exact", 0, NULL, "let SQLMesh render the project, which runs its code", true},
+    {"no-exact", 0, NULL, "run none of its code, whatever lineage.yaml says", true},
     {0},
 };
 

@@ -22,7 +22,7 @@ typedef struct {
     Text bytes;
 } Object;
 
-static GitProcess *reader_of(Repository *repository) {
+static Process *reader_of(Repository *repository) {
     repository = repository->lender ? repository->lender : repository;
     if (!repository->reader) {
         repository->reader =
@@ -32,8 +32,8 @@ static GitProcess *reader_of(Repository *repository) {
 }
 
 static void request(Repository *repository, const char *name) {
-    git_send(reader_of(repository), text_of(name));
-    git_send(reader_of(repository), text_of("\n"));
+    process_send(reader_of(repository), text_of(name));
+    process_send(reader_of(repository), text_of("\n"));
 }
 
 static Object unreadable(const char *error) {
@@ -60,7 +60,7 @@ static Object object_of(Arena *arena, Text line) {
 
 static Object receive(Arena *arena, Repository *repository, size_t limit) {
     Text line;
-    if (!git_read_until(reader_of(repository), '\n', &line) || !strchr(line.data, ' ')) {
+    if (!process_read_until(reader_of(repository), '\n', &line) || !strchr(line.data, ' ')) {
         return unreadable("git cat-file gave no answer");
     }
     if (text_ends_with(line, " missing")) {
@@ -69,7 +69,7 @@ static Object receive(Arena *arena, Repository *repository, size_t limit) {
     Object object = object_of(arena, line);
     size_t size = strtoull(strrchr(line.data, ' '), NULL, 10);
     char *data = size <= limit ? arena_take(arena, size + 1) : NULL;
-    if (!git_read(reader_of(repository), data, size + 1)) {
+    if (!process_read(reader_of(repository), data, size + 1)) {
         return unreadable("git cat-file stopped halfway");
     }
     if (!data) {
@@ -144,7 +144,7 @@ Revision *revision_open_kin(Revision *kin, const char *up, const char *commit) {
 void revision_close(Revision *revision) {
     for (Repository *each = revision ? &revision->repository : NULL; each; each = each->next) {
         if (each->reader) {
-            git_finish(each->reader, revision->arena);
+            process_finish(each->reader, revision->arena);
         }
     }
 }
@@ -164,8 +164,8 @@ static uint64_t content_key(const char *path, Text id) {
 // follows if it was modified. Other tags mean that git does not watch the file.
 static void compare_with_working_tree(const Files *files) {
     Revision *revision = files->revision;
-    GitProcess *git = git_start(files->root, GIT_ARGUMENTS("ls-files", "-z", "-v", "-s", "-m"));
-    for (Text record; git_read_until(git, '\0', &record);) {
+    Process *git = git_start(files->root, GIT_ARGUMENTS("ls-files", "-z", "-v", "-s", "-m"));
+    for (Text record; process_read_until(git, '\0', &record);) {
         const char *tab = strchr(record.data, '\t');
         size_t id_start = strlen("H 100644 ");
         if (tab && tab > record.data + id_start) {
@@ -180,7 +180,7 @@ static void compare_with_working_tree(const Files *files) {
             }
         }
     }
-    if (git_finish(git, revision->arena)) {
+    if (process_finish(git, revision->arena)) {
         revision->checked_out = (Map){0};
     }
     revision->compared = true;
@@ -213,13 +213,12 @@ static bool is_within(const Map *set, const char *path) {
 static void add_ignored_files(Files *files) {
     Arena *arena = revision_of(files)->arena;
     Map ignored = {0};
-    GitProcess *git =
-        git_start(files->root, GIT_ARGUMENTS("ls-files", "-z", "--others", "--ignored",
-                                             "--exclude-standard", "--directory"));
-    for (Text record; git_read_until(git, '\0', &record);) {
+    Process *git = git_start(files->root, GIT_ARGUMENTS("ls-files", "-z", "--others", "--ignored",
+                                                        "--exclude-standard", "--directory"));
+    for (Text record; process_read_until(git, '\0', &record);) {
         *map_slot(arena, &ignored, text_key(record)) = files;
     }
-    if (git_finish(git, arena) || !ignored.count) {
+    if (process_finish(git, arena) || !ignored.count) {
         return;
     }
     Map committed = {0};
@@ -389,9 +388,8 @@ static bool list_tree(Files *files, const Tree *tree, Diagnostics *diagnostics) 
     Arena *arena = revision_of(files)->arena;
     VECTOR(char *) records = {0};
     Map environments = {0};
-    GitProcess *git =
-        git_start(tree->repository->top, GIT_ARGUMENTS("ls-tree", "-r", "-z", tree->id));
-    for (Text record; git_read_until(git, '\0', &record) && strchr(record.data, '\t');) {
+    Process *git = git_start(tree->repository->top, GIT_ARGUMENTS("ls-tree", "-r", "-z", tree->id));
+    for (Text record; process_read_until(git, '\0', &record) && strchr(record.data, '\t');) {
         PUSH(arena, records, text_copy(arena, record));
         if (text_ends_with(record, "/" ENVIRONMENT_MARK)) {
             const char *path = strchr(record.data, '\t') + 1;
@@ -399,7 +397,7 @@ static bool list_tree(Files *files, const Tree *tree, Diagnostics *diagnostics) 
             *map_slot(arena, &environments, text_key(folder)) = files;
         }
     }
-    const char *complaint = git_finish(git, arena);
+    const char *complaint = process_finish(git, arena);
     if (complaint) {
         return fail(files, diagnostics, tree->path, complaint);
     }
@@ -443,10 +441,10 @@ static void list_ignored_under(Files *files, const char *path) {
     if (!faces_working_tree(files) || faccessat(files->folder, *path ? path : ".", F_OK, 0) != 0) {
         return;
     }
-    GitProcess *git = git_start(
+    Process *git = git_start(
         files->root, GIT_ARGUMENTS("--literal-pathspecs", "ls-files", "-z", "--others", "--ignored",
                                    "--exclude-standard", "--", *path ? path : "."));
-    for (Text record; git_read_until(git, '\0', &record);) {
+    for (Text record; process_read_until(git, '\0', &record);) {
         const char *found = text_copy(arena, record);
         Entry *entry = disk_find(files, found, found);
         if (entry) {
@@ -454,7 +452,7 @@ static void list_ignored_under(Files *files, const char *path) {
             PUSH(arena, files->list, &entry->file);
         }
     }
-    git_finish(git, arena);
+    process_finish(git, arena);
 }
 
 Entry *revision_find(Files *files, const char *path) {

@@ -1,14 +1,14 @@
 // What reading a commit and completing a working tree have in common.
 #pragma once
 
-#include "files/git_process.h"
 #include "files/internal.h"
+#include "files/process.h"
 
 // The project's repository, or a submodule of it.
 struct Repository {
     const char *top;    // its working tree, as an absolute path
     const char *commit; // an id
-    GitProcess *reader; // started when first needed
+    Process *reader;    // started when first needed
     Repository *lender; // whose reader serves it, or NULL
     Repository *next;
 };

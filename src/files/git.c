@@ -2,7 +2,7 @@
 #include "files/git.h"
 
 #include "files/files.h"
-#include "files/git_process.h"
+#include "files/process.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -127,7 +127,7 @@ static const char *fail_to_meet(const Search *search, const char *branch) {
                                 : "name another branch with --base");
 }
 
-const char *git_merge_base(Worker *worker, const char *path, const char *base,
+const char *git_merge_base(Worker *worker, const char *path, const char *base, const char **tip,
                            Diagnostics *diagnostics) {
     Arena *arena = worker->arena;
     struct stat status;
@@ -149,11 +149,11 @@ const char *git_merge_base(Worker *worker, const char *path, const char *base,
                            : "this repository has no main branch to compare with",
             text_format(arena, "name the branch with --base, or %s", fetch_hint(&search, "main")));
     }
-    const char *tip = base ? named_commit(&search, base) : branch;
-    if (!tip) {
+    *tip = base ? named_commit(&search, base) : branch;
+    if (!*tip) {
         return NULL;
     }
-    const char *commit = ask(&search, GIT_ARGUMENTS("merge-base", "HEAD", tip));
+    const char *commit = ask(&search, GIT_ARGUMENTS("merge-base", "HEAD", *tip));
     return commit ? commit : fail_to_meet(&search, branch);
 }
 
@@ -185,15 +185,15 @@ const char *git_path_from_top(Arena *arena, const char *path) {
 
 const char *git_sole_folder_with(Arena *arena, const char *folder, const char *name) {
     const char *pattern = text_format(arena, ":(glob)**/%s", name);
-    GitProcess *git = git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--", pattern));
+    Process *git = git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--", pattern));
     VECTOR(const char *) all = {0};
     const char *shortest = NULL;
-    for (Text path; git_read_until(git, '\0', &path);) {
+    for (Text path; process_read_until(git, '\0', &path);) {
         const char *own = text_copy(arena, (Text){path.data, path.length - strlen(name)});
         shortest = !shortest || strlen(own) < strlen(shortest) ? own : shortest;
         PUSH(arena, all, own);
     }
-    git_finish(git, arena);
+    process_finish(git, arena);
     EACH (const char *, other, all) {
         if (!text_starts_with(text_of(*other), shortest)) {
             return NULL;
@@ -216,17 +216,17 @@ bool git_history(Arena *arena, const char *folder, const char *const *paths, siz
         PUSH(arena, arguments, i < COUNT_OF(opening) ? opening[i] : paths[i - COUNT_OF(opening)]);
     }
     PUSH(arena, arguments, NULL);
-    GitProcess *git = git_start(folder, arguments.items);
-    for (Text line; git_read_until(git, '\n', &line);) {
+    Process *git = git_start(folder, arguments.items);
+    for (Text line; process_read_until(git, '\n', &line);) {
         Commit commit = {text_copy(arena, text_of(without_prefix(line.data, "commit "))), "", ""};
-        if (git_read_until(git, '\n', &line)) {
+        if (process_read_until(git, '\n', &line)) {
             size_t length = strcspn(line.data, " ");
             commit.date = text_copy(arena, (Text){line.data, length});
             commit.subject = text_copy(arena, text_trim(text_of(line.data + length)));
         }
         PUSH(arena, *commits, commit);
     }
-    const char *complaint = git_finish(git, arena);
+    const char *complaint = process_finish(git, arena);
     if (complaint) {
         diagnose(arena, diagnostics, SEVERITY_ERROR, "git", (Span){0},
                  "cannot read the history of %s: %s", folder, complaint);
@@ -241,15 +241,15 @@ bool git_is_shallow(Arena *arena, const char *folder) {
 }
 
 Text git_scripts_outside(Arena *arena, const char *folder) {
-    GitProcess *git =
+    Process *git =
         git_start(folder, GIT_ARGUMENTS("ls-files", "-z", "--cached", "--others",
                                         "--exclude-standard", "--", ":(top,icase)*.sql"));
     Buffer paths = {0};
-    for (Text path; git_read_until(git, '\0', &path);) {
+    for (Text path; process_read_until(git, '\0', &path);) {
         if (text_starts_with(path, "../")) {
             buffer_add(&paths, (Text){path.data, path.length + 1});
         }
     }
-    git_finish(git, arena);
+    process_finish(git, arena);
     return buffer_finish(&paths, arena);
 }

@@ -36,6 +36,7 @@ bool git_history(Arena *arena, const char *folder, const char *const *paths, siz
 bool git_is_shallow(Arena *arena, const char *folder);
 
 // The commit where the work in the repository around `path` left `base`, or the main branch if
-// `base` is NULL. Returns NULL with an error that says what to do.
-const char *git_merge_base(Worker *worker, const char *path, const char *base,
+// `base` is NULL. `tip` gets a name of where that branch is now. Returns NULL with an error that
+// says what to do.
+const char *git_merge_base(Worker *worker, const char *path, const char *base, const char **tip,
                            Diagnostics *diagnostics);

@@ -41,8 +41,8 @@ static const char *path_from_root(Arena *arena, const char *prefix, const char *
 static void find_lacks(Files *files, Revision *index, Repository *repository, const char *folder) {
     Arena *arena = index->arena;
     VECTOR(Lack) marked = {0};
-    GitProcess *git = git_start(repository->top, GIT_ARGUMENTS("ls-files", "-z", "-t", "-s"));
-    for (Text record; git_read_until(git, '\0', &record) && strchr(record.data, '\t');) {
+    Process *git = git_start(repository->top, GIT_ARGUMENTS("ls-files", "-z", "-t", "-s"));
+    for (Text record; process_read_until(git, '\0', &record) && strchr(record.data, '\t');) {
         const char *mode = record.data + strlen("S ");
         if (*record.data == 'S' || text_starts_with(text_of(mode), "160")) {
             const char *id = mode + strlen("100644 ");
@@ -54,7 +54,7 @@ static void find_lacks(Files *files, Revision *index, Repository *repository, co
                         inner_path});
         }
     }
-    git_finish(git, arena);
+    process_finish(git, arena);
     EACH (const Lack, lack, marked) {
         const char *top = path_join(arena, repository->top, lack->inner_path);
         bool submodule = strcmp(lack->mode, "160") == 0;

@@ -3,7 +3,7 @@
 #include "files/decode.h"
 #include "files/git.h"
 #include "project/effects/effects.h"
-#include "project/load_side.h"
+#include "project/load_exact.h"
 #include "project/plain/plain.h"
 #include "project/snapshot/snapshot.h"
 #include "project/sqlmesh/sqlmesh.h"
@@ -204,12 +204,11 @@ static Loading start_loading(const LoadOptions *options) {
 
 Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options,
                       Diagnostics *diagnostics) {
-    Loading loading = start_loading(options);
     Side side = {.pool = pool, .place = place, .diagnostics = diagnostics};
     Project *project = NULL;
     if (side_open(&side, NULL) && side_recognise(&side, NULL)) {
         if (side.content) {
-            project = load_side(&loading, &side);
+            project = side_load_after(&side, options, NULL, NULL, NULL);
         } else {
             report_nothing(&side, SEVERITY_ERROR);
         }
@@ -226,7 +225,8 @@ Project *side_load_after(Side *side, const LoadOptions *options, const Dialect *
     if (earlier && earlier->content != side->content) {
         forget_memos(earlier);
     }
-    return load_side(&loading, side);
+    Project *project = load_side(&loading, side);
+    return project && load_exactly(side, &project, 1, loading.options) ? project : NULL;
 }
 
 static bool recognise_pair(Side *old_side, Side *new_side, Side *first, Side *second) {
@@ -305,6 +305,9 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
         load_sides(&loading, sides, first, projects);
     }
     if (old_place.revision && projects[1] && !is_whole(&sides[1], projects[1])) {
+        projects[1] = NULL;
+    }
+    if (projects[0] && projects[1] && !load_exactly(sides, projects, 2, loading.options)) {
         projects[1] = NULL;
     }
     side_close(&sides[second]);

@@ -17,6 +17,9 @@ typedef struct {
     ColumnFinder *describe;       // or NULL, to leave them unknown
     const char *const *variables; // each --var, as NAME=VALUE
     size_t variable_count;
+    bool exact;           // --exact
+    bool no_exact;        // --no-exact, which prevails
+    const char *base_tip; // where the branch that a git diff compares with is now, or NULL
 } LoadOptions;
 
 // A project on disk, or as a git revision has it.

@@ -39,6 +39,7 @@ typedef struct {
     Diagnostics diagnostics;
     VECTOR(LooseStatement) loose; // for effects_apply; a snapshot keeps only what follows from them
     bool effects_applied;
+    bool rendered;    // by SQLMesh itself
     const void *memo; // what its loader made on the way, for loading another version of it
 
     // Set by project_finish.

@@ -86,6 +86,13 @@ static void read_schema(const Reader *reader, const Yaml *value) {
     reader->settings->default_schema = read_name(reader, value);
 }
 
+static void read_exact(const Reader *reader, const Yaml *value) {
+    reader->settings->exact = text_is(value->text, "true");
+    if (!reader->settings->exact && !text_is(value->text, "false")) {
+        fail(reader, value, "expected true or false", NULL);
+    }
+}
+
 static void read_pattern(const Reader *reader, const Yaml *value) {
     if (!value->text.length) {
         fail(reader, value, "expected a pattern, such as scratch/ or \"*.tmp.sql\"", NULL);
@@ -142,6 +149,7 @@ static const struct {
     {"default_schema", read_schema},
     {"ignore", read_ignore},
     {"functions", read_functions},
+    {"exact", read_exact},
 };
 
 static void read_entry(const Reader *reader, const YamlItem *item) {

@@ -94,6 +94,7 @@ void report_diff_json(const Report *report, Buffer *out) {
     document_number(&document, "broken", diff->broken);
     document_number(&document, "broken_tests", diff->failures.count);
     document_number(&document, "opaque", diff->opaque);
+    document_number(&document, "opaque_cost", verdict_opaque_cost(report->worker->arena, diff));
     document_number(&document, "removed", diff->removed);
     document_number(&document, "untouched", diff->untouched);
     document_end_object(&document);

@@ -204,6 +204,10 @@ void report_diff_text(const Report *report, Buffer *out) {
     verdict_headline(page.diff, &headline);
     pen_line(&page.pen, INK_BOLD, "%s", headline.data);
     buffer_free(&headline);
+    const char *advice = verdict_opaque_advice(page.arena, page.diff);
+    if (advice) {
+        pen_line(&page.pen, INK_YELLOW, "%s", advice);
+    }
 
     Changes sections[SECTION_COUNT] = {0};
     Changes warned = {0};

@@ -92,6 +92,10 @@ void report_diff_github(const Report *report, Buffer *out) {
 
     Buffer headline = {0};
     verdict_headline(report->diff, &headline);
+    const char *advice = verdict_opaque_advice(report->worker->arena, report->diff);
+    if (advice) {
+        buffer_format(&headline, "\n%s", advice);
+    }
     annotate(report, out, SEVERITY_NOTE, (Span){0}, "lineage", headline.data);
     buffer_free(&headline);
     for (Section section = SECTION_SOURCES; section <= SECTION_REMOVED; section++) {

@@ -316,6 +316,10 @@ void report_diff_markdown(const Report *report, Buffer *out) {
     buffer_add_string(out, "### lineage: ");
     verdict_headline(report->diff, out);
     buffer_add_char(out, '\n');
+    const char *advice = verdict_opaque_advice(page.arena, report->diff);
+    if (advice) {
+        buffer_format(out, "\n%s\n", advice);
+    }
     write_part(&page, &broken, changes_in(&page, SECTION_BROKEN, SECTION_BROKEN));
     write_part(&page, &failures, broken_tests(&page));
     write_part(&page, &errors, other_diagnostics(&page, SEVERITY_ERROR));

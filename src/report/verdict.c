@@ -76,6 +76,45 @@ void verdict_headline(const Diff *diff, Buffer *out) {
     buffer_add_string(out, opened ? ")" : "");
 }
 
+static bool is_owed_to_opacity(const ModelChange *change, const Map *owed) {
+    if (!change->rebuild || !change->before || change->status == STATUS_BROKEN ||
+        change->below_broken) {
+        return false;
+    }
+    if (change->after->status != STATUS_RESOLVED || change->before->status != STATUS_RESOLVED) {
+        return change->change != CHANGE_DIRECT || text_equal(span_text(change->before->model->at),
+                                                             span_text(change->after->model->at));
+    }
+    bool found = false;
+    EACH (const ModelChange *const, parent, change->parents) {
+        bool is_owed = map_get(owed, map_key(*parent));
+        if (!is_owed && ((*parent)->rebuild || (*parent)->source)) {
+            return false;
+        }
+        found |= is_owed;
+    }
+    return found && change->change != CHANGE_DIRECT;
+}
+
+uint32_t verdict_opaque_cost(Arena *arena, const Diff *diff) {
+    Map owed = {0};
+    EACH (const ModelChange *const, change, diff->models) {
+        if (is_owed_to_opacity(*change, &owed)) {
+            *map_slot(arena, &owed, map_key(*change)) = arena;
+        }
+    }
+    return owed.count;
+}
+
+const char *verdict_opaque_advice(Arena *arena, const Diff *diff) {
+    uint32_t cost = verdict_opaque_cost(arena, diff);
+    bool can_render = diff->after->kind == PROJECT_SQLMESH && !diff->after->rendered;
+    return cost ? text_format(arena, "Opaque models cost up to %u of these rebuilds. %s", cost,
+                              can_render ? "Let SQLMesh render both sides with `--exact`."
+                                         : "`lineage check` says what each one needs.")
+                : NULL;
+}
+
 static bool is_forward_only(const Model *model) {
     const Property *property = model_property(model, "forward_only");
     return property && text_is(span_text(property->value), "true");

@@ -31,6 +31,12 @@ Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind);
 // "rebuild 2, skip 2, where a table-level tool rebuilds 4", then what is broken or opaque.
 void verdict_headline(const Diff *diff, Buffer *out);
 
+// How many rebuilds may be needless: of opaque models that were not edited themselves, and of the
+// models that are rebuilt only for those.
+uint32_t verdict_opaque_cost(Arena *arena, const Diff *diff);
+// A sentence with that number and the remedy, or NULL if it is 0.
+const char *verdict_opaque_advice(Arena *arena, const Diff *diff);
+
 // Why the model's verdict needs a second look before it is deployed, or NULL.
 const char *verdict_warning(const Diff *diff, const ModelChange *change);
 

@@ -332,3 +332,22 @@ def test_the_gitlab_recipe(pull, installed):
     )
     assert done.returncode == 1, done.stderr
     assert "Broken (1)" in (pull.work / job["artifacts"]["paths"][0]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("event", "exact", "flags"),
+    [
+        ("pull_request", "", []),
+        ("pull_request", "true", ["--exact"]),
+        ("push", "false", ["--no-exact"]),
+        ("pull_request_target", "", ["--no-exact"]),
+        ("workflow_run", "true", ["--no-exact"]),
+    ],
+)
+def test_code_is_run_only_where_its_author_is_trusted(pull, event, exact, flags):
+    pull.push(REWRITE)
+    program, words = pull.temp / "program", pull.temp / "words"
+    program.write_text(f'#!/bin/sh\necho "$@" >{words}\nexec {pull.program} "$@"')
+    program.chmod(0o700)
+    pull.run(variables={"GITHUB_EVENT_NAME": event}, exact=exact, program=str(program))
+    assert re.findall(r"--\S*exact\b", words.read_text()) == flags

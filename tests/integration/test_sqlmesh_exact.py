@@ -1,12 +1,13 @@
-"""Snapshots that SQLMesh renders. All cases share one old and one new project."""
+"""What SQLMesh renders, by `--exact` and as snapshots. The cases share one project."""
 
 import json
+import os
 import re
-import subprocess
 import sys
 
 import pytest
 import test_sqlmesh
+from repositories import commit, git
 
 pytestmark = pytest.mark.usefixtures("package")
 
@@ -21,7 +22,14 @@ before_all:
 """
 
 MACROS = """
+import os
 from sqlmesh import macro
+
+print("noise")
+
+@macro()
+def from_environment(evaluator):
+    return repr(os.environ["SHOP_TOKEN"])
 
 @macro()
 def cleaned(evaluator, column):
@@ -110,6 +118,7 @@ CASES = {
     "written": ("kind FULL", "SELECT id FROM raw.t", True),
     "calls_function": ("", "SELECT tax(id) AS n FROM raw.t", True),
     "reads_log": ("", "SELECT id FROM raw.log", True),
+    "from_environment": ("", "SELECT @from_environment() AS n, id FROM s.users", False),
     "owned": ("owner «a|b»", "SELECT id FROM raw.t", False),
     "reads_file": ("", "SELECT id FROM read_csv('data/*.csv')", True),
     "reads_other_file": (
@@ -126,6 +135,7 @@ FILES = {
     "config.yaml": CONFIG,
     "external_models.yaml": "- {name: raw.t, columns: {id: int, email: text, ds: date}}",
     "macros/own.py": MACROS,
+    "lineage.yaml": "exact: true",
     "models/code.py": PYTHON,
     "data/edited.csv": "id\n«1|2»\n",
     "data/same.json": '{"id": 1}',
@@ -144,26 +154,44 @@ def save_exact(folder):
     return path
 
 
-def run_command(*arguments):
-    command = [sys.executable, "-m", "lineage.sqlmesh", "snapshot", *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+def write_side(folder, choice):
+    for path, text in FILES.items():
+        (folder / path).parent.mkdir(exist_ok=True)
+        (folder / path).write_text(re.sub(r"«(.*?)\|(.*?)»", choice, text))
+    return folder
 
 
 @pytest.fixture(scope="module")
-def sides(package, tmp_path_factory):
-    old, new = (tmp_path_factory.mktemp(side) for side in ("old", "new"))
-    for folder, choice in ((old, r"\1"), (new, r"\2")):
-        for path, text in FILES.items():
-            (folder / path).parent.mkdir(exist_ok=True)
-            (folder / path).write_text(re.sub(r"«(.*?)\|(.*?)»", choice, text))
-    done = run_command(old, "-o", old.with_suffix(".json"))
-    assert (done.returncode, done.stdout) == (0, ""), done.stderr
-    return old.with_suffix(".json"), save_exact(new)
+def cache(package, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("cache")
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        patch.setenv("LINEAGE_PYTHON", sys.executable)
+        patch.setenv("SHOP_TOKEN", "correct-horse")
+        patch.delenv("PYTHONPATH")  # the program brings its own Python along
+        yield folder
 
 
 @pytest.fixture(scope="module")
-def verdicts(lineage, sides):
-    return lineage.models("diff", *sides)
+def sides(cache, tmp_path_factory):
+    return [save_exact(write_side(tmp_path_factory.mktemp("side"), n)) for n in (r"\1", r"\2")]
+
+
+@pytest.fixture(scope="module")
+def checkout(lineage, cache, tmp_path_factory):
+    """A repository whose branch has the edits, and what a bare `lineage diff` says there."""
+    folder = write_side(tmp_path_factory.mktemp("repository"), r"\1")
+    git(folder, "init", "-b", "main")
+    commit(folder)
+    git(folder, "switch", "-c", "edits")
+    commit(write_side(folder, r"\2"))
+    environment = dict(os.environ)
+    return folder, lineage.models("diff", cwd=folder, env=environment), environment
+
+
+@pytest.fixture(scope="module", params=["snapshots", "git"])
+def verdicts(request, lineage, sides, checkout):
+    return checkout[1] if request.param == "git" else lineage.models("diff", *sides)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -189,8 +217,28 @@ def test_reasons_point_at_the_query(verdicts):
     assert (reason["file"], reason["line"]) == ("models/users.sql", 3)
 
 
-def test_secrets_stay_out(sides):
-    assert "hunter2" not in sides[1].read_text()
+def test_secrets_stay_out(sides, checkout, cache):
+    saved = [*sides, *cache.rglob("*.json")]
+    assert len(saved) == 4
+    assert not [path for path in saved if re.search("hunter2|correct-horse", path.read_text())]
+
+
+def test_rendering_leaves_nothing_in_the_repository(checkout):
+    assert git(checkout[0], "status", "--porcelain", "--ignored") == b""
+
+
+def test_a_commit_is_rendered_once_for_each_environment(lineage, checkout, tmp_path):
+    folder, first, environment = checkout
+    python = tmp_path / "python"
+    script = "import sys; sys.modules['sqlglot'] = None"  # so that SQLMesh cannot be imported
+    python.write_text(
+        f'#!/bin/sh\ncode=$2; shift 2; exec {sys.executable} -c "{script}\n$code" "$@"'
+    )
+    python.chmod(0o700)
+    environment = environment | {"LINEAGE_PYTHON": str(python)}
+    assert lineage.models("diff", "--exact", cwd=folder, env=environment) == first
+    environment["SHOP_TOKEN"] = "another-horse"
+    assert "sqlglot" in lineage("diff", "--exact", cwd=folder, env=environment, status=2).stderr
 
 
 def test_every_kind_compares_equal_with_its_folder(lineage, write_project):

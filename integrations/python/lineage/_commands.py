@@ -26,6 +26,10 @@ def project_flags(
     return flags + [f"--var={name}={value}" for name, value in (variables or {}).items()]
 
 
+def _exact_flags(exact: bool | None) -> list[str]:
+    return [] if exact is None else ["--exact" if exact else "--no-exact"]
+
+
 def diff(
     old: AnyPath,
     new: Project,
@@ -34,9 +38,10 @@ def diff(
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
     dbt_target: str | None = None,
+    exact: bool | None = None,
 ) -> Diff:
     """Compares two projects."""
-    flags = project_flags(new, dialect, gateway, variables, dbt_target)
+    flags = project_flags(new, dialect, gateway, variables, dbt_target) + _exact_flags(exact)
     return read_diff(run_json(["diff", "--format=json", *flags, "--", os.fspath(old)]))
 
 
@@ -48,9 +53,10 @@ def diff_git(
     gateway: str | None = None,
     variables: Mapping[str, str] | None = None,
     dbt_target: str | None = None,
+    exact: bool | None = None,
 ) -> Diff:
     """Compares the working tree with its merge base with `base`, or with the main branch."""
-    flags = project_flags(project, dialect, gateway, variables, dbt_target)
+    flags = project_flags(project, dialect, gateway, variables, dbt_target) + _exact_flags(exact)
     flags += [f"--base={base}"] if base else []
     return read_diff(run_json(["diff", "--format=json", *flags]))
 

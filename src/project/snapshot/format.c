@@ -302,6 +302,7 @@ void snapshot_format(const Project *project, Buffer *out) {
     add_name(writer, "default_schema", project->default_schema);
     add_flag(writer, "leaves_defaults", project->leaves_defaults);
     add_flag(writer, "effects_applied", project->effects_applied);
+    add_flag(writer, "rendered", project->rendered);
     begin(writer, "models", '[');
     EACH (Model *, model, project->models) {
         add_model(writer, project, *model);

@@ -379,6 +379,7 @@ static void read_project(Reader *reader, const Json *document) {
     }
     project->leaves_defaults = read_flag(reader, document, "leaves_defaults");
     project->effects_applied = read_flag(reader, document, "effects_applied");
+    project->rendered = read_flag(reader, document, "rendered");
     EACH_JSON (item, objects(reader, document, "access")) {
         Span statement = read_span(reader, item, "text");
         if (statement.source) {

@@ -4,8 +4,7 @@
 #include "template/python/tokens.h"
 
 // The remedy for all that takes running the project's code to find out.
-#define EXACT_ROUTE                                                                                \
-    "let SQLMesh render the project: python -m lineage.sqlmesh snapshot PROJECT -o FILE"
+#define EXACT_ROUTE "let SQLMesh render the project with --exact"
 
 // The variable that stands in a model's name for what only running the code would give.
 #define COMPUTED_IN_PYTHON "computed_in_python"

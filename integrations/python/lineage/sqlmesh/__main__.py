@@ -3,10 +3,12 @@
 import argparse
 import contextlib
 import json
-import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+
+from lineage.sqlmesh._environment import Environment
+from lineage.sqlmesh._saving import write_atomically
 
 _EXIT_TROUBLE = 2
 
@@ -24,41 +26,26 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _write_atomically(path: Path, text: str) -> None:
-    if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        path.write_text(text, encoding="utf-8")
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("x", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def main() -> int:
     arguments = _parser().parse_args()
     if not find_spec("sqlmesh"):
         print("error: SQLMesh is missing: run this with the project's Python", file=sys.stderr)
         return _EXIT_TROUBLE
+    environment = Environment(arguments.roots or [Path()])
     try:
         # SQLMesh and the project's code may print.
         with contextlib.redirect_stdout(sys.stderr):
             from lineage.sqlmesh._project import snapshot_project
 
             roots = arguments.roots or [Path()]
-            document = snapshot_project(roots, arguments.gateway, arguments.config)
+            document = snapshot_project(roots, arguments.gateway, arguments.config, environment)
         text = json.dumps(document, separators=(",", ":")) + "\n"
         if arguments.output == "-":
             sys.stdout.write(text)
         else:
-            _write_atomically(Path(arguments.output), text)
+            write_atomically(Path(arguments.output), text)
     except Exception as error:  # loading runs the project's code, which may raise anything
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {environment.redactor().in_message(str(error))}", file=sys.stderr)
         return _EXIT_TROUBLE
     return 0
 

@@ -1,6 +1,7 @@
 """From lineage's verdicts to the categories of a plan that SQLMesh has already categorized."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 from sqlmesh.core.snapshot import SnapshotChangeCategory as Category
@@ -8,6 +9,7 @@ from sqlmesh.core.snapshot import SnapshotChangeCategory as Category
 from lineage._results import Verdict
 from lineage.sqlmesh._audits import Audits, audits_at_stake
 from lineage.sqlmesh._comparison import Comparison, has_mixed_history
+from lineage.sqlmesh._environment import Environment
 
 _KEEPS_TABLE = (Category.METADATA, Category.INDIRECT_NON_BREAKING)
 _MOST_NAMES = 10
@@ -16,6 +18,11 @@ _MOST_NAMES = 10
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
     return ", ".join(names[:_MOST_NAMES]) + more
+
+
+def _roots(snapshots: list[Any]) -> list[Path]:
+    paths = (each.model._path for each in snapshots if each.model._path)
+    return sorted({up.parent for path in paths for up in path.parents if up.name == "models"})
 
 
 def _is_query_only(snapshot: Any) -> bool:
@@ -170,9 +177,10 @@ class _Plan:
         ]
         if skipped:
             lines.append(f"  skip     {_listed([new.model.name for new in skipped])}")
+        redactor = Environment(_roots(moved) if raised else []).redactor()
         for verdict in raised[:_MOST_NAMES]:
             because = f": {verdict.reasons[0].message}" if verdict.reasons else ""
-            lines.append(f"  rebuild  {verdict.name}{because}")
+            lines.append(f"  rebuild  {verdict.name}{redactor.in_message(because)}")
         for new in [new for new in tables if new.name in self.audited][:_MOST_NAMES]:
             audit = self.audited[new.name]
             lines.append(f"  audit    {new.model.name} is rebuilt so that {audit} runs")

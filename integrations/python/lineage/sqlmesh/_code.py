@@ -1,15 +1,26 @@
 """The code and the variables behind a model's macros."""
 
+import ast
 import hashlib
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from sqlmesh.core import dialect as sqlmesh_dialect
 
+# From where a commit is laid out to the working tree, since code may hold its own path.
+MOVED_FOLDERS: dict[str, str] = {}
+
+
+def moved_back(text: str) -> str:
+    for folder, home in MOVED_FOLDERS.items():
+        text = text.replace(folder, home)
+    return text
+
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+    return hashlib.sha256(moved_back(repr(parts)).encode()).hexdigest()[:32]
 
 
 def words_of(text: str) -> set[str]:
@@ -38,15 +49,47 @@ def reached_code(owner: Any, text: str) -> str:
     return "\n".join(reached)
 
 
-def imports_packages(owner: Any, code: str) -> bool:
-    """Whether the code uses a package that SQLMesh keeps no code of, and that may do anything."""
+def _imported_packages(owner: Any, code: str) -> set[str]:
+    """Those that the code uses and SQLMesh keeps no code of, but for its own and Python's."""
     words = words_of(code)
-    imports = (
+    imports = {
         entry.payload.split()[1].partition(".")[0]
         for name, entry in owner.python_env.items()
         if entry.is_import and name.lower() in words
+    }
+    return imports - {*sys.stdlib_module_names, "sqlglot", "sqlmesh"}
+
+
+def _hands_on_first_parameter(source: str) -> bool:
+    function: Any = ast.parse(source).body[0]
+    if not isinstance(function, ast.FunctionDef):
+        return True
+    first = [*function.args.posonlyargs, *function.args.args, function.args.vararg][0]
+    nodes = list(ast.walk(function))
+    asked = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+    names = (node for node in nodes if isinstance(node, ast.Name) and id(node) not in asked)
+    return any(first and node.id == first.arg for node in names)
+
+
+def package_may_get_evaluator(owner: Any, text: str, code: str) -> bool:
+    """Whether code that cannot be read may learn all about a run, when `text` is rendered."""
+    called = words_of(text) | {name.lower() for name in re.findall(r"@(\w+)", code)}
+    return bool(_imported_packages(owner, code)) and any(
+        entry.is_import or _hands_on_first_parameter(entry.payload)
+        for name, entry in owner.python_env.items()
+        if name.lower() in called and not entry.is_value
     )
-    return any(name not in {*sys.stdlib_module_names, "sqlglot", "sqlmesh"} for name in imports)
+
+
+def local_packages_digest(owner: Any, code: str) -> str | None:
+    """Of the packages that the code uses and that lie beside the project, not installed."""
+    files = []
+    for name in sorted(_imported_packages(owner, code)):
+        module = sys.modules.get(name)
+        for place in getattr(module, "__path__", None) or [getattr(module, "__file__", None)]:
+            if place and not {"site-packages", "dist-packages"} & set(Path(place).parts):
+                files += sorted(Path(place).rglob("*.py")) or [Path(place)]
+    return digest([path.read_bytes() for path in files if path.is_file()]) if files else None
 
 
 def jinja_code(owner: Any) -> str:

@@ -1,7 +1,6 @@
 """The data files that a model's SQL or code may read, since a snapshot has no files around it."""
 
 import hashlib
-import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -9,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from lineage._program import Json
+from lineage.sqlmesh._environment import project_files
 from lineage.sqlmesh._properties import entry
 
 _DATA = r"\.(?:csv|tsv|parquet|json|jsonl|ndjson|xlsx|avro|orc|arrow|sqlite|txt|xml|ya?ml|toml|pkl)"
@@ -21,13 +21,12 @@ class DataFiles:
     """A file is taken by its own name, wherever it lies in the project."""
 
     def __init__(self, roots: Sequence[Path]) -> None:
-        self.files: list[tuple[str, Path]] = []
-        for root in roots:
-            for folder, below, names in os.walk(root):
-                is_environment = "pyvenv.cfg" in names
-                below[:] = [] if is_environment else [name for name in below if name[0] != "."]
-                paths = (Path(folder, name) for name in names if _ENDS_AS_DATA.search(name))
-                self.files += [(path.relative_to(root).as_posix(), path) for path in paths]
+        self.files = [
+            (path.relative_to(root).as_posix(), path)
+            for root in roots
+            for path in project_files(root)
+            if _ENDS_AS_DATA.search(path.name)
+        ]
         self.files.sort()
         self.digest_of = cache(self._digest_of)
 

@@ -160,6 +160,7 @@ def build_document(
         "format": "lineage-snapshot",
         "format_version": 1,
         "kind": "sqlmesh",
+        "rendered": True,
         "dialect": dialect_name(dialect),
         "default_catalog": catalog and normalize_identifiers(catalog, dialect=dialect).name,
         "functions": spreader.functions,

@@ -92,7 +92,8 @@ def _add_cells(model: Any, json: Json) -> None:
 
 def _make_opaque(model: Any, json: Json, text: str) -> None:
     """The statements show every model that the code names, and the property covers the rest."""
-    code = "\n".join(filter(None, [reached_code(model, text), jinja_code(model)]))
+    jinja = "" if model.is_python else jinja_code(model)
+    code = "\n".join(filter(None, [reached_code(model, text), jinja]))
     json["statements"] += [{"text": each} for each in (text, code) if each]
     json["properties"].append(entry("code", code_digest(model, text)))
     json["dependencies"] = [{"table": table_keys(name)} for name in sorted(model.depends_on)]

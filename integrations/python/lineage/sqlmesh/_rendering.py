@@ -14,7 +14,13 @@ from sqlglot import exp
 from sqlmesh.core import dialect as sqlmesh_dialect
 from sqlmesh.core.macros import RuntimeStage
 
-from lineage.sqlmesh._code import imports_packages, is_jinja, jinja_code, reached_code, written_text
+from lineage.sqlmesh._code import (
+    is_jinja,
+    jinja_code,
+    package_may_get_evaluator,
+    reached_code,
+    written_text,
+)
 
 _TEXT_UNITS = ("ds", "ts", "tstz")
 _UNITS = (*_TEXT_UNITS, "date", "dt", "dtntz", "epoch", "millis", "hour")
@@ -139,7 +145,7 @@ def _stages(model: Any, expression: Any) -> tuple[Any, ...]:
     is_asked = _STAGE in text.lower()
     if code and (
         _STAGE in others.lower()
-        or imports_packages(model, code)
+        or package_may_get_evaluator(model, text, code)
         or (is_asked and (is_jinja(expression) or "->" in text))
         or any(_reaches_python(node, model) for node in mentions)
     ):
