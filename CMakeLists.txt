@@ -14,6 +14,8 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE LINEAGE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla)
+# As on x86-64, where the tests run.
+add_compile_options(-fsigned-char)
 if(LINEAGE_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -2,7 +2,7 @@
 foreach(tool re2c lemon)
   find_program(${tool}_PROGRAM ${tool})
   if(NOT ${tool}_PROGRAM)
-    message(FATAL_ERROR "${tool} is missing. On Debian or Ubuntu: apt-get install ${tool}")
+    lineage_missing(${tool} ${tool} ${tool})
   endif()
 endforeach()
 

@@ -2,15 +2,14 @@
 
 # The program has these libraries linked in, so their notices go with it.
 function(install_notices destination)
-  foreach(library xxhash yaml yajl utf8proc pcre2 md)
-    install(FILES /usr/share/doc/lib${library}-dev/copyright DESTINATION ${destination}
-            RENAME lib${library}.txt OPTIONAL)
+  foreach(library IN LISTS LIBRARIES)
+    if(NOTICE_${library})
+      install(FILES ${NOTICE_${library}} DESTINATION ${destination} RENAME ${library}.txt)
+    endif()
   endforeach()
 endfunction()
 
 if(SKBUILD)
-  # A newer compiler's warning must not stop `pip install`.
-  target_compile_options(lineage_core PUBLIC -Wno-error)
   install(TARGETS lineage DESTINATION ${SKBUILD_SCRIPTS_DIR})
   install_notices(${SKBUILD_METADATA_DIR}/licenses)
   return()
@@ -43,9 +42,15 @@ target_link_libraries(lineage_shared PRIVATE Threads::Threads Iconv::Iconv m)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/lineage.h)
 file(STRINGS include/lineage.h declarations REGEX "^[A-Za-z].*lineage_[a-z_]+\\(")
 string(REGEX MATCHALL "lineage_[a-z_]+" exported "${declarations}")
-file(CONFIGURE OUTPUT ${PACKAGING}/exports.map CONTENT "{ global: ${exported}; local: *; };\n")
-target_link_options(lineage_shared PRIVATE LINKER:--version-script=${PACKAGING}/exports.map
-                    LINKER:--no-undefined)
+if(APPLE)
+  string(REPLACE ";" "\n_" lines "_${exported}")
+  file(CONFIGURE OUTPUT ${PACKAGING}/exports.map CONTENT "${lines}\n")
+  target_link_options(lineage_shared PRIVATE LINKER:-exported_symbols_list,${PACKAGING}/exports.map)
+else()
+  file(CONFIGURE OUTPUT ${PACKAGING}/exports.map CONTENT "{ global: ${exported}; local: *; };\n")
+  target_link_options(lineage_shared PRIVATE LINKER:--version-script=${PACKAGING}/exports.map
+                      LINKER:--no-undefined)
+endif()
 set_property(TARGET lineage_shared PROPERTY LINK_DEPENDS ${PACKAGING}/exports.map)
 
 # The prefix is found from the file's own place, since it may be chosen only when installing.

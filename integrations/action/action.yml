@@ -31,8 +31,11 @@ inputs:
   comment-author:
     description: The login that the token writes as. Needed only for a GitHub App's token.
     default: ""
+  wheel:
+    description: A wheel to install, as pip names it, in place of building this action's own source.
+    default: ""
   program:
-    description: An installed lineage. By default it is built from this action's own source.
+    description: An installed lineage, in place of either.
     default: ""
 
 outputs:
@@ -60,9 +63,17 @@ runs:
   using: composite
   steps:
     - name: Build lineage
-      if: inputs.program == ''
+      if: inputs.program == '' && inputs.wheel == ''
       shell: bash
       run: '"$GITHUB_ACTION_PATH/../../dev" build'
+    - name: Install the wheel
+      if: inputs.program == '' && inputs.wheel != ''
+      shell: bash
+      run: |
+        python3 -I -m venv "$RUNNER_TEMP/lineage-wheel"
+        "$RUNNER_TEMP/lineage-wheel/bin/pip" install --quiet --only-binary :all: -- "$WHEEL"
+      env:
+        WHEEL: ${{ inputs.wheel }}
     - name: Report
       id: report
       shell: bash
@@ -77,4 +88,5 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_COMMENT_AUTHOR: ${{ inputs.comment-author }}
+        INPUT_WHEEL: ${{ inputs.wheel }}
         INPUT_PROGRAM: ${{ inputs.program }}

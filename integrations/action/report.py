@@ -145,8 +145,15 @@ def exact_flags() -> list[str]:
     return {"": [], "true": ["--exact"], "false": ["--no-exact"]}[wish]
 
 
+def find_program() -> str:
+    """Where the action's earlier steps have put it."""
+    if setting("WHEEL"):
+        return str(Path(os.environ["RUNNER_TEMP"]) / "lineage-wheel" / "bin" / "lineage")
+    return str(Path(__file__).resolve().parents[2] / "build" / "lineage")
+
+
 def diff_command(event: dict[str, Any]) -> list[str]:
-    program = setting("PROGRAM") or str(Path(__file__).resolve().parents[2] / "build" / "lineage")
+    program = setting("PROGRAM") or find_program()
     roots = [line.strip() for line in setting("PROJECT").splitlines() if line.strip()] or ["."]
     try:
         command = [program, "diff", *shlex.split(setting("ARGUMENTS"))]

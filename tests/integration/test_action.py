@@ -291,6 +291,7 @@ def test_actionlint(actionlint, make_repository):
         if "jobs:" in recipe
     ]
     assert len(workflows) > 1
+    workflows.append((ROOT / ".github/workflows/release.yml").read_text())
     files = {f".github/workflows/{i}.yml": workflow for i, workflow in enumerate(workflows)}
     folder = make_repository(files | {"action/action.yml": yaml.dump(ACTION)})
     done = subprocess.run([actionlint], cwd=folder, capture_output=True, text=True)

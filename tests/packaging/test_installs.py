@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 DIST = os.environ.get("LINEAGE_DIST")
@@ -80,8 +81,13 @@ def flags(command):
     return listed(r"^  (?:-\w,|   ) (--[a-z-]+)", command)
 
 
-def test_the_wheel(tmp_path):
-    (wheel,) = Path(DIST).glob("lineage-*-py3-none-*.whl")
+@pytest.fixture
+def wheel():
+    (found,) = Path(DIST).glob("lineage_sql-*-py3-none-manylinux_*.whl")
+    return found
+
+
+def test_the_wheel(tmp_path, wheel):
     run(sys.executable, "-m", "venv", "--without-pip", "venv")
     python = tmp_path / "venv/bin/python"
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--python", python]
@@ -95,6 +101,23 @@ def test_the_wheel(tmp_path):
     assert found == str(program.resolve())
     assert "shop.mailing_list" in rebuilt
     assert list(tmp_path.glob("venv/lib/*/site-packages/lineage/py.typed"))
+    assert len(list(tmp_path.glob("venv/lib/*/site-packages/*/licenses/*.txt"))) == 6
+
+
+def test_uvx_and_pipx(tmp_path, wheel):
+    settings = {"PIPX_BIN_DIR": str(tmp_path / "bin"), "UV_PYTHON": sys.executable}
+    subprocess.run(["pipx", "install", wheel], env=os.environ | settings, check=True)
+    assert_compares(tmp_path / "bin/lineage")
+    uvx = ["uvx", "--quiet", "--no-index", "--from", wheel, "lineage", "diff", "before", "after"]
+    assert "shop.mailing_list" in run(*uvx, env=os.environ | settings)
+
+
+def test_the_action_installs_a_wheel(tmp_path, wheel):
+    action = yaml.safe_load((ROOT / "integrations/action/action.yml").read_text())
+    (step,) = [step for step in action["runs"]["steps"] if step["name"] == "Install the wheel"]
+    settings = {"WHEEL": str(wheel), "RUNNER_TEMP": str(tmp_path)}
+    subprocess.run(["bash", "-ec", step["run"]], env=os.environ | settings, check=True)
+    assert_compares(tmp_path / "lineage-wheel/bin/lineage")
 
 
 def test_the_deb():

@@ -21,7 +21,7 @@ class LineageError(Exception):
 
 def _installed_programs() -> list[Path]:
     try:
-        files = metadata.files("lineage") or []
+        files = metadata.files("lineage-sql") or []
     except metadata.PackageNotFoundError:
         return []
     recorded = [Path(file.locate()) for file in files if file.name == "lineage"]
