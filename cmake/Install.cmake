@@ -11,6 +11,7 @@ endfunction()
 
 if(SKBUILD)
   install(TARGETS lineage DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(FILES integrations/action/report.py DESTINATION lineage RENAME _github.py)
   install_notices(${SKBUILD_METADATA_DIR}/licenses)
   return()
 endif()

@@ -54,6 +54,7 @@ void lineage_options_free(LineageOptions *options);
 //     sample      how many columns it tries at most; the default is 2000
 //     costs       the path of dbt's run_results.json, or of a CSV of model and cost, for a backtest
 //     leaves      a switch: unused does not take the models that nothing reads as used
+//     workflow    github or gitlab: init also writes the workflow for that host
 //     tree        a switch: parse keeps each statement's syntax tree
 //     namespace   read when rendering: the namespace of datasets in the format openlineage
 //     all         a switch, read when rendering: text folds nothing away
@@ -113,6 +114,10 @@ LineageResult *lineage_backtest(const char *const *project, const LineageOptions
 // Finds the columns and models that nothing reads.
 LineageResult *lineage_unused(const char *const *project, const LineageOptions *options);
 
+// Writes the lineage.yaml that the project needs, if any, and resolves every model. It overwrites
+// nothing.
+LineageResult *lineage_init(const char *const *project, const LineageOptions *options);
+
 // Resolves every model.
 LineageResult *lineage_check(const char *const *project, const LineageOptions *options);
 
@@ -145,6 +150,9 @@ typedef enum {
     LINEAGE_COUNT_UNREADABLE,      // parse: files that could not be read
     LINEAGE_COUNT_REFUSALS,        // plan, adopt: reasons why there are no steps
     LINEAGE_COUNT_SCRIPT_REFUSALS, // plan, adopt: reasons why there are steps but no script
+    // diff: BROKEN and BREAKING, without what lineage.yaml accepts. The gates go by these.
+    LINEAGE_COUNT_UNACCEPTED_BROKEN,
+    LINEAGE_COUNT_UNACCEPTED_BREAKING,
 } LineageCount;
 
 // Zero for a count that the command does not have. A diff counts among the models that it lists.

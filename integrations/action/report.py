@@ -146,9 +146,11 @@ def exact_flags() -> list[str]:
 
 
 def find_program() -> str:
-    """Where the action's earlier steps have put it."""
+    """Where the action's earlier steps have put it, or else the one of the same wheel."""
     if setting("WHEEL"):
         return str(Path(os.environ["RUNNER_TEMP"]) / "lineage-wheel" / "bin" / "lineage")
+    if __package__:
+        return str(Path(sys.argv[0]).with_name("lineage"))
     return str(Path(__file__).resolve().parents[2] / "build" / "lineage")
 
 

@@ -16,6 +16,7 @@ struct LineageOptions {
     bool exact, no_exact;
     const char *not_before;
     Method method;
+    CodeHost host;
     PlanOptions plan;
     const char *costs;
     LineageProgress *progress;

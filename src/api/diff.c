@@ -6,6 +6,7 @@ static LineageResult *compare(LineageResult *result, const Project *before, cons
     report->project = after;
     report->diff = diff_run(result->pool, before, after);
     diagnostics_append(report->worker->arena, &report->diagnostics, &report->diff->diagnostics);
+    report->accepted = diff_accepted(report->worker, report->diff, &report->diagnostics);
     result->failed = false;
     return result;
 }

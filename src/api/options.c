@@ -114,6 +114,12 @@ static const char *set_method(LineageOptions *options, const Option *option, con
     return index < 0 ? choice_refuse(&options->arena, option->name, value, names) : NULL;
 }
 
+static const char *set_host(LineageOptions *options, const Option *option, const char *value) {
+    int index = choice_index(value, host_names);
+    *(CodeHost *)member(options, option) = (CodeHost)(HOST_GITHUB + index);
+    return index < 0 ? choice_refuse(&options->arena, "host", value, host_names) : NULL;
+}
+
 static const Option table[] = {
     {"dialect", set_dialect, offsetof(LineageOptions, dialect)},
     {"gateway", set_string, offsetof(LineageOptions, gateway)},
@@ -145,6 +151,7 @@ static const Option table[] = {
     {"sample", set_count, offsetof(LineageOptions, sample)},
     {"costs", set_string, offsetof(LineageOptions, costs)},
     {"leaves", set_switch, offsetof(LineageOptions, leaves)},
+    {"workflow", set_host, offsetof(LineageOptions, host)},
     {"tree", set_switch, offsetof(LineageOptions, tree)},
     {"all", set_switch, offsetof(LineageOptions, all)},
     {"color", set_switch, offsetof(LineageOptions, color)},

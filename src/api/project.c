@@ -9,14 +9,30 @@ bool result_load(LineageResult *result, const char *const *paths, const LineageO
     return result->report.project != NULL;
 }
 
+static void resolve_all(LineageResult *result) {
+    Report *report = &result->report;
+    report->analysis = analysis_run(result->pool, report->project, NULL);
+    diagnostics_append(report->worker->arena, &report->diagnostics, &report->analysis->diagnostics);
+    result->failed = false;
+}
+
 LineageResult *lineage_check(const char *const *project, const LineageOptions *options) {
     LineageResult *result = result_new("check", options);
-    Report *report = &result->report;
     if (result_load(result, project, options)) {
-        report->analysis = analysis_run(result->pool, report->project, NULL);
-        diagnostics_append(report->worker->arena, &report->diagnostics,
-                           &report->analysis->diagnostics);
-        result->failed = false;
+        resolve_all(result);
+    }
+    return result;
+}
+
+LineageResult *lineage_init(const char *const *project, const LineageOptions *options) {
+    LineageResult *result = result_new("init", options);
+    Report *report = &result->report;
+    report->setup =
+        init_run(result->pool, result_place(result, project), result_load_options(result, options),
+                 options_or_defaults(options)->host, &report->diagnostics);
+    if (report->setup) {
+        report->project = report->setup->project;
+        resolve_all(result);
     }
     return result;
 }

@@ -74,8 +74,7 @@ static size_t count_in_diff(const Diff *diff, LineageCount count) {
         return diff->table_level;
     case LINEAGE_COUNT_BREAKING:
         EACH (const ModelChange *const, change, diff->models) {
-            breaking += (*change)->category == CATEGORY_BREAKING ||
-                        (*change)->category == CATEGORY_INDIRECT_BREAKING;
+            breaking += change_is_breaking(*change);
         }
         return breaking;
     default:
@@ -98,6 +97,14 @@ size_t lineage_result_count(const LineageResult *result, LineageCount count) {
         total = report->plan->refusals.count;
     } else if (report->plan && count == LINEAGE_COUNT_SCRIPT_REFUSALS) {
         total = report->plan->script_refusals.count;
+    } else if (count == LINEAGE_COUNT_UNACCEPTED_BROKEN) {
+        total = report->diff
+                    ? count_in_diff(report->diff, LINEAGE_COUNT_BROKEN) - report->accepted.broken
+                    : 0;
+    } else if (count == LINEAGE_COUNT_UNACCEPTED_BREAKING) {
+        total = report->diff ? count_in_diff(report->diff, LINEAGE_COUNT_BREAKING) -
+                                   report->accepted.breaking
+                             : 0;
     } else if (report->diff) {
         total = count_in_diff(report->diff, count);
     } else if (report->analysis &&

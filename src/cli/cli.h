@@ -49,7 +49,7 @@ struct Invocation {
     const char *format;
 };
 
-extern const Command plan_command, adopt_command, backtest_command, unused_command;
+extern const Command plan_command, adopt_command, backtest_command, unused_command, init_command;
 extern const Command diff_command, explain_command, check_command, render_command, parse_command,
     snapshot_command;
 // These end with NULL, or with a flag that has no name.

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 
 const Command *const commands[] = {
-    &diff_command,  &explain_command, &plan_command,   &adopt_command, &backtest_command,
-    &check_command, &unused_command,  &render_command, &parse_command, &snapshot_command,
-    NULL,
+    &diff_command,     &explain_command, &plan_command,     &adopt_command,
+    &backtest_command, &init_command,    &check_command,    &unused_command,
+    &render_command,   &parse_command,   &snapshot_command, NULL,
 };

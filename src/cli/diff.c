@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 static const char *const gate_names[] = {"broken", "breaking", "opaque", "rebuild", NULL};
-static const LineageCount gate_counts[] = {LINEAGE_COUNT_BROKEN, LINEAGE_COUNT_BREAKING,
-                                           LINEAGE_COUNT_OPAQUE, LINEAGE_COUNT_REBUILT};
+static const LineageCount gate_counts[] = {LINEAGE_COUNT_UNACCEPTED_BROKEN,
+                                           LINEAGE_COUNT_UNACCEPTED_BREAKING, LINEAGE_COUNT_OPAQUE,
+                                           LINEAGE_COUNT_REBUILT};
 
 // Marks the gates that --fail-on names. Returns NULL, or what is wrong.
 static const char *read_gates(Invocation *invocation, bool *armed) {

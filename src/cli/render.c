@@ -14,7 +14,7 @@ const Command render_command = {
     .summary = "print the SQL of models with their templates evaluated",
     .usage = "render [MODEL]... [-p PROJECT]...",
     .details = "Prints each form that a model's query can take, and its hooks. A value that the\n"
-               "files do not tell is shown by its name, as in «target_schema». Without a MODEL,\n"
+               "files do not tell is shown by its name, between guillemets. Without a MODEL,\n"
                "prints all of them.",
     .examples = "render orders\n"
                 "render orders --target prod --var start=2024-01-01",

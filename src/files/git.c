@@ -202,6 +202,16 @@ const char *git_sole_folder_with(Arena *arena, const char *folder, const char *n
     return shortest && *shortest ? text_copy(arena, (Text){shortest, strlen(shortest) - 1}) : NULL;
 }
 
+bool git_tracks(Arena *arena, const char *folder, const char *name) {
+    const char *pattern = text_format(arena, ":(glob)**/%s", name);
+    const char *found = git_output(arena, folder, GIT_ARGUMENTS("ls-files", "--", pattern), NULL);
+    return found && *found;
+}
+
+const char *git_origin(Arena *arena, const char *folder) {
+    return git_output(arena, folder, GIT_ARGUMENTS("config", "remote.origin.url"), NULL);
+}
+
 bool git_history(Arena *arena, const char *folder, const char *const *paths, size_t path_count,
                  uint32_t most, Commits *commits, Diagnostics *diagnostics) {
     const char *const opening[] = {"--literal-pathspecs",

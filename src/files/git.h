@@ -23,6 +23,12 @@ Text git_scripts_outside(Arena *arena, const char *folder);
 // another. NULL if there are none, or several.
 const char *git_sole_folder_with(Arena *arena, const char *folder, const char *name);
 
+// Whether git tracks a file of that name in `folder` or below.
+bool git_tracks(Arena *arena, const char *folder, const char *name);
+
+// The address of the remote `origin`, or NULL. It may hold a password, so it is never shown.
+const char *git_origin(Arena *arena, const char *folder);
+
 typedef struct {
     const char *id, *date, *subject;
 } Commit;

@@ -236,6 +236,7 @@ static bool recognise_pair(Side *old_side, Side *new_side, Side *first, Side *se
     // Adding lineage.yaml tells how the project was to be read all along.
     if (!old_side->settings.source) {
         old_side->settings = new_side->settings;
+        old_side->settings.acceptances = (Acceptances){0};
     }
     if (!side_recognise(first, NULL) || !side_recognise(second, first)) {
         return false;
@@ -318,6 +319,8 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
         return false;
     }
     projects_reconcile(pool, projects);
+    projects[1]->acceptances =
+        settings_new_acceptances(pool_worker(pool)->arena, &sides[0].settings, &sides[1].settings);
     take_kind(&sides[0], projects[0], projects[1]);
     take_kind(&sides[1], projects[1], projects[0]);
     return true;

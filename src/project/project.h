@@ -26,6 +26,14 @@ typedef struct {
     bool global;         // a change to it already counts for every model
 } LooseStatement;
 
+// An entry under `accept` in lineage.yaml.
+typedef struct {
+    const Name *name; // of a model, a column or a test
+    const char *why;
+} Acceptance;
+
+typedef VECTOR(Acceptance) Acceptances;
+
 typedef struct {
     ProjectKind kind; // a snapshot has the kind of the project that it was made from
     const char *root; // for display, before each Source's path
@@ -38,6 +46,7 @@ typedef struct {
     Consumers consumers; // that read no model
     Diagnostics diagnostics;
     VECTOR(LooseStatement) loose; // for effects_apply; a snapshot keeps only what follows from them
+    Acceptances acceptances;      // of the new side of a diff: those that the old side lacks
     bool effects_applied;
     bool rendered;    // by SQLMesh itself
     const void *memo; // what its loader made on the way, for loading another version of it

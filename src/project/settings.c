@@ -139,6 +139,21 @@ static void read_functions(const Reader *reader, const Yaml *value) {
     }
 }
 
+static void read_accept(const Reader *reader, const Yaml *value) {
+    static const char example[] = "write `orders.total: Now rounded to cents`";
+    if (value->kind != YAML_MAP) {
+        fail(reader, value, "expected a map from models or columns to reasons", example);
+        return;
+    }
+    EACH (const YamlItem, item, value->items) {
+        if (item->value->kind != YAML_SCALAR || !item->value->text.length) {
+            fail(reader, item->key, "expected the reason for accepting this", example);
+        }
+        PUSH(reader->worker->arena, reader->settings->acceptances,
+             (Acceptance){intern(reader->worker, item->key->text), item->value->text.data});
+    }
+}
+
 static const struct {
     const char *key;
     void (*read)(const Reader *reader, const Yaml *value);
@@ -149,6 +164,7 @@ static const struct {
     {"default_schema", read_schema},
     {"ignore", read_ignore},
     {"functions", read_functions},
+    {"accept", read_accept},
     {"exact", read_exact},
 };
 
@@ -252,6 +268,20 @@ bool settings_ignore(const Settings *settings, const char *path) {
         }
     }
     return false;
+}
+
+Acceptances settings_new_acceptances(Arena *arena, const Settings *before, const Settings *after) {
+    Acceptances added = {0};
+    EACH (const Acceptance, entry, after->acceptances) {
+        bool is_old = false;
+        EACH (const Acceptance, earlier, before->acceptances) {
+            is_old |= earlier->name == entry->name && strcmp(earlier->why, entry->why) == 0;
+        }
+        if (!is_old) {
+            PUSH(arena, added, *entry);
+        }
+    }
+    return added;
 }
 
 static const Name *key_of(Worker *worker, const Dialect *dialect, Span name) {

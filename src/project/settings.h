@@ -14,6 +14,7 @@ typedef struct {
     bool exact;
     VECTOR(const char *) ignore;
     VECTOR(ProjectFunction) functions;
+    Acceptances acceptances;
 } Settings;
 
 // Returns false, with an error for each fault, if the file is not valid.
@@ -22,6 +23,9 @@ bool settings_read(Worker *worker, const Source *source, Settings *settings,
 
 // Whether a pattern under `ignore` matches the path or a folder above it.
 bool settings_ignore(const Settings *settings, const char *path);
+
+// What the new settings accept and the old ones do not, so that an entry serves one change only.
+Acceptances settings_new_acceptances(Arena *arena, const Settings *before, const Settings *after);
 
 // Gives a project that has its dialect the declared functions, and the defaults that it lacks.
 void settings_apply(Worker *worker, const Settings *settings, Project *project);

@@ -147,6 +147,27 @@ void report_check_text(const Report *report, Buffer *out) {
     write_causes(&pen, causes_of(report));
 }
 
+void report_init_text(const Report *report, Buffer *out) {
+    Pen pen = pen_for(report, out);
+    EACH (const char *const, note, report->setup->notes) {
+        pen_line(&pen, INK_PLAIN, "%s", *note);
+    }
+    pen_end(&pen);
+    // What is about one model is among the causes.
+    Diagnostics general = {0};
+    EACH (const Diagnostic, diagnostic, report->diagnostics) {
+        if (!diagnostic->model && diagnostic->severity != SEVERITY_NOTE) {
+            PUSH(report->worker->arena, general, *diagnostic);
+        }
+    }
+    pen_diagnostics(&pen, &general, MOST_CAUSES);
+    if (general.count) {
+        pen_end(&pen);
+    }
+    write_share(&pen, report_count_models(report->analysis));
+    write_causes(&pen, causes_of(report));
+}
+
 // ---- JSON
 
 static void add_model(Document *document, const Resolved *model) {
@@ -201,5 +222,12 @@ void report_check_json(const Report *report, Buffer *out) {
         document_end_object(&document);
     }
     document_end_array(&document);
+    if (report->setup) {
+        document_array(&document, "written");
+        EACH (const char *const, path, report->setup->written) {
+            document_string(&document, NULL, *path);
+        }
+        document_end_array(&document);
+    }
     document_close_report(&document, &report->diagnostics);
 }

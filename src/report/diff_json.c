@@ -104,5 +104,13 @@ void report_diff_json(const Report *report, Buffer *out) {
     }
     document_end_array(&document);
     write_tests(&document, diff);
+    document_array(&document, "accepted");
+    EACH (const AcceptedChange, change, report->accepted.changes) {
+        document_object(&document, NULL);
+        document_name(&document, "name", change->name);
+        document_string(&document, "reason", change->why);
+        document_end_object(&document);
+    }
+    document_end_array(&document);
     document_close_report(&document, &report->diagnostics);
 }

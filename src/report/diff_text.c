@@ -187,6 +187,19 @@ static void write_failures(Page *page) {
     }
 }
 
+static void write_accepted(Pen *pen, const Accepted *accepted) {
+    if (!accepted->changes.count) {
+        return;
+    }
+    write_title(pen, INK_CYAN, "Accepted in lineage.yaml", accepted->changes.count);
+    uint32_t shown = pen_shown(pen, accepted->changes.count, MOST_IN_FULL);
+    for (uint32_t i = 0; i < shown; i++) {
+        pen_text(pen, INK_BOLD, name_text(accepted->changes.items[i].name));
+        pen_line(pen, INK_PLAIN, "  %s", accepted->changes.items[i].why);
+    }
+    pen_rest(pen, accepted->changes.count - shown, "model");
+}
+
 void report_diff_text(const Report *report, Buffer *out) {
     static const SectionStyle styles[SECTION_COUNT] = {
         [SECTION_BROKEN] = {"Broken", INK_RED, write_broken},
@@ -225,6 +238,7 @@ void report_diff_text(const Report *report, Buffer *out) {
         }
     }
     write_section(&page, &warning_style, warned);
+    write_accepted(&page.pen, &report->accepted);
     write_readers(&page, "New or edited tests", page.diff->tests);
     for (const char *const *kind = consumer_kinds; *kind; kind++) {
         write_readers(&page, text_format(page.arena, "Affected %ss", *kind),

@@ -16,9 +16,9 @@ enum {
     // The shares add up to 58,000 of 65,536. The rest is for the lines that close the parts, and
     // for whatever posts the comment.
     SHARE_BROKEN = 11000,
-    SHARE_REBUILD = 15750,
+    SHARE_REBUILD = 14250,
     SHARE_DIAGRAM = 8000, // enough for MOST_BOXES with an arrow from each to each later one
-    SHARE_OTHER = 3000,   // nearly eight times over
+    SHARE_OTHER = 3000,   // about eight times over
 };
 
 typedef struct {
@@ -137,6 +137,13 @@ static void write_skipped(const Page *page, const void *item) {
 
 static void write_removed(const Page *page, const void *item) {
     write_name(page, ((const ModelChange *)item)->name);
+}
+
+static void write_accepted(const Page *page, const void *item) {
+    const AcceptedChange *change = item;
+    write_name(page, change->name);
+    buffer_add_string(page->out, ": ");
+    markdown_code(page->arena, page->out, text_of(change->why));
 }
 
 static void write_consumer(const Page *page, const void *item) {
@@ -270,6 +277,14 @@ static Items affected_consumers(const Page *page) {
     return items;
 }
 
+static Items accepted_changes(const Page *page) {
+    Items items = {0};
+    EACH (const AcceptedChange, change, page->report->accepted.changes) {
+        PUSH(page->arena, items, change);
+    }
+    return items;
+}
+
 static Items broken_tests(const Page *page) {
     Items items = {0};
     EACH (const Failure, failure, page->report->diff->failures) {
@@ -299,6 +314,8 @@ void report_diff_markdown(const Report *report, Buffer *out) {
                                .folded = true};
     static const Part errors = {"❌ Errors", "error", SHARE_OTHER, .write = write_diagnostic};
     static const Part care = {"⚠️ Take care", "model", SHARE_OTHER, .write = write_warning};
+    static const Part accepted = {"Accepted in lineage.yaml", "model", SHARE_OTHER / 2,
+                                  .write = write_accepted};
     static const Part rebuilt = {"Rebuild", "model", SHARE_REBUILD, write_changed,
                                  .header = header};
     static const Part sources = {"Changed sources", "source", SHARE_OTHER, write_changed,
@@ -324,6 +341,7 @@ void report_diff_markdown(const Report *report, Buffer *out) {
     write_part(&page, &failures, broken_tests(&page));
     write_part(&page, &errors, other_diagnostics(&page, SEVERITY_ERROR));
     write_part(&page, &care, warned_changes(&page));
+    write_part(&page, &accepted, accepted_changes(&page));
     write_part(&page, &sources, changes_in(&page, SECTION_SOURCES, SECTION_SOURCES));
     write_part(&page, &rebuilt, changes_in(&page, SECTION_EDITED, SECTION_DOWNSTREAM));
     write_part(&page, &removed, changes_in(&page, SECTION_REMOVED, SECTION_REMOVED));

@@ -62,6 +62,9 @@ static const Format formats[] = {
     {"check", "text", report_check_text, NULL},
     {"check", "json", report_check_json, NULL},
 
+    {"init", "text", report_init_text, NULL},
+    {"init", "json", report_check_json, NULL},
+
     {"render", "text", report_render_text, omits_all},
     {"render", "json", report_render_json, NULL},
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "backtest/backtest.h"
-#include "diff/diff.h"
+#include "diff/accepted.h"
 #include "explain/trail.h"
 #include "explain/unused.h"
+#include "init/init.h"
 #include "plan/adopt.h"
 
 typedef struct {
@@ -23,10 +24,12 @@ typedef struct {
 
     // The answer. Each command sets its own.
     const Diff *diff;
+    Accepted accepted;        // of the diff
     const Plan *plan;         // and its diff
     const Adoption *adoption; // and its plan
     const Trail *trail;
     const Analysis *analysis;
+    const Setup *setup; // and its analysis
     const Backtest *backtest;
     const Unused *unused;
     Models rendered;
@@ -72,7 +75,7 @@ ReportWriter report_diff_text, report_diff_json;
 ReportWriter report_diff_markdown, report_diff_github;
 ReportWriter report_explain_mermaid, report_explain_dot, report_explain_openlineage;
 ReportWriter report_explain_text, report_explain_json;
-ReportWriter report_check_text, report_check_json;
+ReportWriter report_check_text, report_check_json, report_init_text;
 ReportWriter report_render_text, report_render_json;
 ReportWriter report_backtest_text, report_backtest_json, report_backtest_html;
 ReportWriter report_unused_text, report_unused_json;

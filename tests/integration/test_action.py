@@ -279,7 +279,7 @@ def actionlint(tmp_path):
     return prefix / "bin" / "actionlint"
 
 
-def test_actionlint(actionlint, make_repository):
+def test_actionlint(actionlint, make_repository, lineage):
     """It reads only workflows, so it gets those of the docs, and the action's steps as one."""
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     outputs = {name: about["value"] for name, about in ACTION["outputs"].items()}
@@ -293,7 +293,10 @@ def test_actionlint(actionlint, make_repository):
     assert len(workflows) > 1
     workflows.append((ROOT / ".github/workflows/release.yml").read_text())
     files = {f".github/workflows/{i}.yml": workflow for i, workflow in enumerate(workflows)}
-    folder = make_repository(files | {"action/action.yml": yaml.dump(ACTION)})
+    dbt = {"dbt_project.yml": "name: shop", "packages.yml": "packages: []"}
+    folder = make_repository(files | dbt | {"action/action.yml": yaml.dump(ACTION)})
+    lineage("init", "--dialect=duckdb", "--workflow=github", cwd=folder)
+    assert "dbt deps" in (folder / ".github/workflows/lineage.yml").read_text()
     done = subprocess.run([actionlint], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

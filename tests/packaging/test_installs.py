@@ -1,5 +1,6 @@
 """What the packages give, tried outside the checkout. `./dev installs` prepares for this."""
 
+import json
 import os
 import re
 import shutil
@@ -104,12 +105,35 @@ def test_the_wheel(tmp_path, wheel):
     assert len(list(tmp_path.glob("venv/lib/*/site-packages/*/licenses/*.txt"))) == 6
 
 
-def test_uvx_and_pipx(tmp_path, wheel):
-    settings = {"PIPX_BIN_DIR": str(tmp_path / "bin"), "UV_PYTHON": sys.executable}
-    subprocess.run(["pipx", "install", wheel], env=os.environ | settings, check=True)
-    assert_compares(tmp_path / "bin/lineage")
-    uvx = ["uvx", "--quiet", "--no-index", "--from", wheel, "lineage", "diff", "before", "after"]
-    assert "shop.mailing_list" in run(*uvx, env=os.environ | settings)
+def test_uvx(wheel):
+    uvx = ["uvx", "--quiet", "--no-index", "--python", sys.executable, "--from", wheel]
+    assert "shop.mailing_list" in run(*uvx, "lineage", "diff", "before", "after")
+
+
+def test_the_workflow_that_init_writes(tmp_path, wheel):
+    """Its steps run as they are written, after a push that edits the example."""
+    shutil.copytree("before", "repository")
+    settings = os.environ | {
+        "PACKAGE": str(wheel),
+        "PIPX_BIN_DIR": str(tmp_path / "bin"),
+        "PATH": f"{tmp_path}/bin:{os.environ['PATH']}",
+        "RUNNER_TEMP": str(tmp_path),
+        **{f"GITHUB_{name}": str(tmp_path / name) for name in ("EVENT_PATH", "OUTPUT")},
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+    }
+
+    def shell(script, more=()):
+        command = ["bash", "-ec", script]
+        subprocess.run(command, cwd="repository", env=settings | dict(more), check=True)
+
+    commit = "git add -A; git -c user.name=a -c user.email=a@example.invalid commit -m a"
+    shell(f"git init; lineage init --workflow github; {commit}; cp -r ../after/. .; {commit}")
+    before = run("git", "-C", "repository", "rev-parse", "HEAD^").strip()
+    Path("EVENT_PATH").write_text(json.dumps({"before": before}))
+    workflow = yaml.safe_load(Path("repository/.github/workflows/lineage.yml").read_text())
+    for step in workflow["jobs"]["lineage"]["steps"][1:]:
+        shell(step["run"], step.get("env", {}))
+    assert "shop.mailing_list" in Path("summary").read_text()
 
 
 def test_the_action_installs_a_wheel(tmp_path, wheel):
