@@ -221,10 +221,10 @@ def test_no_change(show_edit):
 )
 def test_names_stay_text(show_edit, name):
     quoted = '"' + name.replace('"', '""') + '"'
-    script = f"""
+    script = f"""{{% raw %}}
         CREATE TABLE {quoted} AS SELECT 1 AS {quoted};
         CREATE TABLE reader AS SELECT {quoted} AS copy FROM {quoted};
-    """
+    {{% endraw %}}"""
     page = show_edit(script, "SELECT 1", "SELECT 2")
     shown = name.replace("\n", "\\n")
     slot(page, "reader", "copy").click()

@@ -24,7 +24,7 @@ typedef struct {
 JsScope *js_scope_new(Js *js);
 // Runs declarations. Returns module.exports.
 Object js_run(Js *js, JsScope *scope, Span code);
-Object js_evaluate(Js *js, JsScope *scope, Span expression);
+Object js_evaluate(Js *js, JsScope *scope, Span code);
 // The value as a template literal prints it.
 Object js_string(Js *js, Object value);
 bool js_truth(Js *js, Object value);

@@ -109,7 +109,7 @@ Object variable_symbol(Arena *arena, const Package *package, Text name);
 
 // ---- macros.c
 
-void macros_add(Manifest *manifest, Package *package, Template macro);
+void macros_add(Manifest *manifest, Package *package, Template template);
 // Adds dbt's own, and the digests of all.
 void macros_finish(Manifest *manifest);
 const DbtMacro *macro_in(const Package *package, const Name *name);

@@ -283,7 +283,7 @@ static void note_lost_model(const Reconciler *reconciler, Pair pair) {
     Model *model = pair.sides[AFTER];
     EACH (const Property, property, model->properties) {
         const Model *lost =
-            strcmp(property->key, PROPERTY_MISSING) || !same_property(pair, PROPERTY_REQUESTS)
+            strcmp(property->key, PROPERTY_MISSING) != 0 || !same_property(pair, PROPERTY_REQUESTS)
                 ? NULL
                 : map_get(&reconciler->old_names,
                           map_key(intern(worker, span_text(property->value))));

@@ -33,7 +33,7 @@ Object relation_text(Arena *arena, const Manifest *manifest, const DbtRelation *
     for (int part = 0; part < PART_COUNT; part++) {
         Text name = object_text(relation->parts[part]);
         if (name.length && !relation->omitted[part]) {
-            end = mempcpy(end, ".", end > text);
+            end = mempcpy(end, ".", end > text ? 1 : 0);
             end = mempcpy(end, quotes, relation->quoted[part]);
             end = mempcpy(end, name.data, name.length);
             end = mempcpy(end, quotes + 1, relation->quoted[part]);

@@ -37,7 +37,7 @@ static Object decorate(Namespace *names, const Py *decorator, Object function) {
     bool idle =
         word_is_among(external_word(names, decorator), "macro model signal cache lru_cache");
     if (!idle && decorator->next) {
-        return unsupported(names->python, "it has several decorators that are not known");
+        return UNSUPPORTED(names->python, "it has several decorators that are not known");
     }
     return idle ? decorate(names, decorator->next, function)
                 : python_apply(names, python_evaluate(names->python, names, decorator),
@@ -174,11 +174,11 @@ static Object instantiate(Render *render, Object self, const Arguments *argument
         taken += value.kind != OBJECT_UNDEFINED;
         value = value.kind ? value : python_global(class, object_text(*field));
         dict_put(render->arena, instance, *field,
-                 value.kind ? value : unsupported(python, "a field has no value"));
+                 value.kind ? value : UNSUPPORTED(python, "a field has no value"));
     }
     return taken == arguments->positional.count + arguments->keywords.count
                ? instance
-               : unsupported(python, "an argument is no field of its class");
+               : UNSUPPORTED(python, "an argument is no field of its class");
 }
 
 const Class python_class_class = {"type", NULL, class_attribute, instantiate, NULL};
@@ -204,7 +204,7 @@ Object class_define(Namespace *names, const Py *definition) {
         }
     }
     if (!plain) {
-        return unsupported(names->python, "the class %s is not followed", definition->name->text);
+        return UNSUPPORTED(names->python, "the class %s is not followed", definition->name->text);
     }
     Namespace *class = namespace_within(names);
     class->of_class = true;
@@ -292,7 +292,7 @@ Object python_call(Namespace *names, const Py *call) {
         if (name_among(callee->name, "lower upper strip lstrip rstrip replace")) {
             object.kind = OBJECT_STRING;
         } else if (name_among(callee->name, CHANGING_METHODS)) {
-            return unsupported(python, "it changes something that is not known");
+            return UNSUPPORTED(python, "it changes something that is not known");
         }
     }
     Object copy = copy_record(python, object, callee->name, &arguments);

@@ -7,7 +7,7 @@ enum {
 
 Objects python_items(Python *python, Object iterable) {
     if (!python->render->stop && (iterable.symbolic || object_unsure(iterable).kind)) {
-        unsupported(python, "it goes over items that are not known");
+        UNSUPPORTED(python, "it goes over items that are not known");
     }
     return python->render->stop ? (Objects){0}
                                 : object_items(render_items(python->render, iterable));
@@ -29,10 +29,10 @@ Object python_attribute(Python *python, Object object, const Name *name) {
                        ? render_attribute(render, object, name)
                        : UNDEFINED;
     value = value.kind ? value : class_member(python, object, name);
-    return value.kind ? value : unsupported(python, "the attribute %s is not known", name->text);
+    return value.kind ? value : UNSUPPORTED(python, "the attribute %s is not known", name->text);
 }
 
-static Object expression_rundex(Python *python, Namespace *names, const Py *index) {
+static Object evaluate_index(Python *python, Namespace *names, const Py *index) {
     Render *render = python->render;
     Object object = python_evaluate(python, names, index->first);
     Object keys[] = {NONE, NONE, NONE};
@@ -51,7 +51,7 @@ static Object expression_rundex(Python *python, Namespace *names, const Py *inde
     }
     Object value = object.kind == OBJECT_DICT ? dict_look_up(render, object, keys[0], UNDEFINED)
                                               : render_item(render, object, keys[0]);
-    return value.kind ? value : unsupported(python, "it asks for an item that is not there");
+    return value.kind ? value : UNSUPPORTED(python, "it asks for an item that is not there");
 }
 
 Object python_operate(Python *python, int op, Object a, Object b) {
@@ -62,7 +62,7 @@ Object python_operate(Python *python, int op, Object a, Object b) {
     if (a.kind == OBJECT_NATIVE || b.kind == OBJECT_NATIVE) {
         Object value = python->host->operate ? python->host->operate(python, op, a, b) : UNDEFINED;
         if (value.kind || a.kind != OBJECT_STRING || op != OPERATOR_MODULO) {
-            return value.kind ? value : unsupported(python, "an operator is not followed");
+            return value.kind ? value : UNSUPPORTED(python, "an operator is not followed");
         }
     }
     if (op == OPERATOR_BIT_OR && a.kind == OBJECT_DICT) {
@@ -74,7 +74,7 @@ Object python_operate(Python *python, int op, Object a, Object b) {
         return object_integer(a.integer | b.integer);
     }
     if (op > OPERATOR_POWER) {
-        return unsupported(python, "an operator is not followed");
+        return UNSUPPORTED(python, "an operator is not followed");
     }
     // A path is only ever told by its text.
     if (op == OPERATOR_DIVIDE && a.symbolic && b.kind == OBJECT_STRING) {
@@ -157,7 +157,7 @@ static void add_item(Namespace *names, const Py *item, Object container) {
     } else if (container.kind == OBJECT_DICT && key.kind && !object_has_unknown(key)) {
         render_put(render, container, key, value);
     } else {
-        unsupported(names->python, "a key is not known");
+        UNSUPPORTED(names->python, "a key is not known");
     }
 }
 
@@ -221,7 +221,7 @@ static Object evaluate_node(Python *python, Namespace *names, const Py *node) {
         value = python_evaluate(python, names, node->first);
         return render->stop ? UNDEFINED : python_attribute(python, value, node->name);
     case PY_INDEX:
-        return expression_rundex(python, names, node);
+        return evaluate_index(python, names, node);
     case PY_CALL:
         return python_call(names, node);
     case PY_LIST:
@@ -246,18 +246,18 @@ static Object evaluate_node(Python *python, Namespace *names, const Py *node) {
     case PY_COMPARE:
         return evaluate_comparison(python, names, node);
     default:
-        return unsupported(python, "it has an expression that is not followed");
+        return UNSUPPORTED(python, "it has an expression that is not followed");
     }
 }
 
 Object python_evaluate(Python *python, Namespace *names, const Py *expression) {
     Render *render = python->render;
     if (++render->depth > DEEPEST_EVALUATION) {
-        unsupported(python, "its calls nest too deeply");
+        UNSUPPORTED(python, "its calls nest too deeply");
     }
     Object value = render_spend(render, 1) ? evaluate_node(python, names, expression) : UNDEFINED;
     render->depth--;
     return render->stop ? UNDEFINED
            : value.kind ? value
-                        : unsupported(python, "a value is not known");
+                        : UNSUPPORTED(python, "a value is not known");
 }

@@ -48,7 +48,7 @@ Namespace *python_import(Python *python, const PythonModule *module) {
     bool importing = python->importing;
     python->importing = true;
     if (++render->depth > DEEPEST_CALL) {
-        unsupported(python, "its imports nest too deeply");
+        UNSUPPORTED(python, "its imports nest too deeply");
     } else if (module->tree) {
         python_execute(names, module->tree);
     }

@@ -23,7 +23,7 @@ typedef struct {
 // The data of the last two is a Namespace.
 extern const Class python_function_class, python_class_class, python_module_class;
 
-#define unsupported(python, ...) render_fail((python)->render, STOP_UNSUPPORTED, __VA_ARGS__)
+#define UNSUPPORTED(python, ...) render_fail((python)->render, STOP_UNSUPPORTED, __VA_ARGS__)
 
 // ---- statements.c
 
@@ -38,7 +38,7 @@ void python_assign(Namespace *names, const Py *target, Object value);
 
 // ---- expressions.c
 
-Object expression_run(Namespace *names, const Py *expression);
+Object expression_run(Namespace *names, const Py *node);
 Object python_attribute(Python *python, Object object, const Name *name);
 Object python_operate(Python *python, int op, Object a, Object b);
 // Stops unless it is known what the items are.

@@ -15,7 +15,7 @@ typedef struct {
 
 Object environment_read(Python *python, Object name, Object otherwise) {
     if (name.kind != OBJECT_STRING || name.symbolic) {
-        return unsupported(python, "the name of an environment variable is not known");
+        return UNSUPPORTED(python, "the name of an environment variable is not known");
     }
     const Object *set = dict_find(python->environment, name);
     return set ? *set : python->host->environment(python, object_text(name), otherwise);

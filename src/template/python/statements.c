@@ -47,7 +47,7 @@ static void assign_part(Namespace *names, const Py *target, Object value) {
                (uint64_t)key.integer < object_items(owner).count) {
         owner.list->items.items[key.integer] = value;
     } else {
-        unsupported(python, "it assigns to a part of something that is not known");
+        UNSUPPORTED(python, "it assigns to a part of something that is not known");
     }
 }
 
@@ -67,7 +67,7 @@ void python_assign(Namespace *names, const Py *target, Object value) {
         python_assign(names, part, items.items[done++]);
     }
     if (target->kind != PY_LIST || part || done < items.count) {
-        unsupported(names->python, "the targets of an assignment do not fit its value");
+        UNSUPPORTED(names->python, "the targets of an assignment do not fit its value");
     }
 }
 
@@ -83,7 +83,7 @@ static void augment(Namespace *names, const Py *statement) {
     } else if (old.kind == OBJECT_DICT && statement->op == OPERATOR_BIT_OR) {
         dict_update(python->render, old, &(Arguments){.positional = OPERANDS(other)});
     } else if (object_container(old) || old.kind == OBJECT_UNKNOWN) {
-        unsupported(python, "it changes something in place that others may share");
+        UNSUPPORTED(python, "it changes something in place that others may share");
     } else {
         python_assign(names, statement->first, python_operate(python, statement->op, old, other));
     }
@@ -113,7 +113,7 @@ static void run_for(Namespace *names, const Py *loop) {
     }
     if (iterable.kind == OBJECT_LIST && iterable.list->kind == LIST_LIST &&
         iterable.list->items.count != items.count) {
-        unsupported(names->python, "a loop changes the list that it goes over");
+        UNSUPPORTED(names->python, "a loop changes the list that it goes over");
     }
 }
 
@@ -136,7 +136,7 @@ static void run_if(Namespace *names, const Py *clause) {
 static void run_expression(Namespace *names, const Py *statement) {
     Object result = python_evaluate(names->python, names, statement);
     if (statement->kind == PY_CALL && result.kind == OBJECT_UNKNOWN) {
-        unsupported(names->python, "it makes a call whose effect is not known");
+        UNSUPPORTED(names->python, "it makes a call whose effect is not known");
     }
 }
 
@@ -146,7 +146,7 @@ Object statement_run(Namespace *names, const Py *statement) {
     Object value = NONE;
     switch ((PyKind)statement->kind) {
     case PY_UNREAD:
-        return unsupported(python, "it has a statement that is not followed");
+        return UNSUPPORTED(python, "it has a statement that is not followed");
     case PY_ASSIGN:
         value = python_evaluate(python, names, statement->last);
         for (const Py *target = statement->first; target->next && !render->stop;

@@ -56,7 +56,7 @@ static void reach_value(Reached *reached, Object value) {
         return;
     }
     if (++reached->depth > DEEPEST_VALUE) {
-        unsupported(reached->python, "a value is nested too deeply");
+        UNSUPPORTED(reached->python, "a value is nested too deeply");
     }
     const Function *function = object_data(value, &python_function_class);
     const Namespace *names = object_data(value, &python_module_class);
@@ -196,7 +196,7 @@ Object unknown_call(Namespace *names, Object callee, const Arguments *arguments)
     Python *python = names->python;
     const Name *dotted = python_external(python, callee);
     if (!python->importing || name_among(dotted, REFLECTION)) {
-        return unsupported(python, "it calls %s", dotted ? dotted->text : "what is not known");
+        return UNSUPPORTED(python, "it calls %s", dotted ? dotted->text : "what is not known");
     }
     Reached reached = {.python = python, .summary.symbol.hash = names->module->data};
     summary_add(&reached.summary, callee);
@@ -265,7 +265,7 @@ Object python_attempt(Namespace *names, const Py *node, PythonStep *step) {
         (guessed || render->stop >= STOP_RAISED) &&
         mentions(node->tokens, "return break continue") && (names->outer || node->kind != PY_FOR)) {
         render->stop = render->stop < STOP_RAISED ? STOP_NONE : render->stop;
-        unsupported(python, "it is not known where the code goes on");
+        UNSUPPORTED(python, "it is not known where the code goes on");
     } else if (guessed || render->stop >= STOP_RAISED) {
         render->stop = STOP_NONE;
         render->out.length = before.out.length;

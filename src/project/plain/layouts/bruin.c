@@ -35,7 +35,8 @@ static const Source *header_of_lines(Arena *arena, const Source *source) {
         patchwork_add(&top, text_of(nested ? "materialization:\n" : ""), 0);
         for (const char *at = source->text.data; (at = strstr(at, prefix)); at++) {
             uint32_t start = (uint32_t)(at + strlen(prefix) - source->text.data);
-            if (nested || strncmp(at, MARK ".materialization.", strlen(MARK ".materialization."))) {
+            if (nested ||
+                strncmp(at, MARK ".materialization.", strlen(MARK ".materialization.")) != 0) {
                 patchwork_add(&top, text_of(nested ? "  " : ""), start);
                 patchwork_copy(&top, start,
                                start + (uint32_t)strcspn(source->text.data + start, "\r\n"));

@@ -54,7 +54,7 @@ static void blank_comment(Cell *cell, char *at, const char *end) {
         } else if (!cell->in_text && !quote && *at == '#') {
             memset(at, ' ', (size_t)(end - at));
         } else if (!cell->in_text && (quote ? *at == quote : *at == '"' || *at == '\'')) {
-            quote = quote ? (char)0 : *at;
+            quote = (char)(quote ? 0 : *at);
         }
     }
 }
