@@ -47,12 +47,18 @@ const Name *names_intern(Names *names, Arena *arena, Text text) {
 }
 
 bool name_among(const Name *name, const char *words) {
-    for (const char *word = words; name && *word;) {
-        size_t length = strcspn(word, " ");
-        if (length == name->length && memcmp(word, name->lower->text, length) == 0) {
-            return true;
+    // Few words have the name's first letter, and the C library finds that one fast.
+    const char *lower = name && name->length ? name->lower->text : "";
+    for (const char *at = words; *lower && (at = strchr(at, *lower)); at++) {
+        if (at == words || at[-1] == ' ') {
+            uint32_t same = 1;
+            while ((unsigned char)at[same] > ' ' && at[same] == lower[same]) {
+                same++;
+            }
+            if (same == name->length && (!at[same] || at[same] == ' ')) {
+                return true;
+            }
         }
-        word += length + (word[length] != '\0');
     }
     return false;
 }

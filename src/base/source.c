@@ -104,11 +104,13 @@ Location span_locate(Span span) {
 }
 
 Source *source_at(Arena *arena, Text text, Span at) {
-    Source *source = source_new(arena, at.source ? at.source->path : NULL,
-                                (Text){text_copy(arena, text), text.length});
-    if (at.source) {
-        source->origin = at.source;
-        PUSH(arena, source->segments, (SourceSegment){.origin_offset = at.start});
+    Text copy = {text_copy(arena, text), text.length};
+    if (!at.source) {
+        return source_new(arena, NULL, copy);
     }
-    return source;
+    // Places in it are located in its origin, so it needs no marks.
+    SourceSegment whole = {.origin_offset = at.start};
+    Source source = {at.source->path, copy, at.source,
+                     .segments = {arena_copy(arena, &whole, sizeof whole), 1, 1}};
+    return arena_copy(arena, &source, sizeof source);
 }

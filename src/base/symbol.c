@@ -39,9 +39,8 @@ size_t symbol_write(Symbol symbol, char text[static SYMBOL_SIZE]) {
 static uint64_t read_digits(const char *at, unsigned count) {
     uint64_t number = 0;
     while (count--) {
-        char digit = ascii_lower(at[count]);
-        number =
-            number << 5 | (uint64_t)((ascii_is_digit(digit) ? digit - '0' : digit - 'a' + 10) & 31);
+        unsigned digit = (unsigned char)at[count]; // in either case
+        number = number << 5 | ((digit + (digit >> 6) * 25 + 16) & 31);
     }
     return number;
 }

@@ -31,7 +31,8 @@ bool word_is_among(Text word, const char *words) {
         while (words[length] > ' ') {
             length++;
         }
-        if (length == word.length && strncasecmp(words, word.data, length) == 0) {
+        if (length == word.length && ascii_lower(*words) == ascii_lower(*word.data) &&
+            strncasecmp(words, word.data, length) == 0) {
             return true;
         }
         words += length + (words[length] != '\0');
@@ -82,18 +83,27 @@ char *text_copy(Arena *arena, Text text) {
     return copy;
 }
 
-static size_t formatted_length(const char *format, va_list arguments) {
+enum {
+    SHORT_FORMAT = 512, // a text that fits in this is formatted once
+};
+
+// Returns the length of the whole text, of which `start` gets what fits.
+static size_t format_start(char start[static SHORT_FORMAT], const char *format, va_list arguments) {
     va_list copy;
     va_copy(copy, arguments);
-    int length = vsnprintf(NULL, 0, format, copy);
+    int length = vsnprintf(start, SHORT_FORMAT, format, copy);
     va_end(copy);
     return length < 0 ? 0 : (size_t)length;
 }
 
 char *text_vformat(Arena *arena, const char *format, va_list arguments) {
-    size_t size = formatted_length(format, arguments) + 1;
-    char *text = arena_zeroed(arena, size);
-    (void)vsnprintf(text, size, format, arguments);
+    char start[SHORT_FORMAT];
+    size_t length = format_start(start, format, arguments);
+    if (length < sizeof start) {
+        return text_copy(arena, (Text){start, length});
+    }
+    char *text = arena_take(arena, length + 1);
+    (void)vsnprintf(text, length + 1, format, arguments);
     return text;
 }
 
@@ -164,8 +174,13 @@ void buffer_add_char(Buffer *buffer, char c) {
 void buffer_format(Buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = formatted_length(format, arguments);
-    (void)vsnprintf(buffer_extend(buffer, length), length + 1, format, arguments);
+    char start[SHORT_FORMAT];
+    size_t length = format_start(start, format, arguments);
+    if (length < sizeof start) {
+        buffer_add(buffer, (Text){start, length});
+    } else {
+        (void)vsnprintf(buffer_extend(buffer, length), length + 1, format, arguments);
+    }
     va_end(arguments);
 }
 

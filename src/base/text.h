@@ -35,7 +35,8 @@ static inline bool ascii_is_digit(char c) {
 }
 
 static inline bool ascii_is_word(char c) {
-    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || ascii_is_digit(c) || c == '_';
+    // Without branches, which a mix of letters and digits would defeat.
+    return ((unsigned char)((c | ' ') - 'a') < 26) | ((unsigned char)(c - '0') < 10) | (c == '_');
 }
 
 static inline bool ascii_is_space(char c) {

@@ -90,7 +90,8 @@ Placement symbols_place(const Dialect *dialect, Span sql) {
         // `select «x» y` may be `select distinct y`, and `a * «x»` is no `* «x»`.
         Span ahead = rest;
         Lexeme next = sql_scan(dialect, &ahead);
-        placement.in_names |= lexeme.kind != LEXEME_STRING && !is_number &&
+        bool counted = is_unit && (previous == LEXEME_STRING || previous == LEXEME_NUMBER);
+        placement.in_names |= lexeme.kind != LEXEME_STRING && !is_number && !counted &&
                               !text_is(lexeme_text(sql.source, next), ".");
         bool modifies = word_is_among(texts[1], "select") && next.kind != LEXEME_SYMBOL &&
                         next.kind != LEXEME_END &&

@@ -115,6 +115,15 @@ Object render_item(Render *render, Object object, Object key) {
         return of_undefined(render, object);
     }
     key = render_known(render, key);
+    const Class *class = object.kind == OBJECT_NATIVE ? object.native->class : NULL;
+    if (class && class->contents && class->attribute && key.kind == OBJECT_STRING &&
+        !key.symbolic) {
+        // That spares making all its contents for one of them.
+        Object own = class->attribute(render, object, intern(render->worker, object_text(key)));
+        if (own.kind) {
+            return own;
+        }
+    }
     Object contents = render_contents(render, render_known(render, object));
     Object value =
         contents.kind == OBJECT_DICT ? dict_look_up(render, contents, key, UNDEFINED) : UNDEFINED;

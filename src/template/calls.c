@@ -1,9 +1,11 @@
 // Calls of macros and of builtins, and how their arguments find their parameters.
+#include "base/map.h"
 #include "template/builtins.h"
 #include "template/forms.h"
 
 enum {
     MOST_FORMS_OF_A_CALL = 8,
+    MOST_PROBES_KEPT = 64,
 };
 
 Object arguments_get(const Arguments *arguments, const char *name) {
@@ -182,7 +184,7 @@ static Object run_probe(Render *render, const void *context) {
 
 // A search such as "the first power of two above n" would take a form for each answer, so its
 // result is left unknown. Undefined for any other call.
-static Object summarise(Render *render, const Macro *macro, const Arguments *arguments) {
+static Object probe_call(Render *render, const Macro *macro, const Arguments *arguments) {
     Render probe = {
         render->worker,         render->arena,          render->host,
         render->context,        .steps = render->steps, .memory_before = render->memory_before,
@@ -197,6 +199,22 @@ static Object summarise(Render *render, const Macro *macro, const Arguments *arg
     Summary summary = {.symbol.hash = template_hash(macro->template)};
     summary_add_arguments(&summary, arguments);
     return render_symbol(render, summary, gives_text ? 0 : GIVES_NUMBER);
+}
+
+// Every run of a template makes the same calls, and a probe is many runs.
+static Object summarise(Render *render, const Macro *macro, const Arguments *arguments) {
+    Summary call = {.symbol.hash = hash_number(map_key(macro->template.term))};
+    summary_add_arguments(&call, arguments);
+    EACH (const ProbedCall, known, render->probed) {
+        if (hash_equal(known->call, call.symbol.hash)) {
+            return known->result;
+        }
+    }
+    Object result = probe_call(render, macro, arguments);
+    if (render->probed.count < MOST_PROBES_KEPT) {
+        PUSH(render->arena, render->probed, (ProbedCall){call.symbol.hash, result});
+    }
+    return result;
 }
 
 // In a pass over an item that stands for many, and that was taken to be empty, an empty result is

@@ -4,7 +4,7 @@ enum {
     // A container may hold itself, or hold one list twice at each of many levels.
     DEEPEST_OBJECT = 100,
     MOST_VISITS = 1 << 20,
-    LARGEST_UNINDEXED = 8,
+    LARGEST_UNINDEXED = 32,
 };
 
 Object object_unknown(Arena *arena, Symbol symbol) {
@@ -252,10 +252,18 @@ static uint32_t key_number(Object key) {
     return (uint32_t)hash_text(bytes).low;
 }
 
+static inline bool is_same_key(Object own, Object key) {
+    if (key.kind != OBJECT_STRING) {
+        return object_equal(own, key);
+    }
+    return own.length == key.length && own.kind == OBJECT_STRING &&
+           (!key.length || (*own.data == *key.data && !memcmp(own.data, key.data, key.length)));
+}
+
 static uint32_t *find_slot(const Dict *dict, Object key) {
     for (uint32_t at = key_number(key);; at++) {
         uint32_t *slot = &dict->slots[at & (dict->slot_count - 1)];
-        if (!*slot || object_equal(dict->entries.items[*slot - 1].key, key)) {
+        if (!*slot || is_same_key(dict->entries.items[*slot - 1].key, key)) {
             return slot;
         }
     }
@@ -267,8 +275,7 @@ Object *dict_find(Object dict, Object key) {
         return place ? &dict.dict->entries.items[place - 1].value : NULL;
     }
     EACH_ENTRY (entry, dict) {
-        if ((key.kind != OBJECT_STRING || entry->key.length == key.length) &&
-            object_equal(entry->key, key)) {
+        if (is_same_key(entry->key, key)) {
             return &entry->value;
         }
     }
@@ -276,7 +283,8 @@ Object *dict_find(Object dict, Object key) {
 }
 
 Object dict_get(Object dict, const char *key) {
-    const Object *value = dict_find(dict, object_word(key));
+    const Object *value =
+        dict_find(dict, (Object){OBJECT_STRING, .length = (uint32_t)strlen(key), .data = key});
     return value ? *value : UNDEFINED;
 }
 

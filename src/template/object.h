@@ -125,7 +125,8 @@ typedef struct {
     const Builtin *methods;
     Object (*attribute)(Render *render, Object self, const Name *name);
     Object (*call)(Render *render, Object self, const Arguments *arguments);
-    // The dict or list that it is to `[]`, `in`, loops and the methods that it lacks.
+    // The dict or list that it is to `[]`, `in`, loops and the methods that it lacks. A key that is
+    // also an attribute must have the same value.
     Object (*contents)(Render *render, Object self);
 } Class;
 

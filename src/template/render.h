@@ -65,6 +65,12 @@ typedef struct {
 typedef VECTOR(Decision) Decisions;
 typedef VECTOR(SourceSegment) Segments;
 
+// What is known of a call of a macro that depends on its arguments alone.
+typedef struct {
+    Hash call;
+    Object result; // a symbol for it, or undefined if it is to be run
+} ProbedCall;
+
 // Start from the first four members, and end with render_free.
 struct Render {
     Worker *worker;
@@ -93,6 +99,7 @@ struct Render {
     uint32_t epoch;                  // counts the trials and iterations begun
     uint64_t steps;
     size_t memory_before; // that the arena had, if it is shared
+    VECTOR(ProbedCall) probed;
     const Frame *frame;
     Iteration *iteration; // the innermost over an item that stands for many
     Trial *trial;

@@ -1,6 +1,7 @@
 // Statements, what they use besides tables, and the steps that follow it. Private to this folder.
 #pragma once
 
+#include "base/sieve.h"
 #include "project/effects/effects.h"
 #include "project/plain/cursor.h"
 #include "sql/parse.h"
@@ -90,6 +91,7 @@ typedef struct {
     Map models;       // the last part of a name, in lower case, to Models
     Map containers;   // a schema or a catalog, in lower case, to Models
     Map mentions;     // a word to where it stands; see users.c
+    Sieve indexed;    // the words that `mentions` has; zeroed for all
     Map writers;      // a part of a path to the uses that write it; see data_files.c
     Map data;         // a path and its folder to what is there
     Map by_file_name; // in lower case, to the listed files

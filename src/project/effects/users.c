@@ -44,22 +44,40 @@ static uint64_t word_key(Text word) {
     return key << 1 | 1;
 }
 
-static void index_words(Effects *effects, Mention mention, Text text) {
+typedef struct {
+    Effects *effects;
+    Mention mention;
+} Indexing;
+
+static bool index_word(Text rest, void *context) {
+    const Indexing *indexing = context;
+    Effects *effects = indexing->effects;
+    Mention mention = indexing->mention;
+    void **slot = map_slot(&effects->arena, &effects->mentions, word_key(word_take(&rest)));
+    Mentions *list = *slot = *slot ? *slot : NEW(&effects->arena, Mentions);
+    const Mention *last = list->count ? &list->items[list->count - 1] : NULL;
+    if (!last || last->text.source != mention.text.source ||
+        last->text.start != mention.text.start || last->model != mention.model) {
+        PUSH(&effects->arena, *list, mention);
+    }
+    return true;
+}
+
+static void index_words(Indexing *indexing, Text text) {
+    if (indexing->effects->indexed.bits) {
+        sieve_scan(&indexing->effects->indexed, text, index_word, indexing);
+        return;
+    }
     for (Text word; (word = word_take(&text)).length;) {
-        void **slot = map_slot(&effects->arena, &effects->mentions, word_key(word));
-        Mentions *list = *slot = *slot ? *slot : NEW(&effects->arena, Mentions);
-        const Mention *last = list->count ? &list->items[list->count - 1] : NULL;
-        if (!last || last->text.source != mention.text.source ||
-            last->text.start != mention.text.start || last->model != mention.model) {
-            PUSH(&effects->arena, *list, mention);
-        }
+        index_word(word, indexing);
     }
 }
 
 static void index_text(Effects *effects, const Dialect *dialect, Mention mention) {
-    index_words(effects, mention, text_of("_")); // stands for any name without a word
-    index_words(effects, mention, span_text(mention.text));
-    index_words(effects, mention, sql_unescaped(&effects->arena, dialect, mention.text));
+    Indexing indexing = {effects, mention};
+    index_word(text_of("_"), &indexing); // stands for any name without a word
+    index_words(&indexing, span_text(mention.text));
+    index_words(&indexing, sql_unescaped(&effects->arena, dialect, mention.text));
 }
 
 static void index_all(Effects *effects) {
@@ -79,14 +97,46 @@ static void index_all(Effects *effects) {
     }
 }
 
-Mentions effects_mentions(Effects *effects, const Name *word) {
-    if (!effects->mentions.count) {
-        index_all(effects);
-    }
+static Text last_word(const Name *name) {
     Text last = text_of("_");
-    Text rest = name_text(word);
+    Text rest = name_text(name);
     for (Text next; (next = word_take(&rest)).length;) {
         last = next;
+    }
+    return last;
+}
+
+// Mostly only the names that statements define or use are asked for.
+static Sieve likely_words(Effects *effects) {
+    Sieve sieve = sieve_new(&effects->arena, effects->activities.count, SIEVE_WIDEST);
+    EACH (Activity *, activity, effects->activities) {
+        EACH (const Name *, name, (*activity)->names) {
+            sieve_add(&sieve, last_word(*name));
+        }
+        EACH (const Use, use, (*activity)->uses) {
+            sieve_add(&sieve, use->name ? last_word(use->name) : text_of(""));
+        }
+    }
+    return sieve;
+}
+
+static bool stop_scan(Text rest, void *context) {
+    (void)rest;
+    (void)context;
+    return false;
+}
+
+Mentions effects_mentions(Effects *effects, const Name *word) {
+    Text last = last_word(word);
+    if (!effects->mentions.count) {
+        effects->indexed = likely_words(effects);
+    }
+    if (effects->indexed.bits && sieve_scan(&effects->indexed, last, stop_scan, NULL)) {
+        effects->indexed = (Sieve){0};
+        effects->mentions = (Map){0};
+    }
+    if (!effects->mentions.count) {
+        index_all(effects);
     }
     const Mentions *found = map_get(&effects->mentions, word_key(last));
     return found ? *found : (Mentions){0};
