@@ -1,12 +1,22 @@
 // Compiles the nodes. One that asks for a parent's columns waits until the resolver can tell them.
 #include "project/dbt/draft.h"
 #include "project/dbt/properties.h"
+#include "project/dbt/reuse.h"
 #include "project/dotted.h"
+
+#include <assert.h>
+
+#ifdef NDEBUG
+#define CHECKS_REUSE false
+#else
+#define CHECKS_REUSE true
+#endif
 
 typedef struct {
     Manifest *manifest;
     DbtNodes pending;
     Buildings buildings;
+    Reuse reuse;
 } Compiler;
 
 // ---- One node
@@ -79,6 +89,7 @@ static void add_doubts(Draft *draft) {
     draft_doubt(draft, draft->node->doubts);
     SORT(draft->doubts, compare_names);
     if (draft->doubts.count) {
+        draft->context->reads.untracked = true;
         property_remove(draft->node->model, PROPERTY_VARIABLES);
         Hash digest = draft->manifest->digest;
         const char *value =
@@ -126,9 +137,7 @@ static void add_reads(Draft *draft) {
     }
 }
 
-static void compile_node(Worker *worker, void *data, size_t index) {
-    const Compiler *compiler = data;
-    DbtNode *node = compiler->pending.items[index];
+static const Attempt *compile_afresh(Worker *worker, const Compiler *compiler, DbtNode *node) {
     Model *model = node->model;
     Model before = *model;
     Draft draft = {.worker = worker, .manifest = compiler->manifest, .node = node};
@@ -163,7 +172,23 @@ static void compile_node(Worker *worker, void *data, size_t index) {
         add_doubts(&draft);
         add_reads(&draft);
     }
+    const Attempt *attempt = attempt_record(context, before.properties.count);
     context_free(context);
+    return attempt;
+}
+
+static void compile_node(Worker *worker, void *data, size_t index) {
+    const Compiler *compiler = data;
+    DbtNode *node = compiler->pending.items[index];
+    const Attempt *known = attempt_find(&compiler->reuse, node);
+    const Attempt *own = !known || CHECKS_REUSE ? compile_afresh(worker, compiler, node) : NULL;
+    if (known) {
+        assert(attempts_agree(known, own));
+        attempt_repeat(worker, compiler->manifest, node, known);
+    }
+    if (known || own) {
+        PUSH(worker->arena, node->attempts, known ? known : own);
+    }
 }
 
 // ---- Rounds
@@ -294,9 +319,9 @@ static void settle_node(Worker *worker, void *data, size_t index) {
     }
 }
 
-void nodes_compile(Manifest *manifest) {
+void nodes_compile(Manifest *manifest, const Manifest *earlier) {
     Worker *worker = manifest->worker;
-    Compiler compiler = {.manifest = manifest};
+    Compiler compiler = {.manifest = manifest, .reuse = reuse_start(manifest, earlier)};
     EACH (DbtNode *, node, manifest->nodes) {
         if ((*node)->type != DBT_SOURCE) {
             PUSH(worker->scratch, compiler.pending, *node);

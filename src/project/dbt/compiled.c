@@ -113,6 +113,7 @@ bool compiled_overrules(Draft *draft, const Forms *forms) {
                   !reads->unproved && (forms->forms.count == 1 || node->confirmed);
     if (!proved && reads->variables.count && is_only_form(draft, forms)) {
         Span sql = span_of(source_new(draft->worker->scratch, NULL, node->compiled));
+        reads->untracked = true;
         Hash digest =
             tables_digest(draft->worker, &draft->manifest->tables, node->model->dialect, sql);
         const char *value =

@@ -111,6 +111,7 @@ static Object try_call(Call *call) {
 
 static Object show_docs(Call *call) {
     Object name = call->at[call->given >> 1];
+    context_of(call->render)->reads.untracked = true;
     const Template *block = map_get(&context_of(call->render)->manifest->docs,
                                     map_key(object_name(call->render->worker, name)));
     return block ? object_string(text_trim(object_text(render_template(call->render, *block))))
@@ -402,6 +403,15 @@ bool context_first_sees(Context *context, const void *thing) {
 
 void context_forget_doubts(Context *context) {
     context->reads.variables = (NameList){0};
+}
+
+void context_ask(Context *context, QuestionKind kind, TableName table) {
+    // Each kind of question about a name is known by an address within that name.
+    const char *key = table.name ? (const char *)table.name + 1 + kind : (const char *)context;
+    if (context->manifest->keeps_attempts &&
+        (kind == ASKS_TABLE || context_first_sees(context, key))) {
+        PUSH(context->render.arena, context->reads.questions, (Question){kind, table});
+    }
 }
 
 void context_add_cause(Context *context, const Cause *cause) {

@@ -29,6 +29,19 @@ typedef enum {
     ENVIRONMENT_VALUE,   // the value, for what is never shown
 } EnvironmentUse;
 
+typedef enum {
+    ASKS_NAME,    // which nodes a reference of that name may mean
+    ASKS_WORD,    // which nodes have that word for a name or an alias
+    ASKS_TABLE,   // whether some node is that table
+    ASKS_COLUMNS, // of the node with that id
+    ASKS_ALL,     // which nodes there are, and where
+} QuestionKind;
+
+typedef struct {
+    QuestionKind kind;
+    TableName table; // or just a name
+} Question;
+
 // Over all the runs of a context. The lists are in the render's arena.
 typedef struct {
     Objects references; // see nodes_resolve
@@ -47,6 +60,8 @@ typedef struct {
     bool anything; // it refers to a node that cannot be told
     bool renders;  // it calls render() on a relation
     bool defaults; // it took a variable's default, which --vars may override
+    VECTOR(Question) questions;
+    bool untracked; // it read more of the project than its causes and questions tell
 } Reads;
 
 typedef struct {
@@ -89,6 +104,9 @@ Template context_parse(Context *context, Text text, Span at);
 bool context_first_sees(Context *context, const void *thing);
 // Empties `reads.variables`, so that each is listed again when it is next read.
 void context_forget_doubts(Context *context);
+// Whatever looks at another node while one is compiled must say so, or else set `reads.untracked`.
+// Otherwise a stale result would be reused: see reuse.h.
+void context_ask(Context *context, QuestionKind kind, TableName table);
 void context_add_cause(Context *context, const Cause *cause);
 void context_add_package(Context *context, const Package *package);
 

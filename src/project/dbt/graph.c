@@ -303,7 +303,7 @@ static Object graph_attribute(Render *render, Object self, const Name *name) {
     for (uint32_t i = 0; !sources && i < manifest->tests.count; i++) {
         add_to_graph(render, nodes, manifest->tests.items[i]);
     }
-    context->reads.asks = true;
+    context->reads.asks = context->reads.untracked = true;
     return nodes;
 }
 

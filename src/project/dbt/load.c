@@ -180,11 +180,11 @@ static void share_columns(const Manifest *old_side, const Manifest *new_side) {
     }
 }
 
-static void compile(Manifest *manifest) {
+static void compile(Manifest *manifest, const Manifest *earlier) {
     if (manifest_is_json(manifest)) {
         variables_learn_from_sql(manifest);
     }
-    nodes_compile(manifest);
+    nodes_compile(manifest, earlier);
     tests_add(manifest);
     readers_add(manifest);
     project_finish(manifest->worker, manifest->project);
@@ -204,6 +204,7 @@ bool dbt_load(Pool *pool, const DbtInput *inputs, size_t count, const LoadOption
                                   .errors = &errors[i],
                                   .install_path = "dbt_packages",
                                   .overrides = read_overrides(worker->arena, options),
+                                  .keeps_attempts = count > 1 || inputs[i].revision,
                                   .faces_source = count > 1 && !inputs[!i].manifest.path};
         manifests[i].project =
             arena_copy(worker->arena, &(Project){.kind = PROJECT_DBT, .root = ""}, sizeof(Project));
@@ -234,7 +235,8 @@ bool dbt_load(Pool *pool, const DbtInput *inputs, size_t count, const LoadOption
         share_columns(&manifests[0], &manifests[1]);
     }
     for (size_t i = 0; loaded && i < count; i++) {
-        compile(&manifests[i]);
+        const Project *earlier = inputs[i].earlier;
+        compile(&manifests[i], i ? &manifests[0] : earlier ? earlier->memo : NULL);
     }
     for (size_t turn = count; turn--;) {
         layout_close(&manifests[turn ? !first : first]);

@@ -9,6 +9,7 @@
 #include "project/dbt/tables.h"
 #include "template/render.h"
 
+typedef struct Attempt Attempt;
 typedef struct Manifest Manifest;
 typedef struct Package Package;
 typedef struct DbtNode DbtNode;
@@ -176,6 +177,10 @@ struct DbtNode {
     bool reads_graph;
     VECTOR(Span) writes; // the hooks of its own that may change other tables
     Hash writers;        // of the hooks of other nodes that write to it
+
+    // See reuse.h.
+    Hash face, digest;                // of what other nodes can see of it, and what it can itself
+    VECTOR(const Attempt *) attempts; // at compiling it, one for each round
 };
 
 // An entry of `unit_tests`, `exposures`, `semantic_models` or `metrics`.
@@ -251,6 +256,11 @@ struct Manifest {
     Tables tables;
     Hash graph; // see graph_digest; zero unless some node needs it
 
+    // See reuse.h.
+    bool keeps_attempts; // another side may be compiled after it, or was before
+    Hash settings;       // all that is the same for every node
+    Hash faces;          // of all its nodes
+
     // Of a manifest.json.
     ArtifactInfo info;
     Hash digest;
@@ -282,6 +292,8 @@ const char *node_type_name(DbtNodeType type);
 void nodes_index(Manifest *manifest);
 void nodes_index_under(Arena *arena, Map *index, const Name *name, DbtNode *node);
 void nodes_sort(DbtNodes *nodes);
+// What it is sought under in `by_name`.
+const Name *reference_name(Worker *worker, Object reference);
 // The node that `ref`, `source` or `function` means in a package, also if it is disabled. Or NULL.
 // `reference` is a list of that word and its arguments: a package or a source, a name, a version.
 DbtNode *nodes_resolve(const Manifest *manifest, Worker *worker, const Package *package,
@@ -301,8 +313,8 @@ void manifest_parse(Manifest *manifest); // manifest_config.c
 void nodes_name(Manifest *manifest);     // naming.c
 void catalog_read(Manifest *manifest);
 void seeds_read(Manifest *manifest);
-void variables_learn_from_sql(Manifest *manifest); // learning.c
-void nodes_compile(Manifest *manifest);            // compile.c
+void variables_learn_from_sql(Manifest *manifest);               // learning.c
+void nodes_compile(Manifest *manifest, const Manifest *earlier); // compile.c
 void tests_add(Manifest *manifest);
 void readers_add(Manifest *manifest);
 void layout_close(Manifest *manifest);

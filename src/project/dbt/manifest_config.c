@@ -2,6 +2,7 @@
 // environment had a say, this puts back the symbols that the source would give.
 #include "project/dbt/parse.h"
 #include "project/dbt/properties.h"
+#include "project/dbt/reuse.h"
 #include "project/dotted.h"
 
 static Text hook_text(Object item) {
@@ -208,7 +209,15 @@ static void parse_template(Worker *worker, void *data, size_t index) {
     DbtNode *node = index < manifest->nodes.count ? manifest->nodes.items[index]
                     : index < tests ? manifest->operations.items[index - manifest->nodes.count]
                                     : manifest->tests.items[index - tests];
-    if (node->model->language == LANGUAGE_SQL && node->type != DBT_SOURCE && !node->generic.name) {
+    if (node->model->language != LANGUAGE_SQL || node->type == DBT_SOURCE || node->generic.name) {
+        return;
+    }
+    const DbtNode *twin = manifest->other ? manifest_find(manifest->other, node->model->id) : NULL;
+    if (twin && !twin->file && twin->template.term &&
+        spans_are_twins(node->model->at, twin->model->at)) {
+        node->model->at = twin->model->at;
+        node->template = twin->template;
+    } else {
         Diagnostics errors = {0};
         node->template = template_parse(worker, worker->arena, node->model->at, &errors);
         node->fault = errors.items;

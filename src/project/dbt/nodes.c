@@ -64,15 +64,20 @@ static bool is_version(Worker *worker, const DbtNode *node, Object wanted) {
                                 : !object_is_given(wanted);
 }
 
+const Name *reference_name(Worker *worker, Object reference) {
+    const Object *parts = reference.list->items.items;
+    return object_is(parts[0], "source")
+               ? intern_string(worker, text_format(worker->scratch, "%.*s.%.*s",
+                                                   TEXT_ARGS(object_text(parts[1])),
+                                                   TEXT_ARGS(object_text(parts[2]))))
+               : object_name(worker, parts[2]);
+}
+
 DbtNode *nodes_resolve(const Manifest *manifest, Worker *worker, const Package *package,
                        Object reference) {
     const Object *parts = reference.list->items.items;
     bool is_source = object_is(parts[0], "source");
-    const Name *name = is_source
-                           ? intern_string(worker, text_format(worker->scratch, "%.*s.%.*s",
-                                                               TEXT_ARGS(object_text(parts[1])),
-                                                               TEXT_ARGS(object_text(parts[2]))))
-                           : object_name(worker, parts[2]);
+    const Name *name = reference_name(worker, reference);
     const Name *within =
         !is_source && object_is_given(parts[1]) ? object_name(worker, parts[1]) : NULL;
     const DbtNodes *named = map_get(&manifest->by_name, map_key(name));

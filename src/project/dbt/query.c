@@ -230,9 +230,14 @@ static bool guess_table(const Node *node, void *context) {
     TableName name = node->kind == NODE_TABLE && text_has_symbol(name_text(node->name))
                          ? table_name_of(draft->worker, model->dialect, node)
                          : (TableName){0};
-    if (!name.name || tables_find(&draft->manifest->tables, name)) {
+    if (!name.name) {
         return true;
     }
+    context_ask(draft->context, ASKS_TABLE, name);
+    if (tables_find(&draft->manifest->tables, name)) {
+        return true;
+    }
+    context_ask(draft->context, ASKS_ALL, (TableName){0});
     bool by_symbols = !is_accounted_for(draft, name);
     EACH (DbtNode *const, other, draft->manifest->nodes) {
         if (*other != draft->node && (*other)->model->storage != STORAGE_INLINE &&

@@ -235,6 +235,7 @@ static Reach finish(Search *search) {
 }
 
 Reach reach_of(Context *context, Template template) {
+    context->reads.untracked = true;
     Search search = {.context = context,
                      .any_macro = !template.term,
                      .any_variable = !template.term,
@@ -247,10 +248,12 @@ Reach reach_of(Context *context, Template template) {
 }
 
 Reach reach_of_missing(Context *context) {
+    context->reads.untracked = true;
     return finish(&(Search){.context = context, .partial = true});
 }
 
 Reach reach_of_text(Context *context, Text text) {
+    context->reads.untracked = true;
     Search search = {.context = context};
     add_text(&search, text);
     return finish(&search);

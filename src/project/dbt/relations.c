@@ -258,6 +258,7 @@ Object relation_of_this(Context *context) {
 static Object decide_name(Context *context, Object name, const char *function) {
     Render *render = &context->render;
     Objects candidates = {0};
+    context_ask(context, ASKS_ALL, (TableName){0});
     EACH (DbtNode *const, node, context->manifest->nodes) {
         Object own = object_string(name_text((*node)->name));
         if (((*node)->type == DBT_SOURCE) == (*function == 's') &&
@@ -319,6 +320,7 @@ static Object find_relation(Context *context, Object reference) {
         return render_fail(render, STOP_UNSUPPORTED, "it is not known which node this %s names",
                            parts[0].data);
     }
+    context_ask(context, ASKS_NAME, (TableName){.name = reference_name(render->worker, reference)});
     DbtNode *node = nodes_resolve(context->manifest, render->worker, context->package, reference);
     for (uint32_t i = 0; !node && i < context->manifest->other_projects.count; i++) {
         if (object_is(parts[1], context->manifest->other_projects.items[i]->text)) {

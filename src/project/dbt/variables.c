@@ -182,6 +182,7 @@ static bool has_one_text(Context *context, Text text) {
 // Whether the value prints as the text, with the environment as it is here or as its defaults say.
 static bool prints_as(Context *context, Object value, Text text) {
     bool alike = false;
+    context->reads.untracked |= template_has_tags(object_text(value));
     for (EnvironmentUse use = ENVIRONMENT_DEFAULT; use <= ENVIRONMENT_VALUE && !alike; use++) {
         Context *trial = context_new(context->render.worker, context->manifest, context->package,
                                      context->node, context->phase);

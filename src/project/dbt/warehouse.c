@@ -124,11 +124,11 @@ static Object set_header(Call *call) {
 // ---- Relations
 
 // The node that is built as, or declares, the relation's table.
-static DbtNode *node_at(const Context *context, const DbtRelation *relation) {
+static DbtNode *node_at(Context *context, const DbtRelation *relation) {
     Worker *worker = context->render.worker;
-    const DbtNodes *named =
-        map_get(&context->manifest->by_word,
-                map_key(object_name(worker, relation->parts[PART_IDENTIFIER])->lower));
+    const Name *word = object_name(worker, relation->parts[PART_IDENTIFIER])->lower;
+    const DbtNodes *named = map_get(&context->manifest->by_word, map_key(word));
+    context_ask(context, ASKS_WORD, (TableName){.name = word});
     DbtNode *found = NULL;
     for (uint32_t i = 0; named && i < named->count; i++) {
         DbtNode *node = named->items[i];
@@ -312,6 +312,7 @@ static Object get_columns(Call *call) {
     if (context_first_sees(context, node)) {
         PUSH(render->arena, context->reads.parents, node);
     }
+    context_ask(context, ASKS_COLUMNS, (TableName){.name = node->model->id});
     if (!node->described) {
         // The template is run on, to find all that it waits for.
         nodes_add_once(render->arena, &context->reads.awaited, node);
