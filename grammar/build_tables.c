@@ -179,8 +179,34 @@ Node *table_call(Parser *p, Node *name, Node *arguments) {
                    arguments ? arguments->flags & FLAG_DISTINCT : 0);
 }
 
+// DuckDB's functions that take no column of another table.
+#define CONSTANT_READERS                                                                           \
+    "read_csv read_csv_auto sniff_csv read_parquet parquet_scan read_json read_json_auto "         \
+    "read_ndjson read_ndjson_auto read_json_objects read_text read_blob read_xlsx read_avro "      \
+    "delta_scan iceberg_scan sqlite_scan postgres_scan st_read glob"
+
+static void names_to_strings(Node *parent) {
+    for (Node *node = parent->first; node; node = node->next) {
+        bool is_option = parent->kind == NODE_CHAIN && node == parent->first && node->next &&
+                         name_is(node->next->name, "=");
+        if (node->kind == NODE_COLUMN && node->flags & FLAG_QUOTED && !node->first && !is_option &&
+            !strchr(node->name->text, '\'')) {
+            node->kind = NODE_STRING;
+            node->flags = 0;
+        } else if (node->kind == NODE_ARRAY || node->kind == NODE_STRUCT ||
+                   node->kind == NODE_ITEM || node->kind == NODE_ARGUMENT ||
+                   node->kind == NODE_CHAIN || node->kind == NODE_OPERATION) {
+            names_to_strings(node);
+        }
+    }
+}
+
 Node *table_function(Parser *p, Node *name, Node *arguments) {
     Node *call = table_call(p, name, arguments);
+    if (p->lexical & SPELL_QUOTED_PATHS && !p->refusal && !node_child(call, NODE_QUALIFIER) &&
+        name_among(call->name, CONSTANT_READERS)) {
+        names_to_strings(call);
+    }
     if (name_is(call->name, "table") && call->first && call->first == call->last) {
         if (call->first->kind == NODE_QUERY) {
             return NODE(DERIVED, NULL, call->first);

@@ -35,6 +35,7 @@ typedef enum {
     SPELL_BATCHES = 1 << 24, // GO ends a batch, and semicolons are optional
 
     SPELL_EMPTY_BINARY = 1 << 25, // 0x
+    SPELL_QUOTED_PATHS = 1 << 26, // read_csv("a.csv") takes the name for a string
 } LexicalTrait;
 
 // Which words a dialect has is in grammar/words. These are the forms that no word gives away.

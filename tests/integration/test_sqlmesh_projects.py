@@ -123,6 +123,11 @@ PORTABLE = {
     "lists": ("SELECT @EACH((id, v), c -> MAX(c) AS top_@c) FROM s.p", ["top_id", "top_v"]),
     "literal": ("SELECT DATE @execution_ds AS d", ["d"]),
     "cast": ("SELECT id::INT FROM s.p", ["id"]),
+    "reserved": (
+        "SELECT group, end::INT AS order FROM (SELECT id AS group, v AS end,, 1 AS n FROM s.p) AS t"
+        " WHERE !(n = 1) ORDER BY n DESC, group",
+        ["group", "order"],
+    ),
     "slips": (
         "WITH a AS (SELECT id, v, FROM s.p), WITH b AS (SELECT id FROM a WHERE v == 1)\n"
         "----it's a comment\nSELECT id FROM b GROUP BY id,",

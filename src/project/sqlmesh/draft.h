@@ -113,7 +113,8 @@ Pieces statements_pieces(const MacroScope *scope, Span text);
 
 // ---- repair.c
 
-// The query without the slips that SQLMesh forgives: stray commas, `==`, a repeated WITH.
+// The query without the slips that SQLMesh forgives: stray commas, `==`, `!`, a repeated WITH,
+// a reserved word as a name.
 Span repair_slips(Worker *worker, const Dialect *dialect, Span sql);
 // The file with spaces for its {# comments #}, which SQLMesh allows anywhere.
 const Source *repair_comments(Worker *worker, const Dialect *dialect, const Source *file);

@@ -14,7 +14,7 @@ static bool may_trail(const char *at, const char *end, bool commas_may_trail) {
         at += strspn(at, " \t\r\n");
     }
     if (at >= end || !ascii_is_word(*at)) {
-        return at >= end || *at == ';' || (!commas_may_trail && strchr(")]/#", *at));
+        return at >= end || *at == ';' || *at == ',' || (!commas_may_trail && strchr(")]/#", *at));
     }
     Text word = {at, 0};
     while (ascii_is_word(at[word.length])) {
@@ -66,7 +66,7 @@ static bool is_stray_comma(Pieces pieces, uint32_t at) {
         return false;
     }
     return at + 1 == pieces.count ||
-           pieces_among(pieces, at + 1, ") ] ; from where having union") ||
+           pieces_among(pieces, at + 1, ") ] ; , from where having union") ||
            (pieces_among(pieces, at + 1, "group order") && pieces_among(pieces, at + 2, "by")) ||
            (pieces_among(pieces, at + 1, "limit") && at + 2 < pieces.count &&
             pieces.items[at + 2].kind == PIECE_NUMBER);
@@ -89,7 +89,7 @@ static void blank_tight_comments(const Dialect *dialect, const Source *copy, cha
     }
 }
 
-Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
+static Span blank_slips(Worker *worker, const Dialect *dialect, Span sql) {
     const Spelling *spelling = spelling_of(dialect);
     Text written = span_text(sql);
     if (!may_have_slips(spelling, written)) {
@@ -105,7 +105,7 @@ Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
         char *piece = text + pieces.items[at].origin;
         // In ClickHouse (1,) is a tuple.
         bool means_nothing = !(spelling->forms & FORM_TRAILING_COMMAS) || at + 1 == pieces.count ||
-                             pieces_have(pieces, at + 1, ';');
+                             pieces_among(pieces, at + 1, "; ,");
         if ((means_nothing && is_stray_comma(pieces, at)) || pieces_among(pieces, at, "==")) {
             *piece = ' ';
         } else if (repeats_with(pieces, at)) {
@@ -122,6 +122,94 @@ Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
     copy.origin = sql.source;
     PUSH(worker->arena, copy.segments, (SourceSegment){0, sql.start, true});
     return span_of(arena_copy(worker->arena, &copy, sizeof copy));
+}
+
+// An engine may reserve these. SQLGlot takes them for names, and SQLMesh quotes every name.
+#define QUOTABLE_WORDS                                                                             \
+    "group order end desc asc check column constraint foreign primary references unique limit "    \
+    "offset to top window both leading trailing"
+
+static bool is_quotable(const char *start, const char *end) {
+    Text word = {start, (size_t)(end - start)};
+    return word.length <= strlen("references") && !memchr(start, '_', word.length) &&
+           word_is_among(word, QUOTABLE_WORDS);
+}
+
+// By the words on either side of each comma.
+static bool may_have_reserved_name(Text sql) {
+    const char *end = sql.data + sql.length;
+    for (const char *at = sql.data; (at = memchr(at, ',', (size_t)(end - at))); at++) {
+        const char *before = at;
+        while (before > sql.data && ascii_is_word(before[-1])) {
+            before--;
+        }
+        const char *next = at + 1 + strspn(at + 1, " \t\r\n");
+        const char *after = next;
+        while (after < end && ascii_is_word(*after)) {
+            after++;
+        }
+        if (is_quotable(before, at) || is_quotable(next, after)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool may_have_exclamation(Text sql) {
+    const char *end = sql.data + sql.length;
+    for (const char *at = sql.data; (at = memchr(at, '!', (size_t)(end - at)));) {
+        if (++at < end && *at != '=') {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_reserved_name(Pieces pieces, uint32_t at) {
+    // TRIM(BOTH FROM x)
+    bool listed = pieces_among(pieces, at - 1, ", select distinct as by");
+    return (listed || pieces_have(pieces, at - 1, '(')) &&
+           pieces_among(pieces, at, QUOTABLE_WORDS) &&
+           (at + 1 == pieces.count || pieces_among(pieces, at + 1, ", ) :: as") ||
+            (listed && pieces_among(pieces, at + 1, "from")));
+}
+
+static Text quoted_name(Worker *worker, const Dialect *dialect, Text word) {
+    CaseRule rule = dialect->column_case;
+    if (rule == CASE_LOWER_UNQUOTED || rule == CASE_UPPER_UNQUOTED) {
+        word = name_text(dialect_fold(worker, rule, intern(worker, word), false));
+    }
+    Buffer quoted = {0};
+    write_quoted_name(&quoted, dialect, word);
+    return buffer_finish(&quoted, worker->scratch);
+}
+
+// SELECT id, group, !done
+static Span respell(Worker *worker, const Dialect *dialect, Span sql) {
+    if (!may_have_exclamation(span_text(sql)) && !may_have_reserved_name(span_text(sql))) {
+        return sql;
+    }
+    Pieces pieces = pieces_read(worker->scratch, dialect, sql);
+    bool changed = false;
+    for (uint32_t at = 1; at < pieces.count; at++) {
+        Piece *piece = &pieces.items[at];
+        if (is_reserved_name(pieces, at)) {
+            piece->text = quoted_name(worker, dialect, piece->text);
+            piece->kind = PIECE_QUOTED;
+            changed = true;
+        } else if (pieces_have(pieces, at, '!') &&
+                   pieces_among(pieces, at - 1,
+                                "( , select where having on and or when then else")) {
+            piece->text = text_of("NOT");
+            piece->kind = PIECE_WORD;
+            changed = true;
+        }
+    }
+    return changed ? pieces_render(worker->arena, span_origin(sql).source, pieces) : sql;
+}
+
+Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
+    return respell(worker, dialect, blank_slips(worker, dialect, sql));
 }
 
 const Source *repair_comments(Worker *worker, const Dialect *dialect, const Source *file) {
