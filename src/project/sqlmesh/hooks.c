@@ -5,11 +5,17 @@
 typedef struct {
     const Model *owner; // may be the stand-in for the config
     Statement statement;
+    uint32_t property_count; // of the owner, before it was given those of others
     TableName table;
     bool names_owner;
 } Write;
 
 typedef VECTOR(Write) Writes;
+
+static Write write_of(const Model *owner, Statement statement) {
+    return (Write){
+        .owner = owner, .statement = statement, .property_count = owner->properties.count};
+}
 
 static uint32_t skip_words(Pieces pieces, uint32_t at, const char *words) {
     while (pieces_among(pieces, at, words) && !pieces_have(pieces, at + 1, '.')) {
@@ -86,21 +92,26 @@ static void share(Links *links, Model *model, const Write *write) {
     Statement statement = write->statement;
     statement.role = STATEMENT_AFTER;
     PUSH(arena, model->statements, statement);
-    EACH (const Property, property, write->owner->properties) {
+    uint64_t pair = hash_pair(hash_number(map_key(model)), hash_number(map_key(write->owner))).low;
+    void **shared = map_slot(arena, &links->shared, pair | 1);
+    for (uint32_t i = 0; !*shared && i < write->property_count; i++) {
+        const Property *property = &write->owner->properties.items[i];
         if (word_is_among((Text){property->key, strcspn(property->key, " ")},
                           "code variable variables blueprint @def run-time environment")) {
             PUSH(arena, model->properties, *property);
         }
     }
+    *shared = model;
     if (write->names_owner && write->owner->table.name) {
         PUSH(arena, model->dependencies, (Dependency){write->owner->table, false});
     }
 }
 
 // Returns whether it is known which tables the statement is about.
-static bool spread_statement(Links *links, const Model *owner, Statement statement,
-                             Writes *outside) {
+static bool spread_statement(Links *links, Write write, Writes *outside) {
     Worker *worker = links->worker;
+    const Model *owner = write.owner;
+    Statement statement = write.statement;
     Pieces pieces = pieces_read(worker->arena, owner->dialect, statement.text);
     if (!pieces.count || define_function(links, owner, statement.text, pieces)) {
         return true;
@@ -116,14 +127,14 @@ static bool spread_statement(Links *links, const Model *owner, Statement stateme
         find_targets(worker, owner->dialect, pieces, unrendered, &targets);
     }
     unrendered |= is_python;
+    write.names_owner = unrendered || pieces_include(pieces, "@this_model");
     bool temporary = pieces_include(pieces_slice(pieces, 0, pieces.count < 4 ? pieces.count : 4),
                                     "temp temporary");
     EACH (const TableName, table, targets) {
         if (table->name->text[0] == '@' || (owner->table.name && temporary)) {
             continue; // the model itself, or a table of its session
         }
-        Write write = {owner, statement, *table,
-                       unrendered || pieces_include(pieces, "@this_model")};
+        write.table = *table;
         Models found = links_models_of(links, *table);
         bool built = false;
         EACH (Model *, model, found) {
@@ -156,7 +167,8 @@ static void spread_config(Links *links, const Root *root, const Yaml *list, Writ
         }
     }
     EACH (const Statement, statement, draft.model->statements) {
-        bool placed = spread_statement(links, draft.model, *statement, outside);
+        Write write = write_of(draft.model, *statement);
+        bool placed = spread_statement(links, write, outside);
         PUSH(worker->arena, links->project->loose,
              (LooseStatement){.text = statement->text, .global = !placed});
         if (placed) {
@@ -164,7 +176,7 @@ static void spread_config(Links *links, const Root *root, const Yaml *list, Writ
         }
         EACH (Model *, model, links->project->models) {
             if ((*model)->storage != STORAGE_SOURCE) {
-                share(links, *model, &(Write){.owner = draft.model, .statement = *statement});
+                share(links, *model, &write);
             }
         }
     }
@@ -221,13 +233,13 @@ void links_spread_hooks(Links *links, const Root *roots, size_t root_count) {
     EACH (Model *, model, links->project->models) {
         EACH (const Statement, statement, (*model)->statements) {
             if (statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER) {
-                PUSH(arena, own, (Write){.owner = *model, .statement = *statement});
+                PUSH(arena, own, write_of(*model, *statement));
             }
         }
     }
     Writes outside = {0};
     EACH (const Write, hook, own) {
-        spread_statement(links, hook->owner, hook->statement, &outside);
+        spread_statement(links, *hook, &outside);
     }
     for (size_t i = 0; i < 2 * root_count; i++) {
         const Root *root = &roots[i / 2];

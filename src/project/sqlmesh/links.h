@@ -12,6 +12,7 @@ typedef struct {
     Project *project;
     TableNames *named; // for each model, the tables in its FROM lists and its dependencies
     Map by_name;       // a table's own name in lower case, to Models
+    Map shared;        // each model, paired with one whose statements it has been given
 } Links;
 
 // The names in the FROM lists of `sql`.

@@ -3,6 +3,7 @@
 #include "project/sqlmesh/environment.h"
 
 #define SPACING " \t\r\n"
+#define MARGIN "     "
 // Calls that put strings together, take them apart, or get them from outside the project's text.
 #define STRING_MAKERS                                                                              \
     "format format_map join replace substitute safe_substitute sub strip lstrip rstrip trim "      \
@@ -103,6 +104,26 @@ static bool names_one_variable(const char *at) {
     return *at == ',' || *at == ')';
 }
 
+// ("s.orders AS o") and ("s.orders", ...), whose words are all there is to the name.
+static bool takes_literal(const char *at) {
+    bool called = *at == '(';
+    at += called + strspn(at + called, SPACING);
+    if (!called || (*at != '\'' && *at != '"')) {
+        return false;
+    }
+    const char *end = at + 1 + strcspn(at + 1, "'\"\\@{\n");
+    return *end == *at && end > at + 1 && strspn(end + 1 + strspn(end + 1, SPACING), ",)");
+}
+
+// Whether the word calls on SQLGlot or SQLMesh for a table, with a name that is not spelled there.
+static bool asks_for_table(Text word, bool is_python) {
+    const char *after = word.data + word.length;
+    bool joins_strings = strchr("\"'", word.data[-2]) || !strncmp(word.data - 5, "path.", 5);
+    return (word_is_among(word, "from_ to_table table_ resolve_table") ||
+            (is_python && *after == '(' && word_is_among(word, "table join") && !joins_strings)) &&
+           !takes_literal(after);
+}
+
 // `in_code` is false for a word of SQL around the code.
 static void note_word(Reach *reach, Text word, const Definition *python, bool in_code,
                       bool called) {
@@ -124,9 +145,7 @@ static void note_word(Reach *reach, Text word, const Definition *python, bool in
     }
     bool invoked = *after == '(' || *after == '[' || *after == '.';
     reach->any_variable |= word_is_among(word, "variables locals");
-    reach->table_from_code |= word_is_among(word, "from_ to_table table_ resolve_table") ||
-                              (*after == '(' && word_is_among(word, "table join") && python &&
-                               !strchr("\"'", word.data[-2]));
+    reach->table_from_code |= asks_for_table(word, python);
     reach->builds_words |= (invoked || !python) && word_is_among(word, STRING_MAKERS);
     if (python && mark(reach, &reach->names, name)) {
         add_all(reach, map_get(&reach->code->by_name, map_key(name)), true);
@@ -134,9 +153,9 @@ static void note_word(Reach *reach, Text word, const Definition *python, bool in
 }
 
 static void scan(Reach *reach, Text text, const Definition *python, bool is_code) {
-    // Two bytes of margin let the rules look behind a word.
-    char *copy = text_format(reach->arena, "  %.*s", TEXT_ARGS(text));
-    for (const char *at = copy + 2; *at;) {
+    // The margin lets the rules look behind a word.
+    char *copy = text_format(reach->arena, MARGIN "%.*s", TEXT_ARGS(text));
+    for (const char *at = copy + strlen(MARGIN); *at;) {
         const char *start = at;
         while (in_name(*at)) {
             at++;
