@@ -1,4 +1,4 @@
-// Takes one input through every command and report. See docs/limits.md.
+// Takes one input through every command and report. See docs/internals/fuzzing.md.
 #pragma once
 
 #include "base/text.h"

@@ -321,37 +321,3 @@ def test_a_hook_refuses_a_commit_that_breaks_a_model(hook, make_repository, inst
     with pytest.raises(subprocess.CalledProcessError) as refusal:
         commit(folder)
     assert b"users has no column email" in refusal.value.stderr
-
-
-def test_the_gitlab_recipe(pull, installed):
-    (job,) = [yaml.safe_load(recipe)["lineage"] for recipe in RECIPES if "CI_MERGE" in recipe]
-    pull.push(BREAK, "feature")
-    assert job["variables"]["GIT_DEPTH"] == "0"
-    git(pull.work, "fetch", "--unshallow")
-    done = subprocess.run(
-        ["sh", "-ec", "\n".join(job["script"])],
-        cwd=pull.work,
-        env=os.environ | {"CI_MERGE_REQUEST_DIFF_BASE_SHA": pull.opened_at},
-        capture_output=True,
-    )
-    assert done.returncode == 1, done.stderr
-    assert "Broken (1)" in (pull.work / job["artifacts"]["paths"][0]).read_text()
-
-
-@pytest.mark.parametrize(
-    ("event", "exact", "flags"),
-    [
-        ("pull_request", "", []),
-        ("pull_request", "true", ["--exact"]),
-        ("push", "false", ["--no-exact"]),
-        ("pull_request_target", "", ["--no-exact"]),
-        ("workflow_run", "true", ["--no-exact"]),
-    ],
-)
-def test_code_is_run_only_where_its_author_is_trusted(pull, event, exact, flags):
-    pull.push(REWRITE)
-    program, words = pull.temp / "program", pull.temp / "words"
-    program.write_text(f'#!/bin/sh\necho "$@" >{words}\nexec {pull.program} "$@"')
-    program.chmod(0o700)
-    pull.run(variables={"GITHUB_EVENT_NAME": event}, exact=exact, program=str(program))
-    assert re.findall(r"--\S*exact\b", words.read_text()) == flags

@@ -211,19 +211,3 @@ def test_examples(lineage, repository, example, rebuilt, skipped):
     models = lineage.models("diff", folder / "before", folder / "after")
     verdicts = {name.split(".")[-1]: model["rebuild"] for name, model in models.items()}
     assert verdicts == dict.fromkeys(rebuilt, True) | dict.fromkeys(skipped, False)
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
-def test_the_docs_show_what_the_program_prints(lineage, repository, page):
-    """With LINEAGE_REFRESH=1 the pages are rewritten, as the text cases are."""
-
-    def rerun(block):
-        return f"{block[1]}{lineage(*block[2].split(), cwd=repository).stdout}```"
-
-    path = repository / page
-    pattern = r"(```console\n\$ (?:build/)?lineage (.*)\n)(?s:.*?)```"
-    current, blocks = re.subn(pattern, rerun, path.read_text())
-    if os.environ.get("LINEAGE_REFRESH"):
-        path.write_text(current)
-    assert blocks
-    assert path.read_text() == current

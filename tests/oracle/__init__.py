@@ -1,1 +1,1 @@
-"""Checks the claims of `lineage diff` by running both sides of a change. See docs/oracle.md."""
+"""Checks the claims of `lineage diff` by running both sides. See docs/internals/oracle.md."""

@@ -1,4 +1,4 @@
-"""Checks the claims of `lineage diff` by execution. See docs/oracle.md."""
+"""Checks the claims of `lineage diff` by execution. See docs/internals/oracle.md."""
 
 import argparse
 import math

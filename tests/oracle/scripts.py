@@ -1,4 +1,4 @@
-"""What the tests of whole scripts share. See docs/oracle.md."""
+"""What the tests of whole scripts share. See docs/internals/oracle.md."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,5 +1,5 @@
 // What passes between models outside their queries: files, sequences, settings, the catalog, and
-// SQL that is put together at run time. See "Outside a query" in docs/promise.md.
+// SQL that is put together at run time. See "Outside a query" in docs/verdicts.md.
 //
 // This works on any finished project, from the words of its statements. It leaves properties and
 // side inputs on the models, so nothing after loading knows of it.

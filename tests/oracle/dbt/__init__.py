@@ -1,1 +1,1 @@
-"""The generated changes as dbt source, built by dbt itself. See docs/oracle.md."""
+"""The generated changes as dbt source, built by dbt itself. See docs/internals/oracle.md."""
