@@ -9,61 +9,50 @@ from typing import Any
 
 from bench import peers
 from bench.generate import generate
-from bench.measure import Command, answer, peak_megabytes, progress, seconds
-from bench.projects import write_dbt, write_sqlmesh, write_sqlmesh_model
+from bench.measure import Command, answer, floor_of, peak_megabytes, progress, seconds
+from bench.projects import MANIFESTS, write_pairs, write_sqlmesh
 from bench.scenarios import scenarios
+from bench.summary import Summary
 
 Row = dict[str, Any]
 
+SIZES = [200, 1000, 10_000, 100_000]
 # SQLMesh takes minutes from 1,000 models on, so there it gets one scenario, and above that none.
 EVERY_SCENARIO_UP_TO = 200
 PEERS_AT = 1000
-DBT_SCENARIOS = ("column", "reformatted")
+DBT_SCENARIOS = ("column", "wide", "reformatted")
 
 
 def measure_diff(build: Path, old: Path, new: Path, rounds: int) -> Row:
     diff: Command = [build / "lineage", "diff", old, new]
-    floor: Command = ["find", old, new, "-type", "f", "-exec", "cat", "{}", "+"]
-    own, cat = seconds([diff, floor], rounds)
+    own, cat = seconds([diff, floor_of(old, new)], rounds)
     stages = answer([build / "bench" / "lineage-bench", "stages", old, new])
     return {"seconds": own, "floor": cat, "megabytes": peak_megabytes(diff), **stages}
 
 
 def measure_size(options: argparse.Namespace, count: int, folder: Path, results: Row) -> None:
     progress(f"{count} models: generating")
-    sources, models = project = generate(count, options.seed)
+    project = generate(count, options.seed)
+    models = project[1]
     changes = {n: e for n, e in scenarios(models).items() if n in (options.scenarios or [n])}
     rounds = options.rounds if count <= 10_000 else min(options.rounds, 5)
-    old, new = folder / "old", folder / "new"
-    write_sqlmesh(old, *project)
-    write_sqlmesh(new, *project)
+    of_dbt = {n: e for n, e in changes.items() if n in DBT_SCENARIOS and count <= options.dbt_up_to}
     rows = {}
-    for name, edits in changes.items():
-        progress(f"{count} models: {name}")
-        edited = [model for model in models if model.name in edits]
-        for model in edited:
-            write_sqlmesh_model(new, model, edits[model.name])
-        rows[name] = {"kind": "sqlmesh", "models": count, "scenario": name}
-        rows[name] |= measure_diff(options.build, old, new, rounds)
-        for model in edited:
-            write_sqlmesh_model(new, model, model.sql)
+    for kind, own in (("SQLMesh", changes), ("dbt source", of_dbt), (MANIFESTS, of_dbt)):
+        for _, name, old, new in write_pairs(folder, project, kind, own) if own else ():
+            progress(f"{count} models: {kind}, {name}")
+            row = {"kind": kind, "models": count, "scenario": name}
+            rows[kind, name] = row | measure_diff(options.build, old, new, rounds)
     results["diffs"] += rows.values()
-
-    dbt_changes = [name for name in changes if name in DBT_SCENARIOS and count <= options.dbt_up_to]
-    for name in dbt_changes:
-        progress(f"{count} models: {name}, as dbt manifests")
-        write_dbt(folder / "dbt-old", sources, models, {})
-        write_dbt(folder / "dbt-new", sources, models, changes[name])
-        row = measure_diff(options.build, folder / "dbt-old", folder / "dbt-new", rounds)
-        results["diffs"].append({"kind": "dbt", "models": count, "scenario": name, **row})
 
     if options.peers and count <= PEERS_AT:
         progress(f"{count} models: SQLMesh")
         few = {n: e for n, e in changes.items() if n == "column" or count <= EVERY_SCENARIO_UP_TO}
         for name, peer in peers.run_sqlmesh(options.build / "peers", folder, project, few).items():
-            rows[name] |= {f"sqlmesh_{key}": value for key, value in peer.items()}
+            rows["SQLMesh", name] |= {f"sqlmesh_{key}": value for key, value in peer.items()}
     if options.peers and count == PEERS_AT:
         progress(f"{count} models: parsers and lineage libraries")
+        old = folder / "SQLMesh" / "old"
         check: Command = [options.build / "lineage", "check", old, "--jobs", "1"]
         results["libraries"] = {
             "lineage parse": answer([options.build / "bench" / "lineage-bench", "parse", old]),
@@ -101,20 +90,30 @@ def report(results: Row) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", help=f"default: {SIZES}")
     parser.add_argument("--scenarios", nargs="+", metavar="NAME", help="only these")
-    parser.add_argument("--dbt-up-to", type=int, default=100_000, metavar="SIZE")
+    parser.add_argument("--dbt-up-to", type=int, default=10_000, metavar="SIZE")
     parser.add_argument("--peers", action="store_true", help="install and run other tools too")
     parser.add_argument("--plot", type=Path, metavar="PNG")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--build", type=Path, default=Path("build"), help="holds the programs")
+    parser.add_argument(
+        "--against",
+        type=Path,
+        metavar="PROGRAM",
+        help="print a short table beside another build, at the first size and ten times that",
+    )
     options = parser.parse_args()
+    if options.against:
+        summary = Summary(options.build / "lineage", options.against, options.seed)
+        summary.print(options.sizes[0] if options.sizes else 10_000, options.rounds)
+        return
 
     results: Row = {"diffs": []}
     with tempfile.TemporaryDirectory() as folder:
         results["explain"] = measure_explain(options, Path(folder))
-    for count in options.sizes:
+    for count in options.sizes or SIZES:
         with tempfile.TemporaryDirectory() as folder:
             measure_size(options, count, Path(folder), results)
     if options.peers:

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 
 def main() -> None:
     results = json.loads(Path(sys.argv[1]).read_text())
-    rows = [row for row in results["diffs"] if row["kind"] == "sqlmesh"]
+    rows = [row for row in results["diffs"] if row["kind"] == "SQLMesh"]
     figure, axes = plt.subplots(figsize=(7, 4.2), dpi=100, layout="constrained")
     lines = [
         (f"lineage: {name}", name, "seconds") for name in ("column", "hub column", "reformatted")

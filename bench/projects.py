@@ -1,7 +1,9 @@
-"""Writes a generated project as SQLMesh files or as a dbt manifest."""
+"""Writes a generated project as SQLMesh files, as dbt source or as a dbt manifest."""
 
 import hashlib
 import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,30 @@ model_defaults:
   dialect: duckdb
 disable_anonymized_analytics: true
 """
+DBT_FILES = {
+    "dbt_project.yml": "name: shop\nprofile: shop\nvars: {digits: 2}\n",
+    "profiles.yml": "shop: {target: prod, outputs: {prod: {type: duckdb, schema: main}}}\n",
+    "macros/numbers.sql": """
+{% macro ratio(part, whole) -%}
+ROUND({{ part }} / NULLIF({{ whole }}, 0), {{ var('digits') }})
+{%- endmacro %}
+
+{% macro money(amount) -%}
+CAST({{ amount }} AS DECIMAL(18, 2))
+{%- endmacro %}
+""",
+}
+MACRO_CALLS = (
+    (re.compile(r"(?i)ROUND\((\S+) / NULLIF\((\S+), 0\), 2\)"), r"{{ ratio('\1', '\2') }}"),
+    (re.compile(r"(?i)CAST\((\S+) AS DECIMAL\(18, 2\)\)"), r"{{ money('\1') }}"),
+)
+DESCRIBED_COLUMNS = 4
+
+
+def model_path(folder: Path, model: Table) -> Path:
+    path = folder / "models" / model.name.split("_")[0] / model.schema / f"{model.name}.sql"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def all_columns(table: Table) -> list[str]:
@@ -29,9 +55,7 @@ def write_sqlmesh_model(folder: Path, model: Table, sql: str) -> None:
   grain id
 );
 """
-    path = folder / "models" / model.name.split("_")[0] / model.schema / f"{model.name}.sql"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{header}\n{sql}\n")
+    model_path(folder, model).write_text(f"{header}\n{sql}\n")
 
 
 def write_sqlmesh(folder: Path, sources: list[Table], models: list[Table]) -> None:
@@ -48,12 +72,50 @@ def dbt_id(table: Table) -> str:
     return f"model.shop.{table.name}" if table.sql else f"source.shop.raw.{table.name}"
 
 
-def dbt_node(table: Table, sql: str) -> dict[str, Any]:
+def with_refs(table: Table, sql: str) -> str:
     raw = sql
     for parent in table.parents:
         call = f"ref('{parent.name}')" if parent.sql else f"source('raw', '{parent.name}')"
         raw = raw.replace(f"{parent.full_name} ", f"{{{{ {call} }}}} ")
         raw = raw.replace(f"{parent.full_name}\n", f"{{{{ {call} }}}}\n")
+    return raw
+
+
+def write_dbt_model(folder: Path, model: Table, sql: str) -> None:
+    sql = with_refs(model, sql)
+    for pattern, call in MACRO_CALLS:
+        sql = pattern.sub(call, sql)
+    config = "{{ config(materialized='table') }}\n" if model.schema == "mart" else ""
+    model_path(folder, model).write_text(f"{config}{sql}\n")
+
+
+def dbt_properties(model: Table) -> str:
+    """Its key is tested, and its first columns are described."""
+    text = f"  - name: {model.name}\n    description: One row for each id.\n    columns:\n"
+    text += "      - name: id\n        data_tests: [unique, not_null]\n"
+    for column in model.columns[:DESCRIBED_COLUMNS]:
+        text += f"      - name: {column}\n        description: The {column} of it.\n"
+    return text
+
+
+def write_dbt_source(folder: Path, sources: list[Table], models: list[Table]) -> None:
+    properties: dict[Path, list[str]] = {}
+    for model in models:
+        write_dbt_model(folder, model, model.sql)
+        properties.setdefault(model_path(folder, model).parent, []).append(dbt_properties(model))
+    for place, entries in properties.items():
+        (place / "models.yml").write_text(f"models:\n{''.join(entries)}")
+    tables = "".join(f"      - name: {source.name}\n" for source in sources)
+    (folder / "models" / "sources.yml").write_text(
+        f"sources:\n  - name: raw\n    tables:\n{tables}"
+    )
+    (folder / "macros").mkdir(exist_ok=True)
+    for path, text in DBT_FILES.items():
+        (folder / path).write_text(text)
+
+
+def dbt_node(table: Table, sql: str) -> dict[str, Any]:
+    raw = with_refs(table, sql)
     described = {
         column: {"name": column, "description": f"The {column} of it.", "meta": {}, "tags": []}
         for column in all_columns(table)
@@ -101,3 +163,36 @@ def write_dbt(
                 file.write(f'{", " if number else ""}"{dbt_id(table)}": {node}')
             file.write("}")
         file.write(', "macros": {}}')
+
+
+SOURCE_KINDS = {
+    "SQLMesh": (write_sqlmesh, write_sqlmesh_model),
+    "dbt source": (write_dbt_source, write_dbt_model),
+}
+MANIFESTS = "dbt manifests"
+
+Project = tuple[list[Table], list[Table]]  # sources and models
+Pair = tuple[str, str, Path, Path]  # the kind of project, the change, and the two sides
+
+
+def write_pairs(
+    folder: Path, project: Project, kind: str, changes: dict[str, dict[str, str]]
+) -> Iterator[Pair]:
+    """Each change in turn, which lasts until the next is asked for."""
+    old, new = folder / kind / "old", folder / kind / "new"
+    if kind == MANIFESTS:
+        write_dbt(old, *project, {})
+        for name, edits in changes.items():
+            write_dbt(new, *project, edits)
+            yield kind, name, old, new
+        return
+    write_project, write_model = SOURCE_KINDS[kind]
+    write_project(old, *project)
+    write_project(new, *project)
+    earlier: dict[str, str] = {}
+    for name, edits in changes.items():
+        for model in project[1]:
+            if model.name in earlier or model.name in edits:
+                write_model(new, model, edits.get(model.name, model.sql))
+        earlier = edits
+        yield kind, name, old, new
