@@ -55,8 +55,14 @@ Text word_take(Text *rest) {
 }
 
 bool text_has_word(Text text, const char *words) {
+    uint64_t lengths = 0; // a bit for each that one of the words may have
+    for (const char *at = words; *at; at += *at != '\0') {
+        size_t length = strcspn(at, " ");
+        lengths |= (uint64_t)1 << length % 64;
+        at += length;
+    }
     for (Text word; (word = word_take(&text)).length;) {
-        if (word_is_among(word, words)) {
+        if (lengths >> word.length % 64 & 1 && word_is_among(word, words)) {
             return true;
         }
     }

@@ -311,6 +311,22 @@ def test_an_edit_shows_although_the_warehouse_was_empty(compare):
     assert compare(project(BASE | star("t")), ci(BASE | star("x"))).rebuilt == {"b"}
 
 
+@pytest.mark.parametrize(
+    ("read", "field"),
+    [
+        ("model.description", lambda text: {"description": text}),
+        ("model.columns.id.mask", lambda text: {"columns": {"id": {"name": "id", "mask": text}}}),
+    ],
+)
+def test_a_template_reads_the_documentation_in_its_manifest(compare, read, field):
+    def side(text):
+        reader = model(f"select '{{{{ {read} }}}}' as id")
+        return project({"b": with_fields(reader, compiled_code=None, **field(text))})
+
+    reasons = compare(side("one"), side("two")).models["b"]["reasons"]
+    assert "from `'one'` to `'two'`" in reasons[0]["message"]
+
+
 def test_a_grant_changes_no_data(compare):
     old, new = (
         project(BASE | {"b": model(READ_ID, post_hook=f"grant select on {{{{ this }}}} to {r}")})

@@ -299,7 +299,8 @@ static void adopt_other_names(Manifest *manifest) {
 }
 
 static void settle_node(Worker *worker, void *data, size_t index) {
-    const Manifest *manifest = data;
+    const Compiler *compiler = data;
+    const Manifest *manifest = compiler->manifest;
     DbtNode *node = manifest->nodes.items[index];
     if (node->type != DBT_SOURCE) {
         property_add_hash(worker->arena, node->model, "the project's graph",
@@ -315,7 +316,7 @@ static void settle_node(Worker *worker, void *data, size_t index) {
             property_add(worker->arena, node->model, PROPERTY_PROFILE, manifest->profile,
                          EFFECT_ROWS);
         }
-        tables_settle(worker, &manifest->tables, node->model);
+        reuse_settle(worker, &compiler->reuse, node);
     }
 }
 
@@ -341,5 +342,5 @@ void nodes_compile(Manifest *manifest, const Manifest *earlier) {
                               ? graph_digest(manifest)
                               : manifest->graph;
     }
-    pool_run(manifest->pool, manifest->nodes.count, settle_node, manifest);
+    pool_run(manifest->pool, manifest->nodes.count, settle_node, &compiler);
 }

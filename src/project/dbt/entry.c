@@ -3,33 +3,21 @@
 #include "project/dbt/properties.h"
 #include "project/dbt/values.h"
 
-// A hash of the strings within `value`, whatever the order of an object's members.
-static Hash hash_strings(const Json *value) {
-    Text text = value && value->kind == JSON_STRING ? text_trim(value->text) : (Text){0};
-    Hash sum = text.length ? hash_text(text) : (Hash){0};
-    EACH_JSON (member, value) {
-        Hash hash = hash_strings(member);
-        sum.low += hash_is_zero(hash) ? 0 : hash_pair(hash_text(member->key), hash).low;
-    }
-    return sum;
+static void read_documentation(Arena *arena, DbtNode *node, const Json *entry) {
+    Documentation own =
+        hash_is_zero(node->documentation.unread) ? documentation_of(entry) : node->documentation;
+    property_add_hash(arena, node->model, "description", own.description, EFFECT_METADATA);
+    property_add_hash(arena, node->model, "column_descriptions", own.columns, EFFECT_METADATA);
 }
 
-static void read_documentation(Arena *arena, Model *model, const Json *entry) {
-    static const char *const described[] = {"description", "data_type", "tags", "meta"};
-    Hash columns = {0};
-    EACH_JSON (column, json_get(entry, "columns")) {
-        Hash hash = hash_text(column->key);
-        for (size_t i = 0; i < COUNT_OF(described); i++) {
-            hash = hash_pair(hash, hash_strings(json_get(column, described[i])));
-        }
-        columns.low += hash.low;
-    }
-    property_add_hash(arena, model, "description", hash_strings(json_get(entry, "description")),
-                      EFFECT_METADATA);
-    property_add_hash(arena, model, "column_descriptions", columns, EFFECT_METADATA);
+static const Json *columns_of(Worker *worker, const Manifest *manifest, DbtNode *node) {
+    Object documented = node_documented(worker, manifest, node);
+    node->model->unknowable |= !documented.kind;
+    return json_of_object(worker->scratch, dict_get(documented, "columns"));
 }
 
-static void read_contract(Worker *worker, DbtNode *node, const Json *entry) {
+static void read_contract(Worker *worker, const Manifest *manifest, DbtNode *node,
+                          const Json *entry) {
     Model *model = node->model;
     Object contract = dict_get(node->config, "contract");
     Object enforced = dict_get(contract, "enforced");
@@ -37,17 +25,17 @@ static void read_contract(Worker *worker, DbtNode *node, const Json *entry) {
         return;
     }
     bool aliases = setting_may_hold(dict_get(contract, "alias_types"), true);
-    Hash terms = hash_pair(hash_strings(json_get(entry, "constraints")),
+    Hash terms = hash_pair(json_hash_strings(json_get(entry, "constraints")),
                            hash_text(text_of(aliases ? "true" : "false")));
     terms = object_has_unknown(enforced) ? hash_pair(terms, object_summary(enforced).symbol.hash)
                                          : terms;
     Span at = node_setting_place(node, "contract");
-    EACH_JSON (column, json_get(entry, "columns")) {
+    EACH_JSON (column, columns_of(worker, manifest, node)) {
         const Name *name = intern(worker, column->key);
         const Name *type = intern(worker, json_get_text(column, "data_type"))->lower;
         const Name *key = dialect_fold(worker, model->dialect->column_case, name,
                                        json_is_true(json_get(column, "quote")));
-        terms = hash_pair(terms, hash_strings(json_get(column, "constraints")));
+        terms = hash_pair(terms, json_hash_strings(json_get(column, "constraints")));
         PUSH(worker->arena, model->contract, key);
         // A view's contract is only checked: it neither orders nor casts the columns.
         if (model->storage == STORAGE_VIEW || model->storage == STORAGE_INLINE) {
@@ -92,9 +80,10 @@ static void read_source(Worker *worker, const Manifest *manifest, DbtNode *node,
     add_value(worker, model, "external", json_get(entry, "external"), EFFECT_ROWS);
     // An external table is made from the columns that it lists.
     Hash columns = {0};
-    EACH_JSON (column, model_property(model, "external") ? json_get(entry, "columns") : NULL) {
+    EACH_JSON (column,
+               model_property(model, "external") ? columns_of(worker, manifest, node) : NULL) {
         columns = hash_pair(hash_pair(columns, hash_text(column->key)),
-                            hash_strings(json_get(column, "data_type")));
+                            json_hash_strings(json_get(column, "data_type")));
     }
     property_add_hash(worker->arena, model, "its external columns", columns, EFFECT_ROWS);
     add_value(worker, model, "unrendered_database", json_get(entry, "unrendered_database"),
@@ -129,7 +118,7 @@ void entry_read(Worker *worker, const Manifest *manifest, DbtNode *node) {
     if (node->type == DBT_SOURCE) {
         read_source(worker, manifest, node, entry);
     } else {
-        read_contract(worker, node, entry);
+        read_contract(worker, manifest, node, entry);
         read_fqn(worker->arena, model, entry);
     }
     if (node->type == DBT_FUNCTION) {
@@ -142,5 +131,5 @@ void entry_read(Worker *worker, const Manifest *manifest, DbtNode *node) {
         property_add(worker->arena, model, "deprecation_date",
                      (Text){deprecated.data, strcspn(deprecated.data, "T ")}, EFFECT_METADATA);
     }
-    read_documentation(worker->arena, model, entry);
+    read_documentation(worker->arena, node, entry);
 }

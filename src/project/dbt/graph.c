@@ -90,9 +90,16 @@ static Object parents_of(Render *render, const DbtNode *node) {
     return depends_on;
 }
 
+static Object documented(Render *render, const DbtNode *node, const char *key) {
+    Object fields = node_documented(render->worker, context_of(render)->manifest, node);
+    return fields.kind ? dict_get(fields, key)
+                       : render_fail(render, STOP_UNSUPPORTED,
+                                     "the manifest has changed while it was read");
+}
+
 // Each has all that dbt gives a column, whether or not that is written.
 static Object columns_of(Render *render, const DbtNode *node) {
-    Object columns = choices_as_symbols(render, dict_get(node->entry, "columns"));
+    Object columns = choices_as_symbols(render, documented(render, node, "columns"));
     EACH_ENTRY (entry, columns) {
         Object column = render_dict(render);
         Object config = render_dict(render);
@@ -113,9 +120,15 @@ static Object columns_of(Render *render, const DbtNode *node) {
     return columns.kind ? columns : render_dict(render);
 }
 
+static Summary entry_summary(const DbtNode *node) {
+    Summary summary = {.symbol.hash = node->documentation.unread};
+    summary_add(&summary, node->entry);
+    return summary;
+}
+
 // It may follow from anything that the node's files say.
 static Object other_attribute(Render *render, const DbtNode *node, const Name *name) {
-    Summary summary = object_summary(node->entry);
+    Summary summary = entry_summary(node);
     summary_add(&summary, node->config);
     Hash parts[] = {summary.symbol.hash, name->hash, hash_text(span_text(node->model->at)),
                     node->file ? node->file->file->digest : hash_number(0),
@@ -150,7 +163,8 @@ static Object node_attribute(Render *render, Object self, const Name *name) {
                    ? columns_of(render, node)
                    : object_word(node->model->language == LANGUAGE_PYTHON ? "python" : "sql");
     }
-    Object value = dict_get(node->entry, name->text);
+    Object value = name_is(name, "description") ? documented(render, node, name->text)
+                                                : dict_get(node->entry, name->text);
     if (value.kind || name_among(name, "version latest_version deprecation_date batch")) {
         bool batched =
             name_is(name, "batch") && node->strategy && name_is(node->strategy, "microbatch");
@@ -316,9 +330,8 @@ Object graph_object(Render *render) {
 }
 
 static Hash add_node(Hash hash, const DbtNode *node) {
-    Hash parts[] = {hash, object_summary(node->entry).symbol.hash,
-                    object_summary(node->config).symbol.hash, hash_text(span_text(node->model->at)),
-                    hash_text(object_text(node->written))};
+    Hash parts[] = {hash, entry_summary(node).symbol.hash, object_summary(node->config).symbol.hash,
+                    hash_text(span_text(node->model->at)), hash_text(object_text(node->written))};
     hash = hash_list(parts, COUNT_OF(parts));
     EACH (DbtNode *const, parent, node->parents) {
         hash = hash_pair(hash, (*parent)->model->id->hash);

@@ -180,7 +180,9 @@ static void learn_setting(const Context *context, Object own, Object resolved, C
 static void learn_from_config(Worker *worker, void *data, size_t index) {
     const Lesson *lesson = data;
     DbtNode node = *lesson->manifest->nodes.items[index];
-    if (!node.template.term || !text_has_word(span_text(node.model->at), "config")) {
+    Text code = span_text(node.model->at);
+    if (!node.template.term || !memmem(code.data, code.length, "config", strlen("config")) ||
+        !text_has_word(code, "config")) {
         return;
     }
     Context *context = context_new(worker, lesson->manifest, node.package, &node, PHASE_PARSE);

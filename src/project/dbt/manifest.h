@@ -9,6 +9,7 @@
 #include "project/dbt/tables.h"
 #include "template/render.h"
 
+typedef struct Archive Archive;
 typedef struct Attempt Attempt;
 typedef struct Manifest Manifest;
 typedef struct Package Package;
@@ -127,6 +128,12 @@ typedef struct {
     const Name *owner;   // the id of the node that it is attached to
 } GenericTest;
 
+// Digests of a node's description and columns.
+typedef struct {
+    Hash description, columns; // of what they say
+    Hash unread;               // of all of both, if its entry lacks them: see node_documented
+} Documentation;
+
 struct DbtNode {
     DbtNodeType type;
     Model *model;
@@ -156,6 +163,7 @@ struct DbtNode {
     // Of a node of a manifest.json.
     Text compiled; // without the ephemeral models that dbt pasted in. `data` is NULL if there is
                    // none
+    Documentation documentation;
     DbtRelation built_as; // with the names that it had in that target
     bool hides_place;     // those come from the environment
     NameList doubts;      // the variables that are behind its config
@@ -181,6 +189,7 @@ struct DbtNode {
     // See reuse.h.
     Hash face, digest;                // of what other nodes can see of it, and what it can itself
     VECTOR(const Attempt *) attempts; // at compiling it, one for each round
+    NameList named;                   // see tables_settle
 };
 
 // An entry of `unit_tests`, `exposures`, `semantic_models` or `metrics`.
@@ -263,6 +272,7 @@ struct Manifest {
 
     // Of a manifest.json.
     ArtifactInfo info;
+    Archive *archive; // see documentation.c
     Hash digest;
     bool was_built; // the catalog is of the same run, so the SQL was compiled over real tables
     VariableKnowledge knowledge;
@@ -299,6 +309,17 @@ const Name *reference_name(Worker *worker, Object reference);
 DbtNode *nodes_resolve(const Manifest *manifest, Worker *worker, const Package *package,
                        Object reference);
 void nodes_add_once(Arena *arena, DbtNodes *nodes, DbtNode *node);
+
+// ---- documentation.c
+
+// A hash of the strings within `value`, whatever the order of an object's members.
+Hash json_hash_strings(const Json *value);
+Documentation documentation_of(const Json *entry);
+// Takes what is needed of the node's entry in a manifest.json.
+void documentation_read(Manifest *manifest, DbtNode *node, const Json *entry);
+// A dict with the node's `description` and `columns`, if it has them. Undefined if the manifest had
+// to be read again for them, and has changed.
+Object node_documented(Worker *worker, const Manifest *manifest, const DbtNode *node);
 
 // ---- The stages, in order. Those that return false have added an error.
 

@@ -115,8 +115,7 @@ static void read_test(Worker *worker, DbtNode *test, const Json *entry) {
 }
 
 static const char kept_fields[] =
-    "fqn path original_file_path source_name version latest_version description columns "
-    "constraints "
+    "fqn path original_file_path source_name version latest_version constraints "
     "deprecation_date external arguments returns checksum relation_name quoting unrendered_config "
     "unrendered_database unrendered_schema";
 
@@ -174,6 +173,7 @@ static void read_node(Manifest *manifest, DbtNodeType type, Text id, const Json 
         read_test(worker, node, entry);
     } else {
         read_place(arena, node, entry);
+        documentation_read(manifest, node, entry);
     }
     PUSH(arena,
          *(type == DBT_TEST        ? &manifest->tests

@@ -105,7 +105,7 @@ static void digest_node(Worker *worker, void *data, size_t index) {
     add_objects(&node->digest, manifest, OPERANDS(node->entry, node->config));
     add_hash(&node->digest, node->file ? node->file->file->digest : hash_number(0));
     add_hash(&node->digest, node->patch ? node->patch->file->file->digest : hash_number(0));
-    add_hash(&node->digest, hash_text(node->compiled));
+    add_hash(&node->digest, hash_pair(hash_text(node->compiled), node->documentation.unread));
     add_hash(&node->digest, (Hash){model->language, model->properties.count});
     add_names(&node->digest, node->doubts.items, node->doubts.count);
     add_number(&node->digest, BITS(node->compiled.data != NULL, node->plain_config, node->confirmed,
@@ -335,6 +335,33 @@ void attempt_repeat(Worker *worker, const Manifest *manifest, DbtNode *node,
     node->read_as.capacity = 0;
     COPY(arena, node->writes, attempt->writes);
     node->reads_graph = attempt->reads_graph;
+}
+
+static bool has_same_statements(const Model *a, const Model *b) {
+    bool same = a->statements.count == b->statements.count;
+    for (uint32_t i = 0; same && i < a->statements.count; i++) {
+        const Statement *pair[] = {&a->statements.items[i], &b->statements.items[i]};
+        same = pair[0]->role == pair[1]->role && pair[0]->text.source == pair[1]->text.source &&
+               spans_are_twins(pair[0]->text, pair[1]->text);
+    }
+    return same;
+}
+
+void reuse_settle(Worker *worker, const Reuse *reuse, DbtNode *node) {
+    const Tables *tables = &reuse->manifest->tables;
+    const Tables *then = reuse->earlier ? &reuse->earlier->tables : NULL;
+    const DbtNode *twin = then ? manifest_find(reuse->earlier, node->model->id) : NULL;
+    Model *model = node->model;
+    if (!twin || !hash_equal(tables->digest, then->digest) ||
+        !has_same_statements(model, twin->model)) {
+        node->named = tables_settle(worker, tables, model);
+        return;
+    }
+    for (uint32_t i = 0; i < model->statements.count; i++) {
+        model->statements.items[i].digest = twin->model->statements.items[i].digest;
+    }
+    node->named = twin->named;
+    tables_drop_named(worker, tables, model, node->named);
 }
 
 // ---- The check

@@ -30,5 +30,8 @@ void attempt_repeat(Worker *worker, const Manifest *manifest, DbtNode *node,
                     const Attempt *attempt);
 bool attempts_agree(const Attempt *a, const Attempt *b);
 
+// As tables_settle, which need not read the statements if the earlier side has the same.
+void reuse_settle(Worker *worker, const Reuse *reuse, DbtNode *node);
+
 // Whether two spans are the same place in equal files.
 bool spans_are_twins(Span a, Span b);

@@ -9,9 +9,17 @@ static uint64_t table_key(TableName table) {
     return hash_list(parts, COUNT_OF(parts)).low | 1;
 }
 
+// In whatever order.
+static void add_to_digest(Tables *tables, Hash part) {
+    tables->digest = (Hash){tables->digest.low + part.low, tables->digest.high + part.high};
+}
+
 bool tables_add(Arena *arena, Tables *tables, TableName table, const Model *model) {
     void **slot = map_slot(arena, &tables->models, table_key(table));
-    *slot = *slot ? *slot : (void *)model;
+    if (!*slot) {
+        *slot = (void *)model;
+        add_to_digest(tables, hash_pair(model->id->hash, hash_number(table_key(table))));
+    }
     tables->has_short_names |= table.schema && !table.catalog;
     return *slot == model;
 }
@@ -50,12 +58,14 @@ static Hash place_of(const Model *model) {
 }
 
 void tables_fix_places(Arena *arena, Tables *tables) {
+    map_reserve(arena, &tables->places, tables->models.count);
     for (uint32_t i = 0; i < tables->models.capacity; i++) {
         const Model *model = tables->models.entries[i].value;
         if (model) {
             Hash place = place_of(model);
             *map_slot(arena, &tables->places, map_key(model)) =
                 arena_copy(arena, &place, sizeof place);
+            add_to_digest(tables, place);
         }
     }
 }
@@ -68,7 +78,8 @@ typedef struct {
     Worker *worker;
     const Tables *tables;
     const Dialect *dialect;
-    Map named; // the models met
+    Map met;
+    NameList named; // the ids of the models met
     const Source *source;
     Buffer lexemes;
     uint32_t end; // of the last lexeme added
@@ -125,7 +136,11 @@ static Lexeme add_name(Digester *digester, Span *rest, Lexeme first) {
     for (unsigned count = dotted.count; count; count--) {
         const Model *model = find_model(digester, &dotted, count);
         if (model) {
-            *map_slot(digester->worker->scratch, &digester->named, map_key(model)) = (void *)model;
+            void **met = map_slot(digester->worker->scratch, &digester->met, map_key(model));
+            if (!*met) {
+                *met = digester;
+                PUSH(digester->worker->arena, digester->named, model->id);
+            }
             rest->start = dotted.parts[count - 1].end;
             add_part(digester, first.start, rest->start, model);
             return sql_scan(digester->dialect, rest);
@@ -164,12 +179,16 @@ Hash tables_digest(Worker *worker, const Tables *tables, const Dialect *dialect,
     return digest(&(Digester){.worker = worker, .tables = tables, .dialect = dialect}, sql);
 }
 
-static void keep_unnamed_dependencies(Digester *digester, Model *model) {
+void tables_drop_named(Worker *worker, const Tables *tables, Model *model, NameList named) {
+    Map is_named = {0};
+    EACH (const Name *const, id, named) {
+        *map_slot(worker->scratch, &is_named, map_key(*id)) = model;
+    }
     Buffer ids = {0};
     uint32_t kept = 0;
     EACH (const Dependency, dependency, model->dependencies) {
-        const Model *parent = tables_find(digester->tables, dependency->table);
-        if (model->opaque || !parent || !map_get(&digester->named, map_key(parent))) {
+        const Model *parent = tables_find(tables, dependency->table);
+        if (model->opaque || !parent || !map_get(&is_named, map_key(parent->id))) {
             model->dependencies.items[kept++] = *dependency;
             buffer_format(&ids, "%s%s", ids.length ? ", " : "",
                           (parent ? parent->id : dependency->table.name)->text);
@@ -178,13 +197,12 @@ static void keep_unnamed_dependencies(Digester *digester, Model *model) {
     model->dependencies.count = kept;
     property_remove(model, PROPERTY_DEPENDS_ON);
     if (kept) {
-        property_add(digester->worker->arena, model, PROPERTY_DEPENDS_ON, buffer_text(&ids),
-                     EFFECT_ROWS);
+        property_add(worker->arena, model, PROPERTY_DEPENDS_ON, buffer_text(&ids), EFFECT_ROWS);
     }
     buffer_free(&ids);
 }
 
-void tables_settle(Worker *worker, const Tables *tables, Model *model) {
+NameList tables_settle(Worker *worker, const Tables *tables, Model *model) {
     Digester digester = {.worker = worker, .tables = tables, .dialect = model->dialect};
     EACH (Statement, statement, model->statements) {
         // What stands as it is written may be any text, in which every character counts.
@@ -195,5 +213,6 @@ void tables_settle(Worker *worker, const Tables *tables, Model *model) {
             statement->digest = digest(&digester, statement->text);
         }
     }
-    keep_unnamed_dependencies(&digester, model);
+    tables_drop_named(worker, tables, model, digester.named);
+    return digester.named;
 }

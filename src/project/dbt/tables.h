@@ -10,6 +10,7 @@
 typedef struct {
     Map models;
     Map places;           // model to Hash; see tables_fix_places
+    Hash digest;          // of both
     bool has_short_names; // of two parts
 } Tables;
 
@@ -30,5 +31,8 @@ void tables_fix_places(Arena *arena, Tables *tables);
 Hash tables_digest(Worker *worker, const Tables *tables, const Dialect *dialect, Span sql);
 
 // Sets the digests of the model's compiled statements, and keeps only those of its dependencies
-// that they do not name. May be called again once `tables` knows more.
-void tables_settle(Worker *worker, const Tables *tables, Model *model);
+// that they do not name. May be called again once `tables` knows more. Returns the ids of the
+// models that they do name.
+NameList tables_settle(Worker *worker, const Tables *tables, Model *model);
+// Just the second half of that.
+void tables_drop_named(Worker *worker, const Tables *tables, Model *model, NameList named);
