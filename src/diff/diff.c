@@ -34,6 +34,23 @@ static bool loses_data(const ModelChange *change) {
     return change->rows_dirty;
 }
 
+static bool is_set(const Model *model, const char *key) {
+    const Property *property = model_property(model, key);
+    return property && text_is(span_text(property->value), "true");
+}
+
+// Neither SQLMesh nor a plan ever empties such a table, so a new column leaves its history as it
+// is.
+static bool grows_in_place(Worker *worker, ModelChange change) {
+    const Model *model = change.after->model;
+    if (model->storage != STORAGE_HISTORY || !is_set(model, "forward_only") ||
+        !is_set(model, "disable_restatement")) {
+        return false;
+    }
+    compare_columns(worker, &change, false);
+    return !loses_data(&change);
+}
+
 static Category category_of(const ModelChange *change, bool differs) {
     if (change->change == CHANGE_ADDED) {
         return change->source ? CATEGORY_METADATA : CATEGORY_BREAKING;
@@ -197,7 +214,8 @@ static void judge_present(Worker *worker, Unit *unit) {
     }
     change.rebuild = differs && !change.source;
     const Resolved *unsalted = NULL;
-    if (change.rebuild && change.before && (change.after->generates || change.before->generates)) {
+    if (change.rebuild && change.before && (change.after->generates || change.before->generates) &&
+        (forced || !grows_in_place(worker, change))) {
         unsalted = change.after;
         unit_resolve(worker, unit, hash_number(1));
         change.after = unit->resolved;
