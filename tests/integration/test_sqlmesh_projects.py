@@ -170,3 +170,12 @@ def test_expansion_is_bounded_and_stays_local(lineage, write_project, name):
     }
     models = lineage.models("check", write_project(files), status=None)
     assert (models["s.a"]["status"], models["s.b"]["status"]) == ("opaque", "resolved")
+
+
+@pytest.mark.parametrize("sample", ["config.template.yaml", "config.yaml.example"])
+def test_a_sample_names_the_dialect_of_a_config_that_is_kept_out(lineage, write_project, sample):
+    files = {
+        sample: "gateways: {g: {connection: {password: <yours>}}}\nmodel_defaults:\n  dialect: mysql",
+        "models/a.sql": "MODEL (name s.a); SELECT `id` FROM raw.t # MySQL",
+    }
+    assert lineage.models("check", write_project(files))["s.a"]["columns"] == ["id"]

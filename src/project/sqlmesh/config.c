@@ -94,6 +94,29 @@ static const char *guess_dialect(Worker *worker, const File *file, Config *confi
     return written ? written : engine ? engine->name : dialect_get(DIALECT_DUCKDB)->name;
 }
 
+// A config that holds credentials may be kept out of the repository, which then has a sample of it.
+static const char *dialect_of_sample(Worker *worker, const Code *code, Diagnostics *notes) {
+    FileList all = files_list(code->folder);
+    EACH (File *, file, all) {
+        const char *path = (*file)->path;
+        if (!text_starts_with(text_of(path), "config") || strchr(path, '/') ||
+            !(strstr(path, "template") || strstr(path, "ample") || strstr(path, "dist"))) {
+            continue;
+        }
+        files_read(code->folder, (FileList){file, 1, 0});
+        PythonTokens words = (*file)->source
+                                 ? python_read(worker->scratch, span_of((*file)->source))
+                                 : (PythonTokens){0};
+        const char *dialect = written_setting(worker->arena, words, "dialect");
+        if (dialect && dialect_find((Text){dialect, strcspn(dialect, ",")})) {
+            diagnose(worker->arena, notes, SEVERITY_NOTE, "sample-config", (Span){0},
+                     "there is no config, so the dialect is that of %s%s", code->prefix, path);
+            return dialect;
+        }
+    }
+    return NULL;
+}
+
 // What differs with the environment in model_defaults is taken as it is here, where that can be
 // shown. This covers what it would be elsewhere.
 static Hash other_defaults(const Yaml *symbols, const Yaml *shown) {
@@ -221,6 +244,8 @@ bool config_load(Worker *worker, Code *code, const LoadOptions *options, bool fi
                 ->hint = "name it with --dialect";
         }
     }
+    dialect =
+        file || dialect || options->dialect ? dialect : dialect_of_sample(worker, code, notes);
     Hash shared = shared_digest(&layers, config, python);
     Hash others = other_defaults(defaults[VIEW_SYMBOLS], config->defaults);
     shared = hash_is_zero(others) ? shared : hash_pair(shared, others);

@@ -118,8 +118,8 @@ static bool spread_statement(Links *links, Write write, Writes *outside) {
     }
     bool unrendered = pieces.items->kind == PIECE_VARIABLE || pieces_have(pieces, 0, '{') ||
                       text_has_symbol(pieces.items->text);
-    bool is_python = text_ends_with(
-        text_of(statement.text.source->path ? statement.text.source->path : ""), ".py");
+    // The SQL of config.py's own statements has been rendered, which gave it a digest.
+    bool is_python = python_is_code(statement.text) && hash_is_zero(statement.digest);
     TableNames targets = {0};
     if (is_python) {
         find_targets_in_strings(worker, owner->dialect, statement.text, &targets);

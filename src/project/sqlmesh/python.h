@@ -17,3 +17,9 @@ const char *kind_named_like(Text name);
 uint32_t python_next_call(PythonTokens tokens, uint32_t from, const char *function, Text alias);
 // The name under which a file imports `function`.
 Text python_alias(PythonTokens file, const char *function);
+
+// Whether the text was taken from a file of Python.
+bool python_is_code(Span text);
+// Whether two definitions, as code.c writes them, differ at most as a formatter would make them:
+// in their quotes, and in commas before a closing bracket.
+bool python_same_but_for_format(Span a, Span b);

@@ -30,10 +30,28 @@ void reach_add_definition(Reach *reach, const Definition *definition) {
     }
 }
 
-static void add_all(Reach *reach, const Definitions *definitions, bool only_opened) {
+static void add_all(Reach *reach, const Definitions *definitions) {
     for (uint32_t i = 0; definitions && i < definitions->count; i++) {
-        if (!only_opened || map_get(&reach->opened, map_key(definitions->items[i]->file))) {
-            reach_add_definition(reach, definitions->items[i]);
+        reach_add_definition(reach, definitions->items[i]);
+    }
+}
+
+// What the files that are open so far define under that name. Every Python model may define it too,
+// so the shorter list is searched.
+static void add_named(Reach *reach, const Name *name) {
+    const Definitions *namesakes = map_get(&reach->code->by_name, map_key(name));
+    uint32_t lists = !namesakes                              ? 0
+                     : namesakes->count > reach->files.count ? reach->files.count
+                                                             : 1;
+    for (uint32_t i = 0; i < lists; i++) {
+        const Definitions *list =
+            namesakes->count > reach->files.count ? &reach->files.items[i]->definitions : namesakes;
+        EACH (const Definition *const, definition, *list) {
+            const CodeFile *file = (*definition)->file;
+            if ((*definition)->name == name && file->is_python &&
+                map_get(&reach->opened, map_key(file))) {
+                reach_add_definition(reach, *definition);
+            }
         }
     }
 }
@@ -41,7 +59,7 @@ static void add_all(Reach *reach, const Definitions *definitions, bool only_open
 void reach_add_folder(Reach *reach, const char *folder) {
     EACH (CodeFile *const, file, reach->code->files) {
         if (text_starts_with(text_of((*file)->file->path), folder)) {
-            add_all(reach, &(*file)->definitions, false);
+            add_all(reach, &(*file)->definitions);
         }
     }
 }
@@ -137,8 +155,8 @@ static void note_word(Reach *reach, Text word, const Definition *python, bool in
         reach->any_variable |= !names_one_variable(after);
     }
     if (called || (in_code && !python) || (python && word.data[-1] == *after)) { // or "quoted"
-        add_all(reach, map_get(&reach->code->python_macros, map_key(name->lower)), false);
-        add_all(reach, map_get(&reach->code->jinja_macros, map_key(name->lower)), false);
+        add_all(reach, map_get(&reach->code->python_macros, map_key(name->lower)));
+        add_all(reach, map_get(&reach->code->jinja_macros, map_key(name->lower)));
     }
     if (!in_code) {
         return;
@@ -148,7 +166,7 @@ static void note_word(Reach *reach, Text word, const Definition *python, bool in
     reach->table_from_code |= asks_for_table(word, python);
     reach->builds_words |= (invoked || !python) && word_is_among(word, STRING_MAKERS);
     if (python && mark(reach, &reach->names, name)) {
-        add_all(reach, map_get(&reach->code->by_name, map_key(name)), true);
+        add_named(reach, name);
     }
 }
 
@@ -220,7 +238,7 @@ static int compare_definitions(const void *left, const void *right) {
 void reach_finish(Reach *reach) {
     follow(reach);
     for (uint32_t i = 0; i < reach->files.count && reflects(reach); i++) {
-        add_all(reach, &reach->files.items[i]->definitions, false);
+        add_all(reach, &reach->files.items[i]->definitions);
         follow(reach);
     }
     SORT(reach->definitions, compare_definitions);

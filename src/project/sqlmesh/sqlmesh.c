@@ -145,6 +145,7 @@ static void load_root(Worker *worker, Project *project, Root *root) {
                           root->code.digest,
                           hash_text(text_of(root->prefix)),
                           hash_number(project->dialect->id),
+                          hash_text(text_of(root->config.dialect_name)),
                           hash_number(root->config.dialect->id),
                           project->default_catalog ? project->default_catalog->hash
                                                    : hash_number(0)};

@@ -59,7 +59,7 @@ static PieceLists split_statements(const Draft *draft, Pieces pieces) {
 // Statements that set up a table without touching its rows.
 static bool leaves_rows(Pieces pieces) {
     uint32_t kind = 1 + pieces_among(pieces, 1, "unique");
-    return pieces_among(pieces, 0, "grant revoke comment analyze") ||
+    return pieces_among(pieces, 0, "grant revoke comment analyze vacuum checkpoint") ||
            (pieces_among(pieces, 0, "create") && pieces_among(pieces, kind, "index schema")) ||
            (pieces_among(pieces, 0, "drop") && pieces_among(pieces, 1, "index"));
 }

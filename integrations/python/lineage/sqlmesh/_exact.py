@@ -46,7 +46,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _local_files(repository: Repository, roots: list[Path]) -> Iterator[Path]:
     """What SQLMesh may read beside the commit."""
-    yield from Path(os.environ.get("SQLMESH_HOME") or Path.home() / ".sqlmesh").glob("*.y*ml")
+    home = Path(os.environ.get("SQLMESH_HOME") or Path.home() / ".sqlmesh")
+    yield from (path for path in home.glob("*.y*ml") if path.stem in ("config", "sqlmesh"))
     for path in (repository.top / each for each in repository.ignored):
         if path.is_file():
             yield path
