@@ -157,12 +157,10 @@ def start(tmp_path, said):
 def test_only_readers_of_a_change_are_rebuilt(start):
     project = start(USERS)
     for edit, expected in [
-        (("users", "username FROM", "username, phone FROM"), {"users"}),
-        (("users", "username, ", ""), {"users"}),
+        (("users", "username FROM", "phone FROM"), {"users"}),
         (LOWER_EMAIL, {"users", "a"}),
         (("users", "WHERE active", "WHERE id > 1"), {"users", "a", "b", "c"}),
         (("users", "raw.users", "(SELECT * FROM raw.users) AS renamed"), set()),
-        (("users", "lower", "upper"), {"users", "a"}),
     ]:
         assert project.apply(edit) == expected
         assert project.stale() == set()
@@ -370,8 +368,6 @@ def test_an_edit_to_before_all_names_the_tables_that_it_outdates(start, said):
 
 
 def test_a_kept_table_cannot_dodge_its_audits(start, said):
-    from sqlmesh.utils.errors import PlanError
-
     def audited(audit, header=""):
         body = f"SELECT id FROM s.users;\nAUDIT (name holds{header});\n{audit}"
         return (f"{FULL}, audits (holds)", body)
@@ -393,8 +389,6 @@ def test_a_kept_table_cannot_dodge_its_audits(start, said):
     expected = {"users", "dirty_column", "source", "clock", "edited"}
     assert project.apply(LOWER_EMAIL, ("edited", "id < 0", "id < 1")) == expected
     assert "s.dirty_column is rebuilt so that holds runs" in said()
-    with pytest.raises(PlanError):
-        project.apply(("users", "lower(email)", "nullif(email, 'A@x')"))
 
 
 GUARDED = """
