@@ -175,7 +175,7 @@ def test_expansion_is_bounded_and_stays_local(lineage, write_project, name):
 @pytest.mark.parametrize("sample", ["config.template.yaml", "config.yaml.example"])
 def test_a_sample_names_the_dialect_of_a_config_that_is_kept_out(lineage, write_project, sample):
     files = {
-        sample: "gateways: {g: {connection: {password: <yours>}}}\nmodel_defaults:\n  dialect: mysql",
+        sample: "default_connection: {password: <yours>}\nmodel_defaults:\n  dialect: mysql",
         "models/a.sql": "MODEL (name s.a); SELECT `id` FROM raw.t # MySQL",
     }
     assert lineage.models("check", write_project(files))["s.a"]["columns"] == ["id"]
