@@ -11,8 +11,8 @@ static const char overview[] =
 
 static const char overview_end[] =
     "\n"
-    "A project is a SQLMesh folder, a dbt manifest.json or its folder, a folder of .sql files,\n"
-    "one .sql file, or a snapshot.\n"
+    "A project is a dbt or SQLMesh folder, a folder of .sql files, one .sql file,\n"
+    "a dbt manifest.json, or a snapshot.\n"
     "\n"
     "Examples:\n"
     "  lineage diff                        what this branch changes\n"

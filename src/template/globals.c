@@ -52,6 +52,9 @@ static Object state_of(Object self) {
 
 static Object advance(Render *render, Object self) {
     Object count = dict_get(state_of(self), "count");
+    if (render->iteration) { // a single pass would not show all the items
+        render_note(render, dict_get(state_of(self), "items"));
+    }
     render_put(render, state_of(self), object_word("count"),
                arithmetic(render, OPERATOR_ADD, count, object_integer(1)));
     return count;
@@ -80,9 +83,6 @@ static Object cycler_attribute(Render *render, Object self, const Name *name) {
 // In a loop over unknown items the count is not known, but it is no longer 0.
 static Object join_once(Render *render, Object self, const Arguments *arguments) {
     (void)arguments;
-    if (render->iteration) { // a single pass would not show it
-        render_note(render, dict_get(state_of(self), "items"));
-    }
     bool first = object_equal(advance(render, self), object_integer(0));
     return first ? object_word("") : dict_get(state_of(self), "items");
 }

@@ -1,5 +1,7 @@
 #include "template/object.h"
 
+#include "template/render.h"
+
 enum {
     // A container may hold itself, or hold one list twice at each of many levels.
     DEEPEST_OBJECT = 100,
@@ -21,7 +23,12 @@ Object object_unknown_text(Arena *arena, Symbol symbol) {
 }
 
 Object object_native(Arena *arena, const Class *class, const void *data, Object identity) {
-    Native native = {class, data, identity};
+    Native native = {class, data, identity, false};
+    return (Object){.kind = OBJECT_NATIVE, .native = arena_copy(arena, &native, sizeof native)};
+}
+
+Object object_module(Arena *arena, const Class *class, const void *data, Object identity) {
+    Native native = {class, data, identity, true};
     return (Object){.kind = OBJECT_NATIVE, .native = arena_copy(arena, &native, sizeof native)};
 }
 
@@ -118,6 +125,7 @@ static void summarise(Summary *summary, Object object, unsigned dropped, unsigne
         add_symbols(summary, object.symbolic ? object_text(object) : (Text){0}, dropped);
     } else if (object.kind == OBJECT_NATIVE) {
         own = hash_text(text_of(object.native->class->name));
+        summary->has_code |= object.native->has_macros || object.native->class == &macro_class;
         summarise(summary, object.native->identity, dropped, depth);
     } else if (object_unsure(object).kind) { // what is said of all its items is not said of each
         summarise(summary, object_unsure(object), dropped, depth);

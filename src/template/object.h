@@ -134,6 +134,7 @@ struct Native {
     const Class *class;
     const void *data;
     Object identity; // what it prints as and is compared by, or undefined
+    bool has_macros; // it is a namespace of them
 };
 
 // ---- Making
@@ -169,6 +170,8 @@ Object object_unknown(Arena *arena, Symbol symbol);
 // A string that is all one symbol.
 Object object_unknown_text(Arena *arena, Symbol symbol);
 Object object_native(Arena *arena, const Class *class, const void *data, Object identity);
+// One whose attributes are macros.
+Object object_module(Arena *arena, const Class *class, const void *data, Object identity);
 // Containers that no render has made. Nothing may change them once a render can see them.
 Object list_new(Arena *arena, ListKind kind);
 Object dict_new(Arena *arena);
@@ -233,6 +236,7 @@ typedef struct {
     Symbol symbol;  // its hash, with the label and the traits of the symbols in it
     bool unknown;   // it has a symbol, or is unsure
     bool too_large; // or holds itself, so that the hash is not of all of it
+    bool has_code;  // it has a macro, of which the hash has only the name
     uint32_t visits;
 } Summary;
 

@@ -121,6 +121,9 @@ Object render_symbol(Render *render, Summary summary, unsigned gives) {
     if (summary.too_large) {
         return render_fail(render, STOP_UNSUPPORTED, "a value is too large, or holds itself");
     }
+    if (summary.has_code) {
+        return render_fail(render, STOP_UNSUPPORTED, "it is not known which macro is meant");
+    }
     summary.symbol.traits |= gives & GIVES_NUMBER ? SYMBOL_NUMBER : 0;
     summary.symbol.label = summary.symbol.label.length ? summary.symbol.label : text_of("value");
     return (gives & GIVES_TEXT ? object_unknown_text : object_unknown)(render->arena,

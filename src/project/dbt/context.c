@@ -96,9 +96,29 @@ static Object local_md5(Call *call) {
                          MD5Data((const uint8_t *)text.data, text.length, digits));
 }
 
+static bool has_symbol_in_tag(Text text) {
+    bool in_tag = false;
+    Text before;
+    Text written;
+    for (Symbol symbol; symbol_take(&text, &before, &written, &symbol);) {
+        for (size_t i = 0; i + 1 < before.length; i++) {
+            const char *at = before.data + i;
+            in_tag = in_tag ? !(at[1] == '}' && (*at == '}' || *at == '%'))
+                            : *at == '{' && (at[1] == '{' || at[1] == '%');
+        }
+        if (in_tag) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static Object render_again(Call *call) {
     if (call->at[0].kind != OBJECT_STRING) {
         return call->at[0];
+    }
+    if (call->at[0].symbolic && has_symbol_in_tag(object_text(call->at[0]))) {
+        return render_fail(call->render, STOP_UNSUPPORTED, "the code to render is not known");
     }
     Template template =
         context_parse(context_of(call->render), object_text(call->at[0]), call->render->at);
@@ -260,7 +280,7 @@ static Object look_up_context(Render *render, Object self, const Name *name) {
         return function ? render_builtin(render, function, UNDEFINED) : value;
     }
     if (name_among(name, "builtins context")) {
-        return object_native(render->arena, name_is(name, "context") ? &everything : &builtins,
+        return object_module(render->arena, name_is(name, "context") ? &everything : &builtins,
                              NULL, UNDEFINED);
     }
     return name_is(name, "project_name") ? object_string(name_text(context->manifest->root->name))

@@ -344,13 +344,26 @@ static bool is_ignored(const Source *rules, Arena *arena, const char *path) {
     return ignored;
 }
 
+// Under a flag of dbt's, orders.sql.j2 is orders.sql.
+static const char *without_jinja_suffix(const Manifest *manifest, const char *path) {
+    const Yaml *flag =
+        yaml_get(yaml_get(manifest->root->project, "flags"), "allow_jinja_file_extensions");
+    const char *dot =
+        flag && !word_is_among(flag->text, "false no off") ? strrchr(path, '.') : NULL;
+    if (!dot || !word_is_among(text_of(dot + 1), "j2 jinja jinja2")) {
+        return path;
+    }
+    const char *bare = text_copy(arena_of(manifest), (Text){path, (size_t)(dot - path)});
+    return path_has_extension(bare, ".sql") || path_has_extension(bare, ".md") ? bare : path;
+}
+
 // As the innermost folder that wants it has it. Its `inner` is NULL if none does.
-static DbtFile file_in(const Tree *tree, File *file) {
+static DbtFile file_in(const Manifest *manifest, const Tree *tree, File *file) {
     DbtFile own = {.files = tree->files, .file = file};
+    const char *path = without_jinja_suffix(manifest, file->path);
     EACH (const Folder, folder, tree->folders) {
-        const char *inner = text_starts_with(text_of(file->path), folder->prefix)
-                                ? file->path + strlen(folder->prefix)
-                                : NULL;
+        const char *inner =
+            text_starts_with(text_of(path), folder->prefix) ? path + strlen(folder->prefix) : NULL;
         DbtFileKind kind;
         if (inner && (!own.inner || inner > own.inner) &&
             kind_of_file(folder->kind, inner, &kind)) {
@@ -367,7 +380,7 @@ static bool list_tree(Manifest *manifest, const Tree *tree, const Source *ignore
     }
     FileList files = files_list(tree->files);
     EACH (File *, file, files) {
-        DbtFile own = file_in(tree, *file);
+        DbtFile own = file_in(manifest, tree, *file);
         own.path = own.inner && *tree->shown ? path_join(arena, tree->shown, (*file)->path)
                                              : (*file)->path;
         if (own.inner && (own.package != manifest->root ||
@@ -417,7 +430,7 @@ static void parse_file(Worker *worker, void *context, size_t index) {
     } else if (own->kind == FILE_MACROS || own->kind == FILE_SNAPSHOT || own->kind == FILE_DOCS) {
         parsing->template =
             template_parse_definitions(worker, worker->arena, parsing->source, &parsing->errors);
-    } else if (path_has_extension(own->path, ".sql") && own->kind != FILE_FIXTURE) {
+    } else if (path_has_extension(own->inner, ".sql") && own->kind != FILE_FIXTURE) {
         parsing->template = template_parse(worker, worker->arena, parsing->text, &parsing->errors);
     }
 }

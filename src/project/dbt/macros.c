@@ -27,8 +27,10 @@ void macros_add(Manifest *manifest, Package *package, Template template) {
     Worker *worker = manifest->worker;
     const Name *name = template.term->name;
     DbtMacro *macro = NEW(worker->arena, DbtMacro);
-    *macro = (DbtMacro){
-        {template, NULL}, {&macro_class, macro, object_string(name_text(name))}, package, {0}};
+    *macro = (DbtMacro){{template, NULL},
+                        {&macro_class, macro, object_string(name_text(name)), false},
+                        package,
+                        {0}};
     *map_slot(worker->arena, package ? &package->macros : &manifest->builtins, map_key(name)) =
         macro;
     index_by(manifest, name, macro);
@@ -140,7 +142,7 @@ Object macros_look_up(Context *context, const Name *name) {
     macro = macro ? macro : macro_in(manifest->root, name);
     const Package *package = macro ? NULL : map_get(&manifest->packages_by_name, map_key(name));
     if ((package && package->macros.count) || (!macro && !strcmp(name->text, "dbt"))) {
-        return object_native(context->render.arena, &package_class, package,
+        return object_module(context->render.arena, &package_class, package,
                              object_string(name_text(name)));
     }
     return macro ? macro_object(macro) : own_macro(context, name);
@@ -217,6 +219,9 @@ static Object dispatch_within(Context *context, const Name *package, Text name) 
 Object macros_dispatch(Call *call) {
     Context *context = context_of(call->render);
     Text name = object_text(call->at[0]);
+    if (object_has_unknown(call->at[0]) || object_has_unknown(call->at[1])) {
+        return render_fail(call->render, STOP_UNSUPPORTED, "it is not known which macro is meant");
+    }
     Objects order = object_is_given(call->at[1]) ? search_order(context, call->at[0], call->at[1])
                                                  : (Objects){0};
     Object found = order.count ? UNDEFINED : dispatch_within(context, NULL, name);

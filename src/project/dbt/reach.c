@@ -9,7 +9,8 @@ typedef struct {
     VECTOR(Template) pending;
     Hashes parts;
     bool any_variable, any_macro;
-    bool partial; // it may call into a package that is not at hand
+    int loose_packages; // how often one is named without saying which of its macros is meant
+    bool partial;       // it may call into a package that is not at hand
 } Search;
 
 static bool first_time(Search *search, const void *thing) {
@@ -125,6 +126,11 @@ static void add_environment(Search *search, const Term *name) {
     }
 }
 
+// dbt's function, and not a relation's method.
+static bool is_render(const Term *callee) {
+    return callee->kind == TERM_NAME && name_is(callee->name, "render");
+}
+
 static void add_call(Search *search, const Term *call) {
     const Name *callee = call->first->name;
     const Term *argument = call->first->next;
@@ -141,7 +147,10 @@ static void add_call(Search *search, const Term *call) {
         add_name(search, intern(search->context->render.worker, object_text(argument->constant)));
     } else {
         search->any_variable |= name_among(callee, "var has_var");
-        search->any_macro |= name_is(callee, "dispatch");
+        search->any_macro |= name_is(callee, "dispatch") || (!argument && is_render(call->first));
+        search->reach.reads_meta |= !argument && name_among(callee, "get require") &&
+                                    call->first->first && call->first->first->name &&
+                                    name_is(call->first->first->name, "config");
         search->reach.computes_references |=
             name_among(callee, "ref source") && (!argument || call->last->kind != TERM_CONSTANT);
     }
@@ -152,16 +161,21 @@ static bool is_node(const Term *term) {
     return !term->name || strstr(term->name->text, "model") || strstr(term->name->text, "node");
 }
 
+static bool is_package(const Search *search, const Term *term) {
+    return term->kind == TERM_NAME &&
+           map_get(&search->context->manifest->packages_by_name, map_key(term->name));
+}
+
 // package['name'] is a macro, as package.name is.
 static void add_index(Search *search, const Term *index) {
-    const Context *context = search->context;
-    if (index->first->kind == TERM_NAME &&
-        map_get(&context->manifest->packages_by_name, map_key(index->first->name))) {
-        search->any_macro |= index->last->kind != TERM_CONSTANT;
-        if (index->last->kind == TERM_CONSTANT) {
-            add_name(search, intern(context->render.worker, object_text(index->last->constant)));
-        }
+    bool constant = index->last->kind == TERM_CONSTANT;
+    if (constant && is_package(search, index->first)) {
+        search->loose_packages--;
+        add_name(search,
+                 intern(search->context->render.worker, object_text(index->last->constant)));
     }
+    search->reach.reads_meta |= !constant && index->first->name &&
+                                (is_node(index->first) || name_is(index->first->name, "config"));
 }
 
 static void visit(const Term *term, void *context) {
@@ -172,6 +186,9 @@ static void visit(const Term *term, void *context) {
         add_call(search, term);
     } else if (term->kind == TERM_NAME || term->kind == TERM_ATTRIBUTE) {
         add_name(search, term->name);
+        search->loose_packages += is_package(search, term);
+        search->loose_packages -= term->kind == TERM_ATTRIBUTE && !name_is(term->name, "get") &&
+                                  is_package(search, term->first);
         search->reach.reads_place |=
             term->kind == TERM_ATTRIBUTE && name_is(term->name, "path") && is_node(term->first);
         search->reach.reads_columns |=
@@ -214,6 +231,7 @@ static Reach finish(Search *search) {
                                     (search->any_macro || search->partial) != macros_added;) {
         if (search->pending.count) {
             term_walk(search->pending.items[--search->pending.count].term, visit, search);
+            search->any_macro |= search->loose_packages > 0;
         } else if (search->any_variable != variables_added) {
             variables_added = true;
             add_all_variables(search);

@@ -438,7 +438,7 @@ static Object adapter_member(Render *render, Object self, const Name *name) {
 
 Object adapter_object(Render *render) {
     static const Builtin methods[] = {
-        {"dispatch", "macro_name macro_namespace packages", macros_dispatch, 0},
+        {"dispatch", "macro_name macro_namespace packages", macros_dispatch, TAKES_UNKNOWN},
         {"quote", "identifier", quote, TAKES_UNKNOWN},
         {"quote_as_configured", "identifier quote_key", quote, TAKES_UNKNOWN},
         {"get_relation", "database schema identifier *", get_relation, TAKES_UNKNOWN},

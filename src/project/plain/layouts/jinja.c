@@ -171,7 +171,7 @@ static void link_import(Render *render, Term *tag, Text rest) {
         set = add_term(render, tag, TERM_SET, NULL);
         add_term(render, set, TERM_NAME, name);
         Term *value = add_term(render, set, of_module ? TERM_CONSTANT : TERM_NAME, name);
-        value->constant = object_native(render->arena, &module, NULL, UNDEFINED);
+        value->constant = object_module(render->arena, &module, NULL, UNDEFINED);
     }
 }
 
