@@ -162,6 +162,17 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
     TableMatch match = {0};
     const Namesake *first =
         map_get(&project->by_table, map_key(name_without_case(worker, name.name)));
+    // orders$partitions and orders$20240131 show a side of the table orders.
+    const char *dollar = first ? NULL : strrchr(name.name->text, '$');
+    if (dollar && dollar > name.name->text) {
+        name.name = intern(worker, (Text){name.name->text, (size_t)(dollar - name.name->text)});
+        match = project_find_table(worker, arena, project, name);
+        if (match.model) {
+            PUSH(arena, match.possible, match.model);
+        }
+        match.model = NULL;
+        return match;
+    }
     TableName full = first ? project_qualify(worker, project, name) : name;
     for (const Namesake *other = first; other; other = other->next) {
         if (other->table.name == full.name && other->table.schema == full.schema &&

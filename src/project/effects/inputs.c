@@ -112,7 +112,8 @@ static void find_direct(Effects *effects, Activity *activity) {
         {.effects = effects},
         activity,
         cursor_at(&cursor, "attach"),
-        activity->is_routine || text_has_word(span_text(activity->text), "select from") ||
+        activity->is_routine ||
+            text_has_word(span_text(activity->text), "select from create_fts_index") ||
             !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get")};
     cursor_walk(cursor, true, follow_word, &following);
     activity->used = following.direct.all;

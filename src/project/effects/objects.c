@@ -87,6 +87,18 @@ static void find_named(const Place *place, Cursor cursor) {
     }
 }
 
+// DuckDB's index of main.t is the schema fts_main_t.
+static void find_text_index(const Place *place, Cursor cursor) {
+    Cursor inside = cursor_inside(&cursor);
+    Target table;
+    if (cursor_take_target(&inside, &table)) {
+        const char *name = text_format(cursor.worker->scratch, "fts_%s_%s",
+                                       table.table.schema ? table.table.schema->text : "main",
+                                       table.table.name->text);
+        add_object(place, intern_string(cursor.worker, name)->lower);
+    }
+}
+
 void objects_find(const Place *place) {
     Cursor cursor = place->cursor;
     const Activity *activity = place->activity;
@@ -102,6 +114,9 @@ void objects_find(const Place *place) {
     }
     if (cursor_take(&cursor, "attach")) {
         find_attached(place, cursor);
+    } else if (cursor_take_phrase(&cursor, "pragma create_fts_index (") &&
+               cursor.current.kind == LEXEME_STRING) {
+        find_text_index(place, cursor);
     } else if (cursor_take(&cursor, "create alter drop rename exchange copy import") &&
                !find_aliases(place, cursor) && cursor_at(&place->cursor, "create alter drop")) {
         find_named(place, cursor);

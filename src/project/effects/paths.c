@@ -263,11 +263,35 @@ static void find_call(const Place *place, Cursor argument) {
                      cursor_at(cursor, "to_csv to_parquet"));
 }
 
+// A client's command that takes in a file: psql's \i, DuckDB's .read, MySQL's source.
+static bool at_include(const Place *place) {
+    const Cursor *cursor = &place->cursor;
+    return place->runs &&
+           ((cursor_follows(cursor, "\\") && cursor_at(cursor, "i ir include include_relative")) ||
+            (text_is(place->verb, ".") && cursor_follows(cursor, ".") &&
+             cursor_at(cursor, "read import")) ||
+            (place->starts && cursor_at(cursor, "source")));
+}
+
+// The path is the next word of its line, with or without quotes. Scripts are followed as such.
+static void find_included(const Place *place) {
+    Text command = cursor_text(&place->cursor);
+    const char *path = command.data + command.length;
+    path += strspn(path, " \t");
+    bool quoted = *path == '\'' || *path == '"';
+    Text written = {path + quoted, strcspn(path + quoted, quoted ? "'\"\r\n" : " \t;\r\n")};
+    if (written.length && !text_ends_with(written, ".sql")) {
+        add_path(place, written, false);
+    }
+}
+
 void paths_find(const Place *place) {
     const Cursor *cursor = &place->cursor;
     Cursor next = cursor_after(*cursor);
     Text text = cursor_text(cursor);
-    if (at_stage(cursor)) {
+    if (at_include(place)) {
+        find_included(place);
+    } else if (at_stage(cursor)) {
         if (cursor_follows(cursor, "from join into ,") ||
             word_is_among(place->verb, "put get remove")) {
             add_value(place, *cursor,
