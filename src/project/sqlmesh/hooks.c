@@ -107,6 +107,15 @@ static void share(Links *links, Model *model, const Write *write) {
     }
 }
 
+// Whether the statement is the Python behind a macro, as against SQL that config.py holds.
+static bool is_code(const Write *write) {
+    bool found = false;
+    for (uint32_t i = 0; i < write->property_count; i++) {
+        found |= write->owner->properties.items[i].value.source == write->statement.text.source;
+    }
+    return found && python_is_code(write->statement.text);
+}
+
 // Returns whether it is known which tables the statement is about.
 static bool spread_statement(Links *links, Write write, Writes *outside) {
     Worker *worker = links->worker;
@@ -118,8 +127,7 @@ static bool spread_statement(Links *links, Write write, Writes *outside) {
     }
     bool unrendered = pieces.items->kind == PIECE_VARIABLE || pieces_have(pieces, 0, '{') ||
                       text_has_symbol(pieces.items->text);
-    // The SQL of config.py's own statements has been rendered, which gave it a digest.
-    bool is_python = python_is_code(statement.text) && hash_is_zero(statement.digest);
+    bool is_python = is_code(&write);
     TableNames targets = {0};
     if (is_python) {
         find_targets_in_strings(worker, owner->dialect, statement.text, &targets);
