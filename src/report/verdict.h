@@ -32,7 +32,7 @@ Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind);
 void verdict_headline(const Diff *diff, Buffer *out);
 
 // How many rebuilds may be needless: of opaque models that were not edited themselves, and of the
-// models that are rebuilt only for those.
+// models that are rebuilt only because an opaque one is.
 uint32_t verdict_opaque_cost(Arena *arena, const Diff *diff);
 // A sentence with that number and the remedy, or NULL if it is 0.
 const char *verdict_opaque_advice(Arena *arena, const Diff *diff);

@@ -45,6 +45,11 @@ def test_the_report_names_the_cost_and_the_remedy(lineage, branch, started):
     assert not started()
 
 
+def test_an_edit_to_an_opaque_model_costs_its_readers(lineage, branch):
+    edited = {"models/b.sql": PROJECT["models/b.sql"].replace("SELECT id", "SELECT id, n")}
+    assert lineage.json("diff", cwd=branch({}, PROJECT | edited))["summary"]["opaque_cost"] == 1
+
+
 @pytest.mark.parametrize("on_main", [{}, {"lineage.yaml": "exact: false"}])
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_branch_cannot_switch_it_on(lineage, branch, started, on_main, hidden):
