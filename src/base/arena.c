@@ -12,6 +12,7 @@ struct ArenaChunk {
 enum {
     SMALLEST_CHUNK = 32 << 10,
     HUGE_PAGE = 2 << 20,
+    LARGE_ARENA = 32 << 20,
     LARGEST_CHUNK = 2 * HUGE_PAGE - (int)sizeof(ArenaChunk),
 };
 
@@ -28,7 +29,9 @@ void *checked_realloc(void *memory, size_t size) {
     return grown;
 }
 
-// Taking a large arena's memory from the kernel page by page would cost a fifth of a run.
+// Taking a large arena's memory from the kernel page by page would cost a fifth of a run. A small
+// one does better without: a virtual machine hands free huge pages back to its host, and getting
+// one again can take milliseconds.
 static void *huge_pages(size_t size) {
     void *memory = NULL;
     if (posix_memalign(&memory, HUGE_PAGE, size + sizeof(ArenaChunk)) != 0) {
@@ -39,8 +42,9 @@ static void *huge_pages(size_t size) {
 }
 
 static ArenaChunk *add_chunk(Arena *arena, size_t size) {
-    ArenaChunk *chunk =
-        size >= HUGE_PAGE ? huge_pages(size) : checked_realloc(NULL, sizeof *chunk + size);
+    ArenaChunk *chunk = size >= HUGE_PAGE && arena->reserved + size > LARGE_ARENA
+                            ? huge_pages(size)
+                            : checked_realloc(NULL, sizeof *chunk + size);
     chunk->previous = arena->chunks;
     chunk->size = size;
     arena->chunks = chunk;

@@ -55,6 +55,20 @@ static inline uint64_t word_bits(const char *at) {
     return halves[0] * sum >> 56 | halves[1] * sum >> 56 << 8;
 }
 
+size_t word_length(Text text) {
+    size_t length = 0;
+    for (; text.length - length >= sizeof(Bytes); length += sizeof(Bytes)) {
+        unsigned within = (unsigned)__builtin_ctzll(~word_bits(text.data + length));
+        if (within < sizeof(Bytes)) {
+            return length + within;
+        }
+    }
+    while (length < text.length && ascii_is_word(text.data[length])) {
+        length++;
+    }
+    return length;
+}
+
 bool sieve_scan(const Sieve *sieve, Text text, SieveVisitor *visit, void *context) {
     const Sieve own = *sieve;
     char last[BLOCK];

@@ -19,6 +19,9 @@ typedef struct {
 Sieve sieve_new(Arena *arena, size_t count, unsigned width);
 void sieve_add(Sieve *sieve, Text word);
 
+// How many bytes of a word the text starts with.
+size_t word_length(Text text);
+
 // `rest` is the text from such a word on. Returns whether to go on.
 typedef bool SieveVisitor(Text rest, void *context);
 // False if the visitor stopped it.

@@ -1,5 +1,7 @@
 #include "base/symbol.h"
 
+#include "base/sieve.h"
+
 #define OPEN "\xC2\xAB"
 #define MIDDLE "\xC2\xB7"
 #define CLOSE "\xC2\xBB"
@@ -47,10 +49,7 @@ static uint64_t read_digits(const char *at, unsigned count) {
 
 // The word from `at` on, if `mark` follows it. Else its `data` is NULL.
 static Text word_before(const char *at, const char *end, const char *mark) {
-    const char *stop = at;
-    while (stop < end && ascii_is_word(*stop)) {
-        stop++;
-    }
+    const char *stop = at + word_length((Text){at, (size_t)(end - at)});
     bool marked = end - stop >= MARK && stop[0] == mark[0] && stop[1] == mark[1];
     return (Text){marked ? at : NULL, (size_t)(stop - at)};
 }

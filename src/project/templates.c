@@ -91,8 +91,11 @@ Placement symbols_place(const Dialect *dialect, Span sql) {
         Span ahead = rest;
         Lexeme next = sql_scan(dialect, &ahead);
         bool counted = is_unit && (previous == LEXEME_STRING || previous == LEXEME_NUMBER);
-        placement.in_names |= lexeme.kind != LEXEME_STRING && !is_number && !counted &&
-                              !text_is(lexeme_text(sql.source, next), ".");
+        if (lexeme.kind != LEXEME_STRING && !is_number && !counted &&
+            !text_is(lexeme_text(sql.source, next), ".") &&
+            placement.name_count++ < MOST_NAME_ENDS) {
+            placement.name_ends[placement.name_count - 1] = lexeme.end;
+        }
         bool modifies = word_is_among(texts[1], "select") && next.kind != LEXEME_SYMBOL &&
                         next.kind != LEXEME_END &&
                         !word_is_among(lexeme_text(sql.source, next), "as from union");

@@ -256,7 +256,8 @@ const Class macro_class = {.name = "Macro", .call = call_macro};
 
 const Builtin *builtin_named(const Builtin *table, Text name) {
     for (; table && table->name && name.length; table++) {
-        if (table->name[0] == name.data[0] && text_equal(text_of(table->name), name)) {
+        if (table->name[0] == name.data[0] && (name.length < 2 || table->name[1] == name.data[1]) &&
+            text_equal(text_of(table->name), name)) {
             return table;
         }
     }
@@ -275,8 +276,12 @@ static uint32_t parameter_place(const char *parameters, Text name) {
 
 static bool bind_call(Call *call, const Builtin *builtin, const Arguments *arguments) {
     Render *render = call->render;
-    bool takes_more = strchr(builtin->parameters, '*');
-    uint32_t count = parameter_place(builtin->parameters, text_of(""));
+    bool takes_more = false;
+    uint32_t count = 0;
+    for (const char *at = builtin->parameters; *at; at++) {
+        takes_more = *at == '*';
+        count += !takes_more && (at == builtin->parameters || at[-1] == ' ');
+    }
     Objects given = arguments->positional;
     for (uint32_t i = 0; i < given.count && i < count; i++) {
         call->at[i] = given.items[i];

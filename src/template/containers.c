@@ -26,6 +26,9 @@ Object render_copy(Render *render, Object object) {
     }
     Object copy =
         object.kind == OBJECT_LIST ? render_list(render, object.list->kind) : render_dict(render);
+    if (object.kind == OBJECT_DICT) {
+        dict_reserve(render->arena, copy, object.dict->entries.count);
+    }
     inherit_doubt(render, copy, object);
     EACH (const Object, item, object_items(object)) {
         Object own = render_copy(render, *item);

@@ -64,6 +64,7 @@ static Object copy_within(Arena *arena, Object object, uint32_t *visits, unsigne
         }
     } else if (object.kind == OBJECT_DICT) {
         copy = dict_new(arena);
+        dict_reserve(arena, copy, object.dict->entries.count);
         EACH_ENTRY (entry, object) {
             Object key = copy_within(arena, entry->key, visits, depth);
             dict_put(arena, copy, key, copy_within(arena, entry->value, visits, depth));
@@ -296,29 +297,41 @@ Object dict_get(Object dict, const char *key) {
     return value ? *value : UNDEFINED;
 }
 
+// Makes the index large enough for `count` entries.
+static void index_entries(Arena *arena, Dict *dict, uint32_t count) {
+    if (count <= LARGEST_UNINDEXED || count * 2 <= dict->slot_count) {
+        return;
+    }
+    for (dict->slot_count = 64; dict->slot_count < count * 3;) {
+        dict->slot_count *= 2;
+    }
+    dict->slots = NEW_ARRAY(arena, uint32_t, dict->slot_count);
+    for (uint32_t i = 0; i < dict->entries.count; i++) {
+        *find_slot(dict, dict->entries.items[i].key) = i + 1;
+    }
+}
+
 void dict_put(Arena *arena, Object dict, Object key, Object value) {
-    Object *known = dict_find(dict, key);
+    Dict *own = dict.dict;
+    index_entries(arena, own, own->entries.count + 1);
+    uint32_t *slot = own->slot_count ? find_slot(own, key) : NULL;
+    Object *known = !slot   ? dict_find(dict, key)
+                    : *slot ? &own->entries.items[*slot - 1].value
+                            : NULL;
     if (known) {
         *known = value;
         return;
     }
-    Dict *own = dict.dict;
     PUSH(arena, own->entries, (DictEntry){key, value});
-    uint32_t count = own->entries.count;
-    if (count <= LARGEST_UNINDEXED) {
-        return;
+    if (slot) {
+        *slot = own->entries.count;
     }
-    uint32_t indexed = count - 1;
-    if (count * 2 > own->slot_count) {
-        for (own->slot_count = 64; own->slot_count < count * 4;) {
-            own->slot_count *= 2;
-        }
-        own->slots = NEW_ARRAY(arena, uint32_t, own->slot_count);
-        indexed = 0;
-    }
-    for (; indexed < count; indexed++) {
-        *find_slot(own, own->entries.items[indexed].key) = indexed + 1;
-    }
+}
+
+void dict_reserve(Arena *arena, Object dict, uint32_t count) {
+    dict.dict->entries.items = arena_take(arena, count * sizeof(DictEntry));
+    dict.dict->entries.capacity = count;
+    index_entries(arena, dict.dict, count);
 }
 
 void dict_remove(Object dict, Object key) {

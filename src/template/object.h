@@ -252,8 +252,9 @@ bool object_equal(Object a, Object b);
 Object *dict_find(Object dict, Object key);
 // Undefined if it is absent.
 Object dict_get(Object dict, const char *key);
-// These two are for a dict that no render can see yet, or after render_may_change.
+// These three are for a dict that no render can see yet, or after render_may_change.
 void dict_put(Arena *arena, Object dict, Object key, Object value);
+void dict_reserve(Arena *arena, Object dict, uint32_t count); // if it is empty
 void dict_remove(Object dict, Object key);
 
 static inline void dict_set(Arena *arena, Object dict, const char *key, Object value) {

@@ -1,6 +1,10 @@
 // What a template sees of nodes and of the target: `model`, `config`, `graph` and `target`.
 #include "project/dbt/parse.h"
 
+enum {
+    USUAL_SETTINGS = 32,
+};
+
 // The settings that every config has in dbt, as Jinja.
 static const char *const null_settings = "alias schema database unique_key incremental_strategy "
                                          "full_refresh group event_time batch_size begin";
@@ -40,6 +44,7 @@ static Object config_view(Render *render, const DbtNode *node) {
     static const char *const kinds[] = {"view", "snapshot", "function", "seed", "", "view", "test"};
     Object config = choices_as_symbols(render, node->config);
     Object view = render_dict(render);
+    dict_reserve(render->arena, view, USUAL_SETTINGS);
     const char *const names[] = {null_settings, dict_settings, list_settings};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         Text rest = text_of(names[i]);
@@ -291,8 +296,8 @@ Object config_object(Render *render) {
 
 static void add_to_graph(Render *render, Object dict, const DbtNode *node) {
     if (render_spend(render, 2)) {
-        dict_put(render->arena, dict, object_string(name_text(node->model->id)),
-                 node_object(render, node));
+        Object object = node_object(render, node);
+        dict_put(render->arena, dict, object.native->identity, object);
     }
 }
 
@@ -309,6 +314,11 @@ static Object graph_attribute(Render *render, Object self, const Name *name) {
     }
     bool sources = name_is(name, "sources");
     Object nodes = render_dict(render);
+    uint32_t count = sources ? 0 : manifest->tests.count;
+    EACH (DbtNode *const, node, manifest->nodes) {
+        count += ((*node)->type == DBT_SOURCE) == sources;
+    }
+    dict_reserve(render->arena, nodes, count);
     EACH (DbtNode *const, node, manifest->nodes) {
         if (((*node)->type == DBT_SOURCE) == sources) {
             add_to_graph(render, nodes, *node);

@@ -4,6 +4,10 @@
 #include "project/dbt/manifest.h"
 #include "project/dbt/properties.h"
 
+enum {
+    USUAL_FIELDS = 8, // of an entry
+};
+
 Package *manifest_package(Manifest *manifest, const Name *name) {
     Arena *arena = manifest->worker->arena;
     void **slot = map_slot(arena, &manifest->packages_by_name, map_key(name));
@@ -31,6 +35,7 @@ DbtNode *node_new(Worker *worker, DbtNodeType type, const Package *package, cons
     model->name = intern_string(worker, local);
     model->at = at;
     model->language = type == DBT_SEED ? LANGUAGE_SEED : LANGUAGE_SQL;
+    dict_reserve(arena, node->entry, USUAL_FIELDS);
     dict_set(arena, node->entry, "name", object_string(name_text(name)));
     dict_set(arena, node->entry, "unique_id", object_string(name_text(model->id)));
     dict_set(arena, node->entry, "resource_type", object_word(node_type_name(type)));

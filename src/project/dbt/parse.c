@@ -152,8 +152,8 @@ static void index_properties(Parser *parser, const DbtFile *file) {
 
 // ---- Nodes
 
-static void add_node(Parser *parser, const DbtFile *file, DbtNodeType type, const Term *block) {
-    Worker *worker = parser->manifest->worker;
+static DbtNode *node_of_file(Worker *worker, const Parser *parser, const DbtFile *file,
+                             DbtNodeType type, const Term *block) {
     Arena *arena = worker->arena;
     const Parsing *parsing = file->parsing;
     const Name *stem = block ? block->name : stem_of(worker, file);
@@ -187,7 +187,19 @@ static void add_node(Parser *parser, const DbtFile *file, DbtNodeType type, cons
     node->patch = patch;
     node->model->language =
         path_has_extension(file->path, ".py") ? LANGUAGE_PYTHON : node->model->language;
-    PUSH(arena, parser->manifest->nodes, node);
+    return node;
+}
+
+static void make_file_node(Worker *worker, void *data, size_t index) {
+    static const DbtNodeType types[] = {[FILE_MODEL] = DBT_MODEL,
+                                        [FILE_FUNCTION] = DBT_FUNCTION,
+                                        [FILE_SEED] = DBT_SEED,
+                                        [FILE_TEST] = DBT_TEST};
+    const Parser *parser = data;
+    const DbtFile *file = &parser->manifest->files.items[index];
+    if (file->kind <= FILE_TEST && file->kind != FILE_SNAPSHOT) {
+        parser->file_nodes[index] = node_of_file(worker, parser, file, types[file->kind], NULL);
+    }
 }
 
 static void add_definitions(Parser *parser, const DbtFile *file) {
@@ -198,7 +210,8 @@ static void add_definitions(Parser *parser, const DbtFile *file) {
         if (term->kind == TERM_MACRO && file->kind == FILE_MACROS) {
             macros_add(manifest, file->package, (Template){all.source, term});
         } else if (term->kind == TERM_SNAPSHOT && file->kind == FILE_SNAPSHOT) {
-            add_node(parser, file, DBT_SNAPSHOT, term);
+            DbtNode *node = node_of_file(manifest->worker, parser, file, DBT_SNAPSHOT, term);
+            PUSH(arena, manifest->nodes, node);
         } else if (term->kind == TERM_DOCS && term->first) {
             void **slot = map_slot(arena, &manifest->docs, map_key(term->name));
             *slot = *slot && file->package != manifest->root
@@ -331,10 +344,6 @@ static void gather_tests(Manifest *manifest) {
 }
 
 void source_parse(Manifest *manifest) {
-    static const DbtNodeType types[] = {[FILE_MODEL] = DBT_MODEL,
-                                        [FILE_FUNCTION] = DBT_FUNCTION,
-                                        [FILE_SEED] = DBT_SEED,
-                                        [FILE_TEST] = DBT_TEST};
     Parser parser = {.manifest = manifest};
     EACH (Package *, package, manifest->packages) {
         package_read_settings(manifest, *package);
@@ -351,11 +360,14 @@ void source_parse(Manifest *manifest) {
                                &file->parsing->errors);
         }
     }
+    parser.file_nodes = NEW_ARRAY(manifest->worker->scratch, DbtNode *, manifest->files.count);
+    pool_run(manifest->pool, manifest->files.count, make_file_node, &parser);
     EACH (const DbtFile, file, manifest->files) {
+        DbtNode *node = parser.file_nodes[file - manifest->files.items];
         if (file->kind == FILE_MACROS || file->kind == FILE_SNAPSHOT || file->kind == FILE_DOCS) {
             add_definitions(&parser, file);
-        } else if (file->kind != FILE_PROPERTIES && file->kind != FILE_FIXTURE) {
-            add_node(&parser, file, types[file->kind], NULL);
+        } else if (node) {
+            PUSH(manifest->worker->arena, manifest->nodes, node);
         }
     }
     macros_finish(manifest);

@@ -16,6 +16,7 @@ typedef struct {
     Manifest *manifest;
     Map patches;
     VECTOR(Patch) sources;
+    DbtNode **file_nodes; // for each file that is one node
 } Parser;
 
 // ---- parse.c

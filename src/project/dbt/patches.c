@@ -76,6 +76,7 @@ void patch_describe(Context *context, DbtNode *node, const Patch *patch) {
     Object columns = entries.count ? dict_new(arena) : UNDEFINED;
     EACH (const Yaml *const, entry, entries) {
         Object column = dict_new(arena);
+        dict_reserve(arena, column, (*entry)->items.count);
         add_column_fields(context, column, *entry);
         add_column_fields(context, column, yaml_get(*entry, "config"));
         dict_put(

@@ -249,6 +249,30 @@ static bool guess_table(const Node *node, void *context) {
     return true;
 }
 
+// Whether the text ends with all of the name under which the node prints.
+static bool ends_with_node(Text text, const DbtNode *node) {
+    Text name = object_text(node->written);
+    if (text.length <= name.length || !name.length ||
+        memcmp(text.data + text.length - name.length, name.data, name.length) != 0) {
+        return false;
+    }
+    text.length -= name.length;
+    return ascii_is_space(text.data[text.length - 1]) && !text_ends_with(text_trim(text), ".");
+}
+
+// Where a macro names tables after the target, each ref ends with a symbol. That takes no guess.
+static bool names_only_nodes(const Draft *draft, Span sql, const Placement *placement) {
+    bool known = placement->name_count <= MOST_NAME_ENDS;
+    for (uint32_t i = 0; known && i < placement->name_count; i++) {
+        Text before = span_text((Span){sql.source, sql.start, placement->name_ends[i]});
+        known = ends_with_node(before, draft->node);
+        EACH (DbtNode *const, parent, draft->context->reads.parents) {
+            known = known || ((*parent)->type != DBT_SOURCE && ends_with_node(before, *parent));
+        }
+    }
+    return known;
+}
+
 static void guess_tables(Draft *draft, Span sql) {
     Diagnostics unwanted = {0};
     Model *model = draft->node->model;
@@ -339,7 +363,7 @@ static void add_forms(Draft *draft, const Forms *forms) {
         if (placement.misplaced.source) {
             refuse_placement(draft, placement.misplaced);
         }
-        if (placement.in_names) {
+        if (!names_only_nodes(draft, statement->text, &placement)) {
             guess_tables(draft, statement->text);
         }
         const Summary *parts[] = {&placement.columns, &form->notes};

@@ -51,8 +51,19 @@ static Hash place_of(const Model *model) {
     static const char *const keys[] = {"alias",         "schema",          "database",
                                        "target_schema", "target_database", PROPERTY_PLACE};
     Hash hash = hash_pair(model->id->hash, hash_number(model->storage == STORAGE_INLINE));
-    for (size_t i = 0; model->storage != STORAGE_SOURCE && i < COUNT_OF(keys); i++) {
-        hash = hash_pair(hash, hash_text(property_text(model, keys[i])));
+    if (model->storage == STORAGE_SOURCE) {
+        return hash;
+    }
+    Span values[COUNT_OF(keys)] = {0};
+    for (uint32_t at = model->properties.count; at--;) {
+        const Property *property = &model->properties.items[at];
+        for (size_t i = 0; i < COUNT_OF(keys); i++) {
+            bool same = *property->key == *keys[i] && !strcmp(property->key, keys[i]);
+            values[i] = same ? property->value : values[i];
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        hash = hash_pair(hash, hash_text(span_text(values[i])));
     }
     return hash;
 }
@@ -61,10 +72,10 @@ void tables_fix_places(Arena *arena, Tables *tables) {
     map_reserve(arena, &tables->places, tables->models.count);
     for (uint32_t i = 0; i < tables->models.capacity; i++) {
         const Model *model = tables->models.entries[i].value;
-        if (model) {
+        void **slot = model ? map_slot(arena, &tables->places, map_key(model)) : NULL;
+        if (slot && !*slot) {
             Hash place = place_of(model);
-            *map_slot(arena, &tables->places, map_key(model)) =
-                arena_copy(arena, &place, sizeof place);
+            *slot = arena_copy(arena, &place, sizeof place);
             add_to_digest(tables, place);
         }
     }

@@ -34,9 +34,12 @@ static bool match_first(Text text, const char **words) {
     return same && length == text.length;
 }
 
+// Few words have the text's first letter, and the C library finds that one fast.
 static bool is_among(Text text, const char *words) {
-    while (*words) {
-        if (match_first(text, &words)) {
+    int first = text.length ? (unsigned char)ascii_lower(*text.data) : 0;
+    for (const char *at = words; first && (at = strchr(at, first)); at++) {
+        const char *word = at;
+        if ((at == words || at[-1] == ' ') && match_first(text, &word)) {
             return true;
         }
     }
