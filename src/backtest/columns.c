@@ -105,24 +105,21 @@ static void sweep_share(Worker *worker, void *context, size_t index) {
     Sweep *sweep = context;
     const BacktestOptions *options = sweep->run.options;
     const Project *first = sweep->run.backtest->project;
-    for (size_t at = index; at < sweep->targets.count;) {
-        Pool *pool = pool_new(1);
-        Diagnostics errors = {0};
-        const Project *project = project_load(pool, options->place, options->load, &errors);
-        size_t limit = pool_size(pool) + LARGEST_POOL;
-        for (; at < sweep->targets.count && pool_size(pool) < limit;
-             at += pool_jobs(sweep->run.pool)) {
-            const Target *target = &sweep->targets.items[at];
-            // Its files may have been edited meanwhile.
-            bool same = project && project->models.count == first->models.count &&
-                        hash_equal(project->models.items[target->model]->definition,
-                                   first->models.items[target->model]->definition);
-            run_record(&sweep->run, worker->arena, &sweep->run.backtest->trials.items[at],
-                       pool_worker(pool), same ? try_rewrite(pool, project, target) : NULL,
-                       &errors);
-        }
-        pool_free(pool);
+    Pool *pool = pool_new(1);
+    Diagnostics errors = {0};
+    const Project *project = project_load(pool, options->place, options->load, &errors);
+    for (size_t at = index; at < sweep->targets.count; at += pool_jobs(sweep->run.pool)) {
+        const Target *target = &sweep->targets.items[at];
+        // Its files may have been edited meanwhile.
+        bool same = project && project->models.count == first->models.count &&
+                    hash_equal(project->models.items[target->model]->definition,
+                               first->models.items[target->model]->definition);
+        pool_enter_scope(pool);
+        run_record(&sweep->run, worker->arena, &sweep->run.backtest->trials.items[at],
+                   pool_worker(pool), same ? try_rewrite(pool, project, target) : NULL, &errors);
+        pool_leave_scope(pool);
     }
+    pool_free(pool);
 }
 
 static Target target_of(const Model *model, const Output *column) {

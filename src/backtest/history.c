@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 
 enum {
+    // What is loaded is never freed, so a thread starts afresh once its pool has grown to this.
+    LARGEST_POOL = 192 << 20,
     SHORTEST_STRETCH = 16,
     STRETCHES_FOR_A_THREAD = 4,
 };
@@ -33,6 +35,7 @@ static size_t replay_part(Replay *replay, Arena *arena, size_t start, size_t end
         const Project *before =
             history ? history_load(history, replay->commits.items[at + 1].id, &errors[0]) : NULL;
         const Diff *diff = NULL;
+        pool_enter_scope(pool);
         if (before && after) {
             Project *pair[2];
             history_pair(history, before, after, pair);
@@ -40,6 +43,7 @@ static size_t replay_part(Replay *replay, Arena *arena, size_t start, size_t end
         }
         BacktestTrial *trial = &replay->run.backtest->trials.items[at];
         run_record(&replay->run, arena, trial, pool_worker(pool), diff, &errors[!after]);
+        pool_leave_scope(pool);
         trial->failure =
             after && !before ? text_format(arena, "before it: %s", trial->failure) : trial->failure;
         after = before;

@@ -5,11 +5,6 @@
 
 #include <pthread.h>
 
-enum {
-    // A pool never frees, so a thread starts afresh once its own has grown to this.
-    LARGEST_POOL = 192 << 20,
-};
-
 // ---- costs.c
 
 typedef struct {

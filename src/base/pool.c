@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include <assert.h>
 #include <pthread.h>
 
 enum {
@@ -10,7 +11,8 @@ enum {
 
 typedef struct {
     Worker worker;
-    Arena arena, scratch;
+    Arena arena, scratch, names;
+    Arena aside; // within a scope the lasting arena, and else what is left of the scope's
     const Name *recent[RECENT_NAMES];
     pthread_t thread;
     char cache_line_gap[64];
@@ -21,6 +23,7 @@ struct Pool {
     Worker outside;
     Arena outside_scratch;
     unsigned jobs, started;
+    bool in_scope;
 
     pthread_mutex_t lock;
     pthread_cond_t work_posted, work_left;
@@ -47,10 +50,11 @@ Pool *pool_new(unsigned jobs) {
     pthread_cond_init(&pool->work_posted, NULL);
     pthread_cond_init(&pool->work_left, NULL);
     for (Seat *seat = pool->seats; seat < pool->seats + jobs; seat++) {
-        seat->worker = (Worker){&seat->arena, &seat->scratch, &pool->names, pool, seat->recent};
+        seat->worker =
+            (Worker){&seat->arena, &seat->scratch, &pool->names, &seat->names, pool, seat->recent};
     }
-    pool->outside = (Worker){&pool->seats[0].arena, &pool->outside_scratch, &pool->names, pool,
-                             pool->seats[0].recent};
+    pool->outside = pool->seats[0].worker;
+    pool->outside.scratch = &pool->outside_scratch;
     return pool;
 }
 
@@ -65,6 +69,8 @@ void pool_free(Pool *pool) {
     for (unsigned i = 0; i < pool->jobs; i++) {
         arena_free(&pool->seats[i].arena);
         arena_free(&pool->seats[i].scratch);
+        arena_free(&pool->seats[i].names);
+        arena_free(&pool->seats[i].aside);
     }
     arena_free(&pool->outside_scratch);
     pthread_cond_destroy(&pool->work_left);
@@ -80,9 +86,33 @@ unsigned pool_jobs(const Pool *pool) {
 size_t pool_size(const Pool *pool) {
     size_t size = pool->outside_scratch.reserved;
     for (unsigned i = 0; i < pool->jobs; i++) {
-        size += pool->seats[i].arena.reserved + pool->seats[i].scratch.reserved;
+        const Seat *seat = &pool->seats[i];
+        size += seat->arena.reserved + seat->scratch.reserved + seat->names.reserved +
+                seat->aside.reserved;
     }
     return size;
+}
+
+static void swap_arenas(Pool *pool) {
+    pool->in_scope = !pool->in_scope;
+    for (Seat *seat = pool->seats; seat < pool->seats + pool->jobs; seat++) {
+        Arena arena = seat->arena;
+        seat->arena = seat->aside;
+        seat->aside = arena;
+    }
+}
+
+void pool_enter_scope(Pool *pool) {
+    assert(!pool->in_scope);
+    swap_arenas(pool);
+}
+
+void pool_leave_scope(Pool *pool) {
+    assert(pool->in_scope);
+    swap_arenas(pool);
+    for (unsigned i = 0; i < pool->jobs; i++) {
+        arena_reset(&pool->seats[i].aside);
+    }
 }
 
 Worker *pool_worker(Pool *pool) {
@@ -172,7 +202,7 @@ const Name *intern(Worker *worker, Text text) {
     uint64_t mixed = (((uint64_t)head << 32 | tail) + text.length) * 0x9E3779B97F4A7C15U;
     const Name **recent = &worker->recent[(mixed >> 48) % RECENT_NAMES];
     if (!*recent || !text_equal(name_text(*recent), text)) {
-        *recent = names_intern(worker->names, worker->arena, text);
+        *recent = names_intern(worker->names, worker->names_arena, text);
     }
     return *recent;
 }

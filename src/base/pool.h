@@ -12,9 +12,10 @@ enum {
 
 // What a function needs to allocate and intern on the thread that calls it.
 typedef struct {
-    Arena *arena;   // lives as long as the pool
+    Arena *arena;   // lives as long as the pool, or its scope
     Arena *scratch; // emptied after each task of pool_run
     Names *names;
+    Arena *names_arena;
     Pool *pool;
     const Name **recent; // RECENT_NAMES names that this thread has used, by a cheap hash
 } Worker;
@@ -26,6 +27,11 @@ void pool_free(Pool *pool);
 unsigned pool_jobs(const Pool *pool);
 // The bytes that it holds. Not for use inside a task.
 size_t pool_size(const Pool *pool);
+
+// Leaving the scope frees all that the workers' arenas were given since it was entered. Names and
+// scratch arenas are not touched. Scopes do not nest, and are not for use inside a task.
+void pool_enter_scope(Pool *pool);
+void pool_leave_scope(Pool *pool);
 
 // The worker of the thread that made the pool, for use outside tasks. Its scratch arena is its
 // own: pool_run does not empty it.

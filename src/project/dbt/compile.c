@@ -227,7 +227,7 @@ static void describe_awaited(Compiler *compiler) {
             }
         }
     }
-    ColumnNames *columns = NEW_ARRAY(worker->arena, ColumnNames, ready.count);
+    ColumnNames *columns = NEW_ARRAY(worker->scratch, ColumnNames, ready.count);
     // Finishing would merge two models of one name, which must wait until both are compiled.
     Project partial = *manifest->project;
     partial.models = (Models){0};
@@ -238,14 +238,24 @@ static void describe_awaited(Compiler *compiler) {
         }
     }
     project_finish(worker, &partial);
+    // Only the names outlast the resolver's work.
+    pool_enter_scope(manifest->pool);
     if (manifest->options->describe) {
         manifest->options->describe(manifest->pool, &partial, models, columns);
     }
     for (uint32_t i = 0; i < ready.count; i++) {
-        if (!columns[i].count) {
-            PUSH(worker->arena, columns[i], NULL);
+        columns[i].items = arena_copy(worker->scratch, columns[i].items,
+                                      columns[i].count * sizeof *columns[i].items);
+    }
+    pool_leave_scope(manifest->pool);
+    for (uint32_t i = 0; i < ready.count; i++) {
+        ColumnNames *own = &ready.items[i]->columns;
+        EACH (const Name *, name, columns[i]) {
+            PUSH(worker->arena, *own, *name);
         }
-        ready.items[i]->columns = columns[i];
+        if (!own->count) {
+            PUSH(worker->arena, *own, NULL);
+        }
     }
 }
 

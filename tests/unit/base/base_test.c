@@ -31,6 +31,21 @@ Test(names, one_spelling_is_one_pointer_on_every_thread) {
     pool_free(pool);
 }
 
+Test(pool, a_scope_frees_its_memory_and_keeps_its_names) {
+    Pool *pool = pool_new(4);
+    Worker *worker = pool_worker(pool);
+    const Name **names = NEW_ARRAY(worker->arena, const Name *, TASKS);
+    for (int round = 0; round < 64; round++) {
+        pool_enter_scope(pool);
+        arena_zeroed(worker->arena, 1 << 20);
+        pool_run(pool, SPELLINGS, intern_numbered, names);
+        pool_leave_scope(pool);
+    }
+    cr_expect_lt(pool_size(pool), 8 << 20);
+    cr_expect_str_eq(names[7]->text, "N7");
+    pool_free(pool);
+}
+
 Test(map, keeps_every_key_as_it_grows) {
     Arena arena = {0};
     Map map = {0};
