@@ -16,6 +16,7 @@ typedef struct {
     Amount added;    // new models, which are among both of those
     Amount unproved; // among `rebuilt`: it took something that is not understood to reach them
     uint64_t skipped, broken, broken_tests, opaque, removed, untouched; // as in Diff
+    uint64_t opaque_cost;                                               // see verdict_opaque_cost
     uint64_t unpriced; // of `table_level`, if there are costs
 } Tally;
 

@@ -1,6 +1,7 @@
 // Turns diffs into tallies, and adds those up.
 #include "backtest/trials.h"
 
+#include "diff/opaque_cost.h"
 #include "files/files.h"
 
 bool run_start(Run *run, Pool *pool, const BacktestOptions *options, Diagnostics *diagnostics) {
@@ -52,6 +53,7 @@ static void count_diff(const Run *run, Arena *arena, BacktestTrial *trial, Worke
                      .broken = diff->broken,
                      .broken_tests = diff->failures.count,
                      .opaque = diff->opaque,
+                     .opaque_cost = verdict_opaque_cost(worker->arena, diff),
                      .removed = diff->removed,
                      .untouched = diff->untouched};
     const Blame **blames = blame_rebuilds(worker, diff);
@@ -118,6 +120,7 @@ static void tally_add(Tally *sum, const Tally *more) {
     sum->broken += more->broken;
     sum->broken_tests += more->broken_tests;
     sum->opaque += more->opaque;
+    sum->opaque_cost += more->opaque_cost;
     sum->removed += more->removed;
     sum->untouched += more->untouched;
     sum->unpriced += more->unpriced;

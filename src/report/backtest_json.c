@@ -19,6 +19,7 @@ static void write_tally(Document *document, const Backtest *backtest, const Tall
     document_number(document, "broken", (long long)tally->broken);
     document_number(document, "broken_tests", (long long)tally->broken_tests);
     document_number(document, "opaque", (long long)tally->opaque);
+    document_number(document, "opaque_cost", (long long)tally->opaque_cost);
     document_number(document, "removed", (long long)tally->removed);
     document_number(document, "untouched", (long long)tally->untouched);
     if (backtest->unit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/diff.h"
+#include "diff/opaque_cost.h"
 
 // What a change means for a reviewer, the most pressing first.
 typedef enum {
@@ -31,10 +32,7 @@ Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind);
 // "rebuild 2, skip 2, where a table-level tool rebuilds 4", then what is broken or opaque.
 void verdict_headline(const Diff *diff, Buffer *out);
 
-// How many rebuilds may be needless: of opaque models that were not edited themselves, and of the
-// models that are rebuilt only because an opaque one is.
-uint32_t verdict_opaque_cost(Arena *arena, const Diff *diff);
-// A sentence with that number and the remedy, or NULL if it is 0.
+// A sentence with verdict_opaque_cost and the remedy, or NULL if it is 0.
 const char *verdict_opaque_advice(Arena *arena, const Diff *diff);
 
 // Why the model's verdict needs a second look before it is deployed, or NULL.
