@@ -40,6 +40,8 @@
 // Of a seed whose file was at hand: a hash of it, and its size if it was read column by column.
 #define PROPERTY_CONTENT "content"
 #define PROPERTY_ROW_COUNT "number of rows"
+// The content of each column of the seed takes in its entry in column_types.
+#define PROPERTY_TYPED_CONTENT "typed content"
 
 // Starts the statement that stands for reading all of some tables. It is one word, since each word
 // of such a statement may name a model.

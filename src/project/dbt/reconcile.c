@@ -174,6 +174,14 @@ void columns_share(Model *old_model, Model *new_model) {
 }
 
 static void reconcile_seed(Pair pair) {
+    bool by_column = on_both(pair, PROPERTY_TYPED_CONTENT);
+    for (int side = BEFORE; side <= AFTER && by_column; side++) {
+        EACH (Property, property, pair.sides[side]->properties) {
+            property->effect =
+                strcmp(property->key, "column_types") != 0 ? property->effect : EFFECT_METADATA;
+        }
+    }
+    remove_from_both(pair, PROPERTY_TYPED_CONTENT);
     if (on_both(pair, PROPERTY_CONTENT)) {
         // Equal files under different checksums are not the files that dbt saw.
         if (!same_property(pair, PROPERTY_CONTENT) || !on_both(pair, PROPERTY_CHECKSUM)) {

@@ -65,7 +65,28 @@ static bool may_quote_otherwise(const Model *model, Text text, char delimiter) {
     return false;
 }
 
-static void read_content(Worker *worker, Model *model, Text text) {
+// A column's entry in column_types bears on that column alone.
+static void add_types(Worker *worker, const DbtNode *node) {
+    Object types = dict_get(node->config, "column_types");
+    if (object_is_given(types) && (types.kind != OBJECT_DICT || object_has_unknown(types))) {
+        return;
+    }
+    EACH (DeclaredColumn, column, node->model->columns) {
+        EACH_ENTRY (entry, types) {
+            const Name *name = object_name(worker, entry->key);
+            if (name_without_case(worker, name) == name_without_case(worker, column->name)) {
+                Hash parts[] = {column->content, name->hash,
+                                object_summary(entry->value).symbol.hash};
+                column->content = hash_list(parts, COUNT_OF(parts));
+            }
+        }
+    }
+    property_add(worker->arena, node->model, PROPERTY_TYPED_CONTENT, text_of("true"),
+                 EFFECT_METADATA);
+}
+
+static void read_content(Worker *worker, const DbtNode *node, Text text) {
+    Model *model = node->model;
     Text delimiter = property_text(model, "delimiter");
     CsvFormat format = {.delimiter = (char)(delimiter.length ? delimiter.data[0] : ','),
                         .quote = '"',
@@ -91,6 +112,9 @@ static void read_content(Worker *worker, Model *model, Text text) {
         const char *size =
             text_format(worker->scratch, "%zu in %zu lines", csv.rows, count_lines(text));
         property_add(worker->arena, model, PROPERTY_ROW_COUNT, text_of(size), EFFECT_ROWS);
+    }
+    if (apart) {
+        add_types(worker, node);
     }
 }
 
@@ -135,7 +159,7 @@ static void read_seed(Worker *worker, void *context, size_t index) {
         property_add(worker->arena, model, PROPERTY_CHECKSUM, checksum, EFFECT_ROWS);
     }
     if (file) {
-        read_content(worker, model, file->source->text);
+        read_content(worker, seed->node, file->source->text);
     } else if (!checksum.length) {
         give_up(worker, manifest, model, seed->node->file ? seed->file : NULL);
     }
