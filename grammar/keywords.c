@@ -2,7 +2,6 @@
 
 #define IN(dialect) (1 << DIALECT_##dialect)
 #define IN_CREATE(dialects) ((dialects) << DIALECT_COUNT)
-#define EVERY_DIALECT ((1 << DIALECT_COUNT) - 1)
 
 const Keyword KEYWORDS[] = {
     {.is_first = true},

@@ -55,7 +55,7 @@ void lineage_options_free(LineageOptions *options);
 //     costs       the path of dbt's run_results.json, or of a CSV of model and cost, for a backtest
 //     leaves      a switch: unused does not take the models that nothing reads as used
 //     workflow    github or gitlab: init also writes the workflow for that host
-//     tree        a switch: parse keeps each statement's syntax tree
+//     tree        a switch: parse keeps each syntax tree, and explain the relational tree
 //     namespace   read when rendering: the namespace of datasets in the format openlineage
 //     all         a switch, read when rendering: text folds nothing away
 //     color       a switch, read when rendering: text is coloured for a terminal

@@ -39,6 +39,9 @@ extern const FunctionGroup functions_common[], functions_duckdb[], functions_pos
     functions_snowflake[], functions_bigquery[], functions_databricks[], functions_redshift[],
     functions_trino[], functions_mysql[], functions_tsql[], functions_clickhouse[];
 
+// Each name once. It ends with a zeroed row.
+extern const FunctionMeaning function_meanings[];
+
 // The bare words that some functions take, in lower case and separated by spaces.
 extern const char function_words[];
 // The suffixes that make one ClickHouse aggregate out of another, likewise.

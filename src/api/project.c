@@ -79,6 +79,8 @@ LineageResult *lineage_explain(const char *const *project, const char *target,
     if (analysis) {
         report->trail =
             trail_run(report->worker, analysis, place, options->downstream, options->depth);
+        report->tree =
+            options->tree ? analysis_show_tree(report->worker, analysis, place.model) : NULL;
         add_traced_diagnostics(report);
         result->failed = false;
     }

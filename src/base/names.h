@@ -8,12 +8,14 @@
 #include <stdatomic.h>
 
 typedef struct Name Name;
+typedef struct Type Type;
 struct Name {
     Hash hash;
     const Name *lower; // with ASCII letters in lower case; the name itself if it has no capitals
     _Atomic(Name *) branches[2];
     // Answers that src/sql remembers about a name. Zero means not asked yet.
-    _Atomic uint32_t keyword_memo, function_memo;
+    _Atomic(const Type *) type_memo;
+    _Atomic uint32_t keyword_memo, function_memo, meaning_memo;
     uint32_t length;
     char text[]; // NUL-ended
 };

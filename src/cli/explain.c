@@ -13,6 +13,7 @@ static ExitStatus run(Invocation *invocation) {
 static const Flag flags[] = {
     {"downstream", 0, NULL, "follow what it feeds, not where it comes from", true},
     {"depth", 0, "N", "stop after N hops", true},
+    {"tree", 0, NULL, "print the model's relational tree and its normal form instead", true},
     {"namespace", 0, "NAME", "the namespace of datasets in --format openlineage", true},
     {0},
 };

@@ -1,12 +1,12 @@
 // The status of each column of a changed model.
 #include "diff/stages.h"
-#include "lineage/rules.h"
+#include "lineage/switches.h"
 
 bool outputs_are_same(const Resolved *before, const Resolved *after) {
     bool same = hash_equal(before->rows.hash, after->rows.hash) &&
                 hash_equal(before->layout, after->layout) &&
                 before->columns.count == after->columns.count;
-    for (uint32_t i = 0; same && i < after->columns.count && RULE(column_order); i++) {
+    for (uint32_t i = 0; same && i < after->columns.count && GUARD(column_order); i++) {
         same = hash_equal(before->columns.items[i].hash, after->columns.items[i].hash);
     }
     return same;

@@ -194,7 +194,7 @@ static void judge_present(Worker *worker, Unit *unit) {
     change.source = model->storage == STORAGE_SOURCE;
     change.change = change.before ? kind_of_change(change.before->model, model) : CHANGE_ADDED;
     if (change.before && !outputs_are_same(change.before, change.after)) {
-        unit_look_again(worker, unit, change.change == CHANGE_DIRECT);
+        unit_prove(worker, unit, change.change == CHANGE_DIRECT);
         change.after = unit->resolved;
     }
     change.status = status_of(change.before, change.after);

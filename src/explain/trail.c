@@ -56,6 +56,10 @@ static void add_link(Walker *walker, TrailNode *from, Place to, Role role, Span 
 
 // ---- Upstream
 
+const Name *place_type(Worker *worker, Place place) {
+    return place.output ? type_show(worker, place.model->dialect, place.output->type) : NULL;
+}
+
 Edges place_inputs(Worker *worker, Place place) {
     Edges all = {0};
     if (!place.column) {

@@ -34,5 +34,8 @@ typedef struct {
 const Trail *trail_run(Worker *worker, const Analysis *analysis, Place target, bool downstream,
                        uint32_t depth);
 
+// The type of a column or a field, or NULL if that is not known.
+const Name *place_type(Worker *worker, Place place);
+
 // What the place reads directly, without ROLE_POSSIBLE.
 Edges place_inputs(Worker *worker, Place place);

@@ -56,6 +56,7 @@ const Analysis *analysis_run(Pool *pool, const Project *project, const Model *on
 
     Analysis *analysis = NEW(arena, Analysis);
     analysis->project = project;
+    analysis->side = side;
     diagnostics_append(arena, &analysis->diagnostics, &project->diagnostics);
     // What looked like an undeclared table may have been a CTE or a column after all.
     Map read = {0};
@@ -77,6 +78,14 @@ const Analysis *analysis_run(Pool *pool, const Project *project, const Model *on
         }
     }
     return analysis;
+}
+
+const char *analysis_show_tree(Worker *worker, const Analysis *analysis, const Resolved *model) {
+    if (resolved_is_source(model) || model->status != STATUS_RESOLVED) {
+        return text_format(worker->arena, "%s has no tree, as it is %s\n", model->name->text,
+                           resolved_is_source(model) ? "a source" : status_name(model->status));
+    }
+    return unit_show_tree(worker, analysis->side->units[model->model->index]);
 }
 
 Edges resolved_remainder_inputs(Worker *worker, const Resolved *model, const Name *column) {

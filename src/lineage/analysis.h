@@ -9,10 +9,14 @@ typedef struct {
     // Parents first, ties by name: models, and the sources that are declared or read.
     VECTOR(const Resolved *) models;
     Diagnostics diagnostics; // the project's, then each model's
+    const struct Side *side;
 } Analysis;
 
 // Resolves `only` and its ancestors, or the whole project if `only` is NULL.
 const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only);
+
+// The model's relational tree as text, then its normal form if rules change it.
+const char *analysis_show_tree(Worker *worker, const Analysis *analysis, const Resolved *model);
 
 ColumnFinder analysis_find_columns;
 

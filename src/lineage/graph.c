@@ -122,11 +122,8 @@ void graph_resolve(Graph *graph, UnitHook *then) {
     const Units *units = &graph->units;
     EACH (Unit *const, entry, *units) {
         const Unit *unit = *entry;
-        bool edited =
-            unit->twin && !hash_equal(unit->model->definition, unit->twin->model->definition);
         for (uint32_t i = 0; (unit->traced || unit->twin) && i < unit->parents.count; i++) {
             unit->parents.items[i].unit->is_traced_to = true;
-            unit->parents.items[i].unit->feeds_edit |= edited;
         }
     }
     for (uint32_t start = 0, end = 0; start < units->count; start = end) {

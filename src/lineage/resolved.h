@@ -2,10 +2,14 @@
 #pragma once
 
 #include "project/project.h"
+#include "sql/types.h"
 
 typedef struct Resolved Resolved;
 typedef struct Output Output;
+typedef struct Heading Heading;
+typedef struct Key Key;
 typedef struct Relation Relation;
+typedef VECTOR(Key) Keys;
 
 // How an input is used. The first three are in order of strength.
 typedef enum {
@@ -23,6 +27,7 @@ typedef enum {
     // fingerprints and reasons; reports of lineage leave it out.
     ROLE_POSSIBLE,
     ROLE_COUNT,
+    ROLE_UNSHOWN, // of an operand that counts in fingerprints alone
 } Role;
 
 // One thing that a column or a row set reads directly from another model or source.
@@ -57,7 +62,7 @@ typedef struct {
 struct Output {
     const Name *name; // as spelled; `*` for the remainder of an open relation
     const Name *key;  // NULL for the remainder
-    const Name *type; // if declared, or cast to; else NULL
+    const Type *type; // or NULL
     Hash hash;
     uint32_t spelling;    // a short hash of the name that the engine stores, for reasons alone
     bool name_guessed;    // the engine makes the name up, and may spell it otherwise
@@ -94,18 +99,26 @@ struct Resolved {
     Output open_reads;    // has as inputs all the names that it reads from remainders, used or not
     Hash order;           // of the order in which rows are stored
     Hash layout;          // of what only this model's storage depends on
-    Hash digest;          // of everything that a reader can see
     Hash fit;             // of the widths that its SQL needs to run, even where nothing reads them
+    uint32_t inference;   // on what terms SQLMesh may cast it, or zero; see model/inferred.c
     bool volatile_view;   // it is not stored, and comes out differently each time it is read
     bool generates;       // it stores values that come out differently at each build
-    bool ignores_repeats; // somewhere it reads merged rows as a set; see repeats.c
+    bool merges;          // somewhere it reads rows without regard to their repeats
+    bool batched;         // its batches enter its fingerprints
+    bool stored_as_is;    // storing it leaves its rows as its query gives them
+    bool tempted;         // a fact that is only tested would have been of use
     bool spans_intervals; // some of those depend on how it is cut into batches; see batches.c
     bool borrows_columns; // it has some from a source that only the other side declares
-    uint32_t inference;   // on what terms SQLMesh may cast it, or zero; see inferred_types.c
     VECTOR(const Resolved *) parents; // sorted by name; itself too if it reads itself
     Diagnostics diagnostics;          // if it is not resolved, the first tells why
     VECTOR(Failure) failures;
-    const Relation *relation; // for the resolver
+    const Name *tests; // that its fingerprints rest on, separated by commas. Or NULL
+    const Name *rules; // that proved more of it the same as its old version, likewise
+
+    // For the models that read it.
+    const Heading *heading;
+    Keys keys;
+    const Relation *relation;
 };
 
 static inline bool resolved_is_source(const Resolved *resolved) {

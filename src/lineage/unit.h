@@ -54,7 +54,6 @@ struct Unit {
 
     // Set by graph_resolve.
     bool is_traced_to; // some reader may want edges to its columns
-    bool feeds_edit;   // some reader is edited
 
     // Set by graph_order.
     uint32_t index, level;
@@ -62,8 +61,7 @@ struct Unit {
     Hash cycle_hash; // of the definitions of all the models that it is in a cycle with
 
     const Resolved *resolved;
-    const Resolved *rewritten; // for the second look at a reader, if both are edited. Or NULL
-    void *verdict;             // for the differ
+    void *verdict; // for the differ
 };
 
 typedef VECTOR(Unit *) Units;
@@ -98,7 +96,8 @@ struct Side {
 
 struct Graph {
     Pool *pool;
-    Units units; // those wanted; after graph_order, parents first
+    bool trusts_tests; // keys and NOT NULL count as facts where a test checks them
+    Units units;       // those wanted; after graph_order, parents first
 };
 
 // ---- graph.c
@@ -144,18 +143,21 @@ const Routine *side_routine(const Side *side, const Name *name);
 // Whether the words of the text may call a generator, the project's own included.
 bool side_may_draw(Worker *worker, const Side *side, const Dialect *dialect, Span text);
 
-// ---- model.c
+// ---- model/resolve.c, model/prove.c, model/show.c
 
 // Sets unit->resolved. A `salt` other than zero says that the model is built anew, so that its
 // generators draw new values and history that cannot be replayed is lost.
 void unit_resolve(Worker *worker, Unit *unit, Hash salt);
 
-// For a unit that differs from its twin: replaces unit->resolved if more of it can be proved the
-// same. `edited` says that its own definition differs.
-void unit_look_again(Worker *worker, Unit *unit, bool edited);
+// For a unit that differs from its twin: gives it the twin's fingerprints for all that rules prove
+// the same. `edited` says that its own definition differs.
+void unit_prove(Worker *worker, Unit *unit, bool edited);
 
 // What the unit resolved to, with its edges. They are worked out now if it was not traced.
 const Resolved *unit_with_edges(Worker *worker, const Unit *unit);
+
+// See analysis_show_tree.
+const char *unit_show_tree(Worker *worker, const Unit *unit);
 
 // The hash of the column that `key` reads from a model, named or not. False if there is none.
 bool resolved_read(Worker *worker, const Resolved *resolved, const Name *key, Hash *hash);

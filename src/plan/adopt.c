@@ -64,8 +64,8 @@ static void compare_columns(Arena *arena, Adoption *adoption) {
         if (output->key) {
             void **slot = map_slot(arena, &unmatched, map_key(output->key));
             const DeclaredColumn *own = *slot;
-            ColumnFit column = {output->name, output->key, own ? own->type : NULL, output->type,
-                                FIT_ADD};
+            ColumnFit column = {output->name, output->key, own ? own->type : NULL,
+                                type_spelling(output->type), FIT_ADD};
             column.fit = own ? fit_of(model->dialect, &column) : FIT_ADD;
             PUSH(arena, adoption->columns, column);
             if (own) {

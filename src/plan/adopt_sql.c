@@ -24,7 +24,7 @@ static const char *cast(Script *script, const char *value, const Name *type, con
 static const char *since_cut_over(Script *script, const Adoption *adoption) {
     const PlanStep *step = &adoption->step;
     const Output *time = load_time_column(script, step->resolved);
-    const Name *type = time ? time->type : NULL;
+    const Name *type = time ? type_spelling(time->type) : NULL;
     EACH (const ColumnFit, column, adoption->columns) {
         type = time && column->key == time->key && column->table_type ? column->table_type : type;
     }

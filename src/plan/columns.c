@@ -25,7 +25,8 @@ static TypeRelation type_change(const Sketch *sketch, const ColumnChange *column
     if (sketch->same_types || hash_equal(column->before->hash, column->after->hash)) {
         return TYPES_SAME;
     }
-    return types_compare(sketch->step.model->dialect, column->before->type, column->after->type);
+    return types_compare(sketch->step.model->dialect, type_spelling(column->before->type),
+                         type_spelling(column->after->type));
 }
 
 // What plain SQL says of a table besides its columns and its query.
@@ -90,7 +91,8 @@ static void add_alteration(Planner *planner, Sketch *sketch, AlterationKind kind
         return;
     }
     PUSH(planner->arena, step->alterations,
-         (Alteration){kind, column->name, column->key, kind == ALTER_DROP ? NULL : column->type});
+         (Alteration){kind, column->name, column->key,
+                      kind == ALTER_DROP ? NULL : type_spelling(column->type)});
     const char *deed = kind == ALTER_DROP ? "dropping" : "changing the type of";
     if (destroys && (step->may_lose || planner->options->preview ||
                      model_setting_is(step->model, policy, "allow warn"))) {

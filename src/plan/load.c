@@ -55,7 +55,8 @@ const Output *load_time_column(Script *script, const Resolved *model) {
 
 const char *load_time_condition(Script *script, const Resolved *model, Range range) {
     const Output *column = load_time_column(script, model);
-    return load_time_condition_as(script, model, column ? column->type : NULL, range);
+    return load_time_condition_as(script, model, column ? type_spelling(column->type) : NULL,
+                                  range);
 }
 
 const char *load_time_condition_as(Script *script, const Resolved *model, const Name *type,

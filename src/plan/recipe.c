@@ -304,7 +304,7 @@ static const char *partition_key(Script *script, const Resolved *resolved) {
     bool implied = !key && !model_setting_is(model, "partition_by_time_column", "false");
     key = implied ? model_setting(script->arena, model, "time_column") : key;
     const Output *column = key ? sql_column(script, resolved, key) : NULL;
-    TypeFamily family = type_family(script->dialect, column ? column->type : NULL);
+    TypeFamily family = type_family(script->dialect, column ? type_spelling(column->type) : NULL);
     if (family == FAMILY_TIMESTAMP || family == FAMILY_INSTANT) {
         return text_format(script->arena, "DATE(%s)", key);
     }

@@ -110,6 +110,11 @@ static void write_note(Page *page, const ModelChange *change, const char *note) 
 
 static void write_brief(Page *page, const ModelChange *change) {
     write_note(page, change, change->reasons.count ? change->reasons.items[0].message : "");
+    const Name *rules = change->after ? change->after->rules : NULL;
+    if (rules && page->pen.all) {
+        pen_pad(&page->pen, page->pen.indent + page->name_width);
+        pen_line(&page->pen, INK_DIM, "  by the rules %s", rules->text);
+    }
 }
 
 static void write_warning(Page *page, const ModelChange *change) {

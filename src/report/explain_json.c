@@ -28,6 +28,7 @@ static void write_inputs(Document *document, Worker *worker, Place place) {
 static void write_column(Document *document, Worker *worker, Place place) {
     document_object(document, NULL);
     document_name(document, "name", place.column);
+    document_name(document, "type", place_type(worker, place));
     write_inputs(document, worker, place);
     document_end_object(document);
 }
@@ -76,5 +77,8 @@ void report_explain_json(const Report *report, Buffer *out) {
         write_node(&document, *node, trail->downstream);
     }
     document_end_array(&document);
+    if (report->tree) {
+        document_string(&document, "tree", report->tree);
+    }
     document_close_report(&document, &report->diagnostics);
 }

@@ -50,6 +50,10 @@ static void write_details(Tree *tree, const TrailNode *node, Span at) {
     Pen *pen = &tree->pen;
     const Resolved *model = node->place.model;
     const Step *step = last_step(node->place);
+    const Name *type = place_type(tree->worker, node->place);
+    if (type) {
+        pen_format(pen, INK_DIM, "  %s", type->text);
+    }
     if (model->status != STATUS_RESOLVED) {
         pen_format(pen, INK_YELLOW, "  %s", status_name(model->status));
     } else if (holds_data(model)) {
@@ -195,6 +199,10 @@ static void write_origins(Tree *tree) {
 }
 
 void report_explain_text(const Report *report, Buffer *out) {
+    if (report->tree) {
+        buffer_add_string(out, report->tree);
+        return;
+    }
     const Trail *trail = report->trail;
     Tree tree = {.pen = pen_for(report, out), .worker = report->worker, .trail = trail};
     tree.marks = NEW_ARRAY(report->worker->arena, uint8_t, trail->nodes.count);

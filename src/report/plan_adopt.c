@@ -1,7 +1,7 @@
 // An adoption as text, as JSON and as its script.
 #include "report/plan.h"
 
-static const char *type_text(const Name *type, bool absent) {
+static const char *shown_type(const Name *type, bool absent) {
     return absent ? "-" : type ? type->text : "?";
 }
 
@@ -24,10 +24,11 @@ static void write_columns(Pen *pen, const Adoption *adoption) {
         for (uint32_t row = !pass; row <= adoption->columns.count; row++) {
             const ColumnFit *column = row ? &adoption->columns.items[row - 1] : NULL;
             const char *const *line =
-                !column ? cells
-                        : (const char *[]){column->name->text,
-                                           type_text(column->table_type, column->fit == FIT_ADD),
-                                           type_text(column->model_type, column->fit == FIT_EXTRA)};
+                !column
+                    ? cells
+                    : (const char *[]){column->name->text,
+                                       shown_type(column->table_type, column->fit == FIT_ADD),
+                                       shown_type(column->model_type, column->fit == FIT_EXTRA)};
             for (uint32_t i = 0, end = pen->indent; i < COUNT_OF(widths); i++) {
                 uint32_t width = pen_width(text_of(line[i]));
                 widths[i] = width > widths[i] ? width : widths[i];

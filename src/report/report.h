@@ -28,6 +28,7 @@ typedef struct {
     const Plan *plan;         // and its diff
     const Adoption *adoption; // and its plan
     const Trail *trail;
+    const char *tree; // of the trail's model, if it was asked for
     const Analysis *analysis;
     const Setup *setup; // and its analysis
     const Backtest *backtest;

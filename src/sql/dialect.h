@@ -21,6 +21,10 @@ typedef enum {
 
 // For sets of dialects.
 #define ONLY(dialect) (1U << DIALECT_##dialect)
+#define EVERY_DIALECT (~0U)
+// Types and rewrites are checked by running these. The others get a rule only where the SQL
+// standard or their own manual gives it.
+#define TESTED (ONLY(DUCKDB) | ONLY(POSTGRES))
 
 typedef enum {
     CASE_INSENSITIVE,    // quoted or not
@@ -160,6 +164,10 @@ typedef struct {
     const char *temporary_schemas; // that may qualify a temporary table; see name_among
     const char *pseudo_columns;    // readable from any table without being declared; see name_among
 } Dialect;
+
+static inline bool dialect_among(const Dialect *dialect, unsigned dialects) {
+    return dialects >> dialect->id & 1;
+}
 
 const Dialect *dialect_get(DialectId id);
 // By any of its names, in any case. NULL if there is none.

@@ -134,6 +134,19 @@ FunctionInfo function_find(const Dialect *dialect, const Name *name) {
     return (FunctionInfo){group->traits, group->words, group->columns};
 }
 
+const FunctionMeaning *function_meaning(const Name *name) {
+    _Atomic uint32_t *memo = &((Name *)name->lower)->meaning_memo;
+    uint32_t row = atomic_load_explicit(memo, memory_order_relaxed); // counted from 1
+    if (!row) {
+        for (row = 1; function_meanings[row - 1].names &&
+                      !name_among(name, function_meanings[row - 1].names);
+             row++) {
+        }
+        atomic_store_explicit(memo, row, memory_order_relaxed);
+    }
+    return &function_meanings[row - 1];
+}
+
 static bool part_may_draw(Text part) {
     static const char *const stems[] = {"random", "randint", "urandom", "uuid",   "guid",
                                         "ulid",   "nanoid",  "encrypt", "shuffle"};

@@ -21,6 +21,83 @@ typedef enum {
     FUNCTION_CATCHES = 1 << 11,     // an error in its argument becomes a value: try, iferror
 } FunctionTrait;
 
+// The type of a result.
+typedef enum {
+    RESULT_UNKNOWN,
+    RESULT_BOOLEAN,
+    RESULT_INT,
+    RESULT_BIGINT,
+    RESULT_HUGEINT,
+    RESULT_DOUBLE,
+    RESULT_TEXT,
+    RESULT_DATE,
+    RESULT_INSTANT,
+    RESULT_INTERVAL,
+    RESULT_UUID,
+    RESULT_JSON,
+    RESULT_JSONB,
+    RESULT_TEXTS,   // an array of text
+    RESULT_FIRST,   // that of the first argument
+    RESULT_EXTREME, // the same, as min and max give it
+    RESULT_COMMON,  // the one that all the arguments are cast to
+    RESULT_CHOICE,  // the same, after the condition
+    RESULT_NULLIF,
+    RESULT_OF_TEXT, // text, if the first argument is
+    RESULT_NUMBER,  // that of the first argument, which is a number
+    RESULT_SUM,
+    RESULT_AVERAGE,
+    RESULT_STATISTIC, // a float, but PostgreSQL's NUMERIC for exact numbers
+    RESULT_MATH,      // the same for decimals alone
+    RESULT_ROUNDED,
+    RESULT_WHOLE, // of ceil and floor
+    RESULT_REMAINDER,
+    RESULT_PART,      // of a date
+    RESULT_TRUNCATED, // of a date
+    RESULT_ORDERED,   // that of the key in WITHIN GROUP
+    RESULT_SERIES,
+    RESULT_ARRAY,   // of the first argument
+    RESULT_ELEMENT, // of the first argument
+    RESULT_ELEMENT_SUM,
+    RESULT_MAPPED, // an array of what the lambda gives
+} ResultRule;
+
+typedef enum {
+    NULL_IF_FIRST = 1 << 0, // it gives null if that argument is null
+    NULL_IF_LAST = 1 << 1,
+    NULL_IF_ALL = 1 << 2,
+    NULL_ONLY_SO = 1 << 3, // and not otherwise, if no other argument is null
+    NEVER_NULL = 1 << 4,
+    STANDARD_NULLS = 1 << 5,   // these hold in every dialect, and not just in those that we run
+    ALWAYS_AGGREGATE = 1 << 6, // no engine has a scalar function of this name
+    SKIPS_NULLS = 1 << 7,      // an aggregate that passes over rows where its argument is null
+    IGNORES_REPEATS = 1 << 8, // an aggregate that gives one of its values, however often each comes
+    COUNTS_FROM_ONE = 1 << 9,
+    PASSES_ARRAYS = 1 << 10, // its result is one of its arguments
+} FunctionLaw;
+
+// What SQLMesh infers for a result.
+typedef enum {
+    INFERRED_NOTHING,
+    INFERRED_PASSED,   // the type of its argument, or the common type of several
+    INFERRED_JOINED,   // text, unless it joins arrays
+    INFERRED_ORDINARY, // text, a rank or a truth value
+    INFERRED_DATE,
+    INFERRED_CONVERTED, // a type that may not be the engine's
+} InferredResult;
+
+// What is known of a function beyond its kind.
+typedef struct {
+    const char *names;                   // in lower case, separated by spaces
+    ResultRule duckdb, postgres, others; // its type in each
+    unsigned laws;                       // FunctionLaw
+    InferredResult inferred;
+    unsigned
+        inferred_in;     // the dialects in which SQLMesh surely does so, given the arguments' types
+    const char *same_as; // the function that these dialects define it by
+    unsigned same_in;
+    unsigned same_with; // so many arguments, or 0 for any number
+} FunctionMeaning;
+
 typedef struct {
     unsigned traits;
     // Bit n is set if argument n (from 0) may be a bare word that is not a column: the DAY of
@@ -32,6 +109,9 @@ typedef struct {
 
 // `name` is in any case. Safe on any thread, and quick when asked again.
 FunctionInfo function_find(const Dialect *dialect, const Name *name);
+
+// Never NULL. It holds where the dialect has the function.
+const FunctionMeaning *function_meaning(const Name *name);
 
 // Whether a function that is in no table sounds like a generator: a model of a language, or
 // one of the many makers of random values and keys. `space` is its last qualifier, or empty.

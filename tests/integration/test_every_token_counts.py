@@ -56,6 +56,8 @@ def decides_output(node, tree):
             parent, exp.Count | exp.Values | exp.Struct | exp.Pivot | exp.Lambda | exp.Columns
         ):
             return False
+        if isinstance(node, exp.Literal) and isinstance(parent, exp.Is):
+            return False
         if isinstance(parent, exp.With) and not isinstance(node.this, exp.Query):
             return False
         node = parent

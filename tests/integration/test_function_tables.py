@@ -32,7 +32,9 @@ def columns_of(dialect):
 
 
 @pytest.mark.parametrize(
-    "file", sorted(set(FOLDER.glob("*.c")) - {FOLDER / "words.c"}), ids=lambda f: f.stem
+    "file",
+    sorted(set(FOLDER.glob("*.c")) - {FOLDER / "words.c", FOLDER / "meanings.c"}),
+    ids=lambda f: f.stem,
 )
 def test_a_table_names_each_function_once_in_lower_case(file):
     names = Counter(name for _, listed, _ in groups(file) for name in listed)

@@ -1,23 +1,32 @@
 // Prints fingerprints for twins.py. Standard input holds SQL scripts, each ended by a NUL. Each
-// gets a line: for every look at its model `last`, the hashes of the rows and of each column.
-#include "lineage/resolver.h"
+// gets a line: the hashes of the rows and of each column of its model `last`, as it is written and
+// in each of its normal forms.
+#include "lineage/model/model.h"
+#include "lineage/rules/rules.h"
 #include "project/load.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-static void print_look(Worker *worker, const Unit *unit, Look look) {
-    Arena arena = {0};
-    Sight sight = unit_sight(worker, &arena, unit, look);
-    if (sight.relation && (look != LOOK_BY_ALIAS || sight.self_joined) &&
-        (look != LOOK_FURTHER || sight.sees_further)) {
-        printf("%d:%" PRIx64, (int)look, sight.relation->stream.rows.value.hash.low);
-        EACH (const Column, column, sight.relation->columns) {
-            printf(",%" PRIx64, column->value.hash.low);
-        }
-        putchar(' ');
+static void print_normal_form(Worker *worker, const Unit *unit, Level level) {
+    Tree tree = tree_for(worker, worker->arena, unit);
+    Binder binder = binder_for(&tree, unit);
+    const Query *query = bind_model(&binder);
+    if (binder.status != STATUS_RESOLVED || binder.verbatim || tree.draws) {
+        return;
     }
-    arena_free(&arena);
+    query = query_normal_form(&(Rewriter){.tree = &tree, .level = level}, query);
+    Folder folder = {.tree = &tree, .model = unit->model, .canonical = true};
+    const Relation *relation = tree.exhausted ? NULL : fingerprint(&folder, query);
+    if (!relation || tree.exhausted) {
+        printf(" endless");
+        return;
+    }
+    relation = storage_apply(&folder, &binder, query, relation).relation;
+    printf(" normal:%" PRIx64, relation->stream.rows.value.hash.low);
+    EACH (const Value, value, relation->values) {
+        printf(",%" PRIx64, value->hash.low);
+    }
 }
 
 static void print_script(const Dialect *dialect, Text sql) {
@@ -32,14 +41,12 @@ static void print_script(const Dialect *dialect, Text sql) {
             graph_want(&graph, unit);
             graph_link(&graph);
             graph_resolve(&graph, NULL);
-            EACH (Unit *const, each, graph.units) {
-                if ((*each)->model && !resolved_is_source((*each)->resolved)) {
-                    (*each)->rewritten = unit_rewritten(pool_worker(pool), *each);
-                }
+            printf("written:%" PRIx64, unit->resolved->rows.hash.low);
+            EACH (const Output, column, unit->resolved->columns) {
+                printf(",%" PRIx64, column->hash.low);
             }
-            for (Look look = LOOK_FIRST; look <= LOOK_FURTHER; look++) {
-                print_look(pool_worker(pool), unit, look);
-            }
+            print_normal_form(pool_worker(pool), unit, LEVEL_QUERY);
+            print_normal_form(pool_worker(pool), unit, LEVEL_REORDERING);
         }
     }
     putchar('\n');

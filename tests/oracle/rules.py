@@ -21,7 +21,7 @@ class Catch:
 
 
 def rule_names() -> list[str]:
-    header = (ROOT / "src" / "lineage" / "rules.h").read_text()
+    header = (ROOT / "src" / "lineage" / "switches.h").read_text()
     return re.findall(r"^\s+X\((\w+)\)", header, re.MULTILINE)
 
 

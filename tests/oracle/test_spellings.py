@@ -181,7 +181,7 @@ def test_the_engine_agrees(dialect):
     assert compared == set(SPELLINGS[dialect])
 
 
-def moved_into_a_join(dialect, inside):
+def moved_into_a_join(dialect, inside, declares):
     def query(expression):
         table = f"(SELECT k, x, y, {expression} AS v FROM u) b ON a.k = b.k"
         return f"SELECT {'b.v' if inside else expression} AS w FROM t a LEFT JOIN {table}"
@@ -191,13 +191,14 @@ def moved_into_a_join(dialect, inside):
         for i, e in enumerate(STRICT[dialect])
     )
     sources = ("t (k INT)", "u (k INT, x INT, y INT)")
-    declared = tuple(Definition(source[0], f"CREATE TABLE {source}") for source in sources)
+    declared = tuple(f"CREATE TABLE {source}" for source in sources if declares)
     return Project(dialect, declared, tuple(models))
 
 
+@pytest.mark.parametrize("declares", [False, True])
 @pytest.mark.parametrize("dialect", SPELLINGS)
-def test_strict_expressions_move_across_a_join(dialect, tmp_path):
-    old, new = (moved_into_a_join(dialect, inside) for inside in (False, True))
+def test_strict_expressions_move_across_a_join(dialect, declares, tmp_path):
+    old, new = (moved_into_a_join(dialect, inside, declares) for inside in (False, True))
     claims = Program(default_program(), tmp_path).diff(Change(old, new))
     assert len(claims) == len(STRICT[dialect])
     assert [old.by_name[name].sql for name, claim in claims.items() if claim.rebuild] == []

@@ -28,7 +28,7 @@ SHAPES = (
     Shape(rows=6, nulls=0.2, numbers=range(1, 8)),
 )
 
-# A look, the hash of the rows, and the hashes of some columns.
+# The form, the hash of the rows, and the hashes of some columns.
 Fingerprint = tuple[str, ...]
 Member = tuple[Pipeline, tuple[str, ...]]  # with the names of those columns
 
@@ -46,9 +46,11 @@ def fingerprints(helper: Path, pipelines: list[Pipeline]) -> dict[Fingerprint, l
     done = subprocess.run(command, input=scripts, stdout=subprocess.PIPE, text=True, check=True)
     groups: dict[Fingerprint, list[Member]] = defaultdict(list)
     for pipeline, line in zip(pipelines, done.stdout.splitlines(), strict=True):
+        if "endless" in line:
+            raise RuntimeError(f"the rules come to no end: {pipeline.query}")
         # A step that reads an opaque one has no named columns.
-        for look in (each for each in line.split() if each.count(",") == 2):
-            rows, k, v = look.split(",")
+        for form in dict.fromkeys(each for each in line.split() if each.count(",") == 2):
+            rows, k, v = form.split(",")
             groups[rows,].append((pipeline, ()))
             groups[rows, "k", k].append((pipeline, ("k",)))
             groups[rows, "v", v].append((pipeline, ("v",)))

@@ -1,0 +1,169 @@
+// GROUP BY and DISTINCT.
+#include "lineage/bind/binder.h"
+
+static void add_keys(Binder *binder, Scope *scope, const Node *list, Grouping *grouping) {
+    grouping->form = hash_pair(grouping->form, (Hash){list->kind, node_child_count(list)});
+    grouping->form = list->name ? hash_pair(grouping->form, list->name->hash) : grouping->form;
+    EACH_CHILD (node, list) {
+        // In ClickHouse () is a key like any other, so no rows give no group.
+        bool tuple = binder->dialect->lists_are_tuples && list->kind == NODE_GROUP && !node->first;
+        if (node->kind == NODE_GROUPING || (node->kind == NODE_ROW && !tuple)) {
+            add_keys(binder, scope, node, grouping);
+            continue;
+        }
+        const Expr *key =
+            expr_step(binder, bind_key(binder, scope, node, false), "group key", node);
+        PUSH(binder->arena, grouping->keys, key);
+        grouping->form = hash_pair(grouping->form, hash_number(0));
+    }
+}
+
+static void add_items_as_keys(Binder *binder, Scope *scope, Grouping *grouping) {
+    bool own = false;
+    EACH (Item, item, scope->items) {
+        if (!item_bind(binder, scope, item)) {
+            continue;
+        }
+        // In `a + sum(b)`, engines that allow it make `a` a key: the item stands in for that.
+        unsigned flags = item->column.expr->flags;
+        if (flags & HAS_BARE || (flags & HAS_VARYING && !(flags & (HAS_AGGREGATE | HAS_WINDOW)))) {
+            item->key = true;
+            own |= (flags & (HAS_BARE | HAS_UNSURE)) == HAS_BARE;
+            PUSH(binder->arena, grouping->keys,
+                 expr_step_at(binder->tree, item_read(binder, item), "group key", item->column.at));
+        } else if (!(flags & HAS_VARYING)) {
+            grouping->constant_items = true;
+        }
+    }
+    // DuckDB does not group by the clock, a subquery or an outer column.
+    grouping->unsure = grouping->keys.count && !own;
+}
+
+Grouping bind_grouping(Binder *binder, Scope *scope, const Node *group) {
+    Grouping grouping = {.present = group != NULL};
+    if (!group) {
+        return grouping;
+    }
+    add_keys(binder, scope, group, &grouping);
+    // T-SQL's GROUP BY ALL a is something else: it keeps the groups that WHERE emptied.
+    if (group->flags & FLAG_ALL && group->first) {
+        binder_give_up(binder, "unsupported", span_at(binder, group),
+                       "GROUP BY ALL with keys is not modelled");
+    }
+    check_all_is_keyword(binder, scope, group);
+    grouping.all = group->flags & FLAG_ALL;
+    if (grouping.all) {
+        add_items_as_keys(binder, scope, &grouping);
+    }
+    return grouping;
+}
+
+// DuckDB's GROUP BY ALL also groups by the columns that HAVING reads outside aggregates, even in a
+// copy of a key's expression. The condition stands in for those.
+void grouping_add_having(Binder *binder, Grouping *grouping, const Exprs *conditions) {
+    EACH (const Expr *const, condition, *conditions) {
+        if (grouping->all && (*condition)->flags & (HAS_BARE | HAS_DOUBT)) {
+            Expr *key = expr_opaque(binder->tree, "columns of HAVING");
+            expr_add(binder->tree, key, *condition, ROLE_IDENTITY);
+            PUSH(binder->arena, grouping->keys, key);
+            grouping->unsure = true;
+        }
+    }
+}
+
+// MySQL lets a column that is no key stand beside aggregates, and takes it from any row.
+// Elsewhere a star that brings one in stops the query, unless a primary key excuses it.
+static void note_loose_columns(Binder *binder, Scope *scope, const Grouping *grouping) {
+    bool loose = binder->dialect->loose_grouping;
+    EACH (Item, item, scope->items) {
+        if (item->state != ITEM_DONE || item->key || !(item->column.expr->flags & HAS_BARE) ||
+            (!loose && (item->expression || scope->has_sets)) ||
+            exprs_find(binder->tree, &grouping->keys, item->column.expr) >= 0) {
+            continue;
+        }
+        if (loose) {
+            item->column.expr = expr_by_step(binder, item->column.expr, EXPR_BY_ORDER);
+        } else {
+            binder_require(binder, 1);
+        }
+    }
+}
+
+// Whether it aggregates to exactly one row, whatever its input.
+static bool is_scalar_aggregate(const Binder *binder, const Scope *scope) {
+    // BigQuery's WITH AGGREGATION_THRESHOLD may withhold the row.
+    return scope->surely_aggregated && !node_child(scope->select, NODE_GROUP) &&
+           !node_child(scope->select, NODE_OPTION) && !node_child(scope->select, NODE_UNMODELLED) &&
+           !scope->expansions.count && !binder->dialect->aggregates_by_block;
+}
+
+static unsigned grouping_flags(Binder *binder, const Scope *scope, const Grouping *grouping) {
+    bool scalar = true;
+    bool exact = true;
+    EACH (const Expr *const, key, grouping->keys) {
+        scalar &= expr_is_scalar(*key) && !((*key)->flags & HAS_UNSURE);
+        exact &= expr_is_exact(binder->tree, *key);
+    }
+    if (scope->has_sets) {
+        return QUERY_SETS | QUERY_IRREGULAR | (grouping->keys.count ? QUERY_GROUPED : 0);
+    }
+    if (!grouping->keys.count) {
+        return !is_scalar_aggregate(binder, scope)
+                   ? QUERY_IRREGULAR
+                   : QUERY_ONE_ROW | (scope->doubts.count ? QUERY_IRREGULAR : 0);
+    }
+    // DuckDB's GROUP BY ALL ignores collations, so it can keep keys apart that `=` finds equal.
+    bool by_all = grouping->all && binder->dialect->all_ignores_collation && !exact;
+    bool sure = scalar && !grouping->unsure;
+    return QUERY_GROUPED |
+           (by_all ? QUERY_BY_ALL
+            : sure ? QUERY_UNIQUE
+                   : 0) |
+           (sure && !scope->doubts.count && !scope->expansions.count ? 0 : QUERY_IRREGULAR);
+}
+
+void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Query *query) {
+    const Node *group = node_child(scope->select, NODE_GROUP);
+    query->kind = QUERY_AGGREGATE;
+    query->flags |= grouping_flags(binder, scope, grouping);
+    query->keys = GUARD(group_keys) ? grouping->keys : (Exprs){0};
+    query->word = scope->has_sets ? grouping->form : hash_number(0);
+    // Without an aggregate or a key, HAVING may be a plain filter, and GROUP BY ALL nothing at all.
+    if (grouping->unsure ||
+        (!grouping->keys.count && (!scope->aggregated || grouping->constant_items))) {
+        query->word =
+            hash_pair(query->word,
+                      (Hash){grouping->present + 2U * grouping->constant_items, scope->aggregated});
+    }
+    query->what = group ? "grouping" : "aggregation";
+    query->at = span_at(binder, group ? group : node_child(scope->select, NODE_ITEMS));
+    binder->merges = true;
+    note_loose_columns(binder, scope, grouping);
+    for (uint32_t i = 0; scope->has_sets && i < scope->items.count; i++) {
+        // A constant is null-extended only where the item itself is the key.
+        Item *item = &scope->items.items[i];
+        if (item->state == ITEM_DONE && !(item->column.expr->flags & HAS_VARYING)) {
+            item->column.expr =
+                expr_tagged(binder->tree, item->column.expr,
+                            hash_pair(item->column.name_hash, hash_number(item->key)));
+        }
+    }
+}
+
+void distinct_apply(Binder *binder, Query *query, const Columns *columns, const Node *node) {
+    query->kind = QUERY_AGGREGATE;
+    query->flags |= QUERY_GROUPED | QUERY_UNIQUE;
+    query->what = "removal of duplicates";
+    query->at = span_at(binder, node);
+    binder->merges = true;
+    for (uint32_t i = 0; i < columns->count && GUARD(distinct); i++) {
+        const Column *column = &columns->items[i];
+        const Expr *key = column->expr;
+        if (binder->tree->tracing && column->at.source == binder->source) {
+            key = expr_step_at(binder->tree, expr_copy(binder->tree, key), "compared column",
+                               column->at);
+        }
+        query->flags |= expr_is_scalar(key) ? 0 : QUERY_IRREGULAR;
+        PUSH(binder->arena, query->keys, key);
+    }
+}

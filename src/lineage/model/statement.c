@@ -1,0 +1,424 @@
+// From a model's statements to its tree: queries, CREATE, INSERT, MERGE and branches.
+#include "lineage/model/model.h"
+
+const Node *statement_tree(Binder *binder, const Parsed *statement) {
+    const Node *tree =
+        statement->tree ? statement->tree : tree_unpack(binder->arena, statement->packed);
+    symbols_check(binder, tree);
+    if (binder->dialect->table_case_varies) {
+        check_table_spellings(binder, tree);
+    }
+    if (binder->dialect->case_may_not_count) {
+        check_case_decides(binder, tree);
+    }
+    if (binder->dialect->folds_any_letter) {
+        check_letter_case(binder, tree);
+    }
+    return tree;
+}
+
+const Query *model_step(Binder *binder, Query *query) {
+    return binder_complete(binder, &(Env){0}, query);
+}
+
+Query *select_over(Binder *binder, const Query *query, Range *range) {
+    Query *select = query_new(binder->tree, QUERY_SELECT);
+    *range = (Range){.heading = &query->heading,
+                     .input = query_add_input(binder->tree, select, query, JOIN_INNER)->id};
+    return select;
+}
+
+// A statement's own words are sure. A catalog's may leave out a size or a collation.
+static const Type *type_declared(Binder *binder, const DeclaredColumn *declared) {
+    const Type *type = type_read(binder->worker, binder->dialect, declared->type);
+    TypeFamily family = family_of(type);
+    if (binder->unit->side->project->kind == PROJECT_PLAIN) {
+        bool binary = family == FAMILY_TEXT && hash_is_zero(declared->content) &&
+                      dialect_among(binder->dialect, TESTED);
+        return type_flagged(binder->arena, type, binary ? TYPE_BINARY : 0, 0);
+    }
+    bool sized =
+        family == FAMILY_DECIMAL ||
+        (binder->dialect->id != DIALECT_DUCKDB && family >= FAMILY_TEXT && family != FAMILY_DATE &&
+         family != FAMILY_UUID && !name_is(declared->type, "text"));
+    return type_flagged(binder->arena, type,
+                        sized && !strchr(declared->type->text, '(') ? TYPE_VAGUE : 0, 0);
+}
+
+// What the declaration does to a value, or zero.
+static Hash declaration_hash(Binder *binder, const DeclaredColumn *declared) {
+    const Name *usual = GUARD(declared_type) ? type_as_compared(binder, declared->type) : NULL;
+    return usual ? hash_pair(usual->hash, declared->content) : declared->content;
+}
+
+Column column_declared(Binder *binder, const DeclaredColumn *declared, const Expr *value) {
+    Hash declaration = declaration_hash(binder, declared);
+    Expr *own = hash_is_zero(declaration) ? expr_copy(binder->tree, value)
+                                          : expr_under(binder->tree, value, declaration);
+    // The cast may match fields by position.
+    own->type = declared->type              ? type_declared(binder, declared)
+                : hash_is_zero(declaration) ? value->type
+                                            : NULL;
+    own->traits |= VALUE_COLUMN;
+    // A type that is not known may be the project's own, with a collation.
+    TypeFamily family = declared->type ? family_of(own->type) : FAMILY_OTHER;
+    if (binder->dialect->all_ignores_collation &&
+        (!hash_is_zero(declared->content) || family == FAMILY_OTHER || family >= FAMILY_ARRAY)) {
+        own->traits |= VALUE_COLLATED;
+    }
+    bool keeps_case = binder->dialect->column_case == CASE_INSENSITIVE;
+    Column column = {.name = declared->name,
+                     .key = declared->key,
+                     .expr = own,
+                     .name_hash = keeps_case ? declared->name->hash : declared->key->hash,
+                     .at = declared->at};
+    typing_declare(binder, &column, declared->type);
+    return column;
+}
+
+// What a column gets that the query does not give.
+static const Expr *value_left_out(Binder *binder, const Range *range,
+                                  const DeclaredColumn *declared) {
+    Expr *absent = expr_absent(binder);
+    if (!hash_is_zero(
+            declared->content)) { // a default or a generated column, which may be anything
+        From from = {.ranges = {(Range *)range, 1, 1}};
+        expr_add(binder->tree, absent, from_everything(binder, &from, ROLE_POSSIBLE),
+                 ROLE_IDENTITY);
+        expr_add(binder->tree, absent, expr_draw(binder, false), ROLE_IDENTITY);
+    }
+    return absent;
+}
+
+static const Expr *value_by_name(Binder *binder, const Range *range, const DeclaredColumn *declared,
+                                 bool required, Span *at) {
+    binder->spelling = declared->name;
+    Found found = range_find(binder, range, declared->key);
+    binder->spelling = NULL;
+    *at = found.column ? found.column->at : declared->at;
+    if (found.ambiguous || (!found.expr && range->heading->elastic.count)) {
+        Columns columns = range_columns(binder, range);
+        return columns_together(binder, &columns, true, ROLE_TRANSFORMATION);
+    }
+    if (!found.expr && required) {
+        binder_break(binder, "unknown-column", declared->at, NULL,
+                     "the column %s is declared, but the query does not give it",
+                     declared->name->text);
+    }
+    return found.expr ? found.expr : value_left_out(binder, range, declared);
+}
+
+static const Query *with_partial_types(Binder *binder, const Query *query) {
+    Query *typed = query_over(binder->tree, QUERY_SELECT, query);
+    const Heading *heading = &query->heading;
+    EACH (const DeclaredColumn, declared, binder->unit->model->columns) {
+        const Column *named = heading_column(heading, declared->key);
+        Hash declaration = hash_pair(declaration_hash(binder, declared), hash_number(0));
+        uint32_t first = named ? (uint32_t)(named - heading->columns.items) : 0;
+        uint32_t end = named           ? heading->repeats ? heading->columns.count : first + 1
+                       : heading->open ? heading->columns.count
+                                       : 0;
+        for (uint32_t i = first; i < end; i++) {
+            Column *column = &typed->heading.columns.items[i];
+            if (named ? column->key == named->key : column->remainder != NULL) {
+                Expr *tagged = expr_tagged(binder->tree, column->expr, declaration);
+                if (named && declared->type && !type_built(tagged->type)) {
+                    tagged->type = type_declared(binder, declared);
+                }
+                column->expr = tagged;
+            }
+        }
+    }
+    return model_step(binder, typed);
+}
+
+// The query as the declared columns take it.
+static const Query *query_declared(Binder *binder, const Query *query, bool by_name,
+                                   bool required) {
+    const Model *model = binder->unit->model;
+    if (!model->columns.count || model->columns_rule == COLUMNS_PARTIAL) {
+        return model->columns.count ? with_partial_types(binder, query) : query;
+    }
+    Range range;
+    Query *result = select_over(binder, query, &range);
+    const Heading *own =
+        by_name ? NULL : range_of(binder, range_columns(binder, &range), false).heading;
+    for (uint32_t i = 0; i < model->columns.count; i++) {
+        const DeclaredColumn *declared = &model->columns.items[i];
+        Span at =
+            !by_name && i < heading_placed_count(own) ? own->columns.items[i].at : declared->at;
+        const Expr *value = by_name ? value_by_name(binder, &range, declared, required, &at)
+                            : i < own->columns.count || own->open
+                                ? heading_value_at(binder, own, i)
+                                : value_left_out(binder, &range, declared);
+        bool casts = is_stored(binder->unit) || !declared->type; // only a table does
+        const Type *given = value->type;
+        value = casts ? value : expr_tagged(binder->tree, value, hash_number(STORAGE_VIEW));
+        Column column = column_declared(binder, declared, value);
+        if (!casts && given && !types_same(given, column.expr->type)) {
+            ((Expr *)column.expr)->type = NULL;
+        }
+        if (!is_stored(binder->unit)) { // but SQLMesh may cast a reader's table to it
+            column.typing &= TYPING_KNOWN | TYPING_GIVEN;
+        }
+        column.at = at;
+        result->kind = column.expr->flags & HAS_ROWS ? QUERY_WINDOW : result->kind;
+        PUSH(binder->arena, result->heading.columns, column);
+    }
+    return model_step(binder, result);
+}
+
+// `query` with the names that `target` has in the same places.
+static const Query *lined_up(Binder *binder, const Query *query, const Query *target) {
+    Range range;
+    Query *result = select_over(binder, query, &range);
+    const Heading *own = range_of(binder, range_columns(binder, &range), false).heading;
+    Columns *columns = &result->heading.columns;
+    if (target && !target->heading.open) {
+        for (uint32_t i = 0;
+             i < target->heading.columns.count && (i < own->columns.count || own->open); i++) {
+            Column column = target->heading.columns.items[i];
+            column.expr = heading_value_at(binder, own, i);
+            column.typing = 0;
+            column.flags &= ~COLUMN_LITERAL;
+            PUSH(binder->arena, *columns, column);
+        }
+        return model_step(binder, result);
+    }
+    // The table's own names are not known. The query's are a guess, so each may be any column.
+    Expr *all = columns_together(binder, &own->columns, true, ROLE_POSSIBLE);
+    all->marks = EXPR_SHARED;
+    EACH (const Column, input, own->columns) {
+        Column column = *input;
+        column.expr = expr_depending(binder, column.expr, all, ROLE_IDENTITY);
+        PUSH(binder->arena, *columns,
+             column.remainder ? column_of_remainder(binder->tree, column.expr, column.at) : column);
+    }
+    PUSH(binder->arena, *columns, column_of_remainder(binder->tree, all, (Span){0}));
+    return model_step(binder, result);
+}
+
+// ON CONFLICT, PARTITION and the like may compare any column with the rows that are there.
+static const Query *under_write_clauses(Binder *binder, Env env, const Query *query,
+                                        const Node *statement) {
+    EACH_CHILD (clause, statement) {
+        if (clause->kind != NODE_UNMODELLED && clause->kind != NODE_OPTION) {
+            continue;
+        }
+        Scope scope = {.env = env, .from = from_single(binder, query, NULL)};
+        Expr *detail = name_is(clause->name, "overwrite") ? bind_syntax(binder, &scope, clause)
+                                                          : bind_unmodelled(binder, &scope, clause);
+        if (name_is(clause->name, "on duplicate key update")) { // it sees the query's FROM
+            add_hidden_reads(binder, detail, true);
+            expr_mix(detail, syntax_hash(binder, statement, false));
+        }
+        Query *sealed = from_enclose(binder, &scope.from, QUERY_OPAQUE);
+        sealed->heading.first_wins = query->heading.first_wins;
+        sealed->detail = detail;
+        sealed->what = "clause";
+        sealed->at = span_at(binder, clause);
+        query = model_step(binder, sealed);
+    }
+    return query;
+}
+
+static const Query *bind_insert(Binder *binder, const Node *insert, const Query *first) {
+    Env env = bind_with(binder, (Env){0}, node_child(insert, NODE_WITH));
+    const Node *node = node_child(insert, NODE_QUERY);
+    const Node *names = node_child(insert, NODE_LIST);
+    const Query *query = node ? bind_query(binder, env, node)
+                              : query_complete(binder->tree, query_new(binder->tree, QUERY_UNIT));
+    const Model *model = binder->unit->model;
+    bool declared = model->columns.count && model->columns_rule != COLUMNS_PARTIAL;
+    bool by_name = names || insert->flags & FLAG_BY_NAME;
+    query = query_renamed(binder, query, names);
+    if (names && query->heading.columns.count > node_child_count(names)) {
+        Query *listed = query_over(binder->tree, QUERY_SELECT, query);
+        listed->heading.columns.count = node_child_count(names);
+        query = model_step(binder, listed);
+    }
+    query = by_name || declared ? query : lined_up(binder, query, first);
+    return under_write_clauses(binder, env, query_declared(binder, query, by_name, false), insert);
+}
+
+static bool add_table_name(const Node *node, void *context) {
+    Hash *word = context;
+    *word = node->kind == NODE_TABLE ? hash_pair(*word, node->name->hash) : *word;
+    return true;
+}
+
+// The query runs on each block that is inserted into its first table, so it matters which table
+// that is, and what each holds.
+static const Query *triggered(Binder *binder, const Query *query, const Node *node) {
+    Hash word = hash_number(NODE_INSERT);
+    node_walk(node, add_table_name, &word);
+    EACH (const Resolved *const, parent, binder->parents) {
+        word = hash_pair(word, (*parent)->rows.hash);
+        word = hash_pair(
+            word, hash_number((*parent)->model ? (*parent)->model->storage : STORAGE_SOURCE));
+    }
+    return query_sealed(binder, query, word, NULL);
+}
+
+// MySQL's hints can set variables.
+static const Query *under_comments(Binder *binder, const Query *query, const Node *create) {
+    EACH_CHILD (option, create) {
+        if (option->kind == NODE_OPTION && name_is(option->name, "comment") && option->first &&
+            option->first->kind == NODE_STRING &&
+            text_starts_with(name_text(option->first->name), "/*")) {
+            query = query_sealed(binder, query, option->first->name->hash, NULL);
+        }
+    }
+    return query;
+}
+
+static const Query *bind_create(Binder *binder, const Node *create) {
+    const Node *node = node_child(create, NODE_QUERY);
+    if (node) {
+        const Node *names = node_child(create, NODE_LIST);
+        const Query *query = bind_query(binder, (Env){0}, node);
+        bool triggers = binder->dialect->views_are_triggers;
+        if (names &&
+            (triggers || (binder->dialect->loose_grouping && name_is(create->name, "table")))) {
+            binder_give_up(
+                binder, "unsupported", span_at(binder, names),
+                "columns defined beside a query are matched by name, which is not modelled");
+        }
+        if (triggers && name_is(create->name, "materialized view")) {
+            query = triggered(binder, query, node);
+        }
+        return under_comments(binder, query_renamed(binder, query, names), create);
+    }
+    EACH_CHILD (option, create) {
+        const Node *table = option->kind == NODE_OPTION ? node_child(option, NODE_TABLE) : NULL;
+        if (table) { // LIKE or CLONE
+            const Name *stored = NULL;
+            return query_sealed(binder, read_table(binder, (Env){0}, table, &stored),
+                                syntax_hash(binder, create, false), NULL);
+        }
+    }
+    return NULL;
+}
+
+static const Query *bind_statement(Binder *binder, const Node *node, const Query *first) {
+    const Query *query = NULL;
+    if (node->kind == NODE_INSERT) {
+        return bind_insert(binder, node, first);
+    }
+    if (node->kind == NODE_MERGE) {
+        query = query_declared(binder, bind_merge(binder, node), true, false);
+        return under_write_clauses(binder, (Env){0}, query, node);
+    }
+    if (node->kind == NODE_CREATE) {
+        query = bind_create(binder, node);
+    } else if (node->kind == NODE_QUERY) {
+        query = bind_query(binder, (Env){0}, node);
+        typing_derive_at_top(binder, query, node);
+    }
+    if (!query) {
+        binder_give_up(binder, "unsupported", span_at(binder, node),
+                       "this statement is not a query");
+        return query_unknown(binder, expr_absent(binder), span_at(binder, node));
+    }
+    query = query_as_table(binder, query);
+    if (binder->unit->model->contract.count) {
+        check_contract(binder, query);
+    }
+    return query_declared(binder, query, binder->unit->model->columns_rule == COLUMNS_BY_NAME,
+                          true);
+}
+
+// A write takes the type that the first statement gave. Of several branches, any may be the first.
+static const Type *stacked_type(const Queries *parts, const Name *key, bool branches) {
+    const Column *first = heading_column(&parts->items[0]->heading, key);
+    for (uint32_t i = 1; first && branches && i < parts->count; i++) {
+        const Column *other = heading_column(&parts->items[i]->heading, key);
+        first = other && (other->type == first->type || types_same(other->type, first->type))
+                    ? first
+                    : NULL;
+    }
+    return first && family_of(first->type) != FAMILY_NULL ? first->type : NULL;
+}
+
+// The table was there before, with rows and columns of its own.
+static const Query *beside_earlier_rows(Binder *binder, const Query *written) {
+    const Model *model = binder->unit->model;
+    Query *table = query_over(binder->tree, QUERY_OPAQUE, written);
+    table->word = model->id->hash;
+    // Its other columns get their defaults, and a generated one may read any column.
+    if (!written->heading.open) {
+        Expr *others = columns_together(binder, &table->heading.columns, true, ROLE_POSSIBLE);
+        PUSH(binder->arena, table->heading.columns,
+             column_of_remainder(binder->tree, others, model->at));
+    }
+    return model_step(binder, table);
+}
+
+// `plain` says that they are forms of one query, and not writes.
+static const Query *statements_stacked(Binder *binder, const Queries *parts, Hash context,
+                                       bool plain, bool created) {
+    Query *stack =
+        plain ? forms_stacked(binder, parts, context) : queries_stacked(binder, parts, true);
+    stack->word = plain ? stack->word : context;
+    stack->flags |= QUERY_IRREGULAR;
+    EACH (Column, column, stack->heading.columns) {
+        Expr *value = (Expr *)column->expr; // which is new
+        const Type *type = column->key && created ? stacked_type(parts, column->key, plain) : NULL;
+        value->type = type_built(value->type)
+                          ? type_names_alone(binder->tree, value->type)
+                          : type_flagged(binder->arena, type_unfollowed(binder->tree, type), 0,
+                                         plain ? TYPE_BINARY : 0);
+    }
+    query_complete(binder->tree, stack);
+    return created ? stack : beside_earlier_rows(binder, stack);
+}
+
+static bool has_later_form(const Unit *unit, uint32_t index) {
+    while (++index < unit->statements.count &&
+           unit->statements.items[index].role > STATEMENT_BRANCH) {
+    }
+    return index < unit->statements.count;
+}
+
+const Query *bind_statements(Binder *binder) {
+    const Model *model = binder->unit->model;
+    Queries parts = {0};
+    Hash context = hash_number(NODE_CREATE);
+    bool created = model->columns.count && model->columns_rule != COLUMNS_PARTIAL;
+    bool plain = true;
+    bool conditional = false;
+    bool some_binds = false;
+    for (uint32_t i = 0; i < binder->unit->statements.count; i++) {
+        const Parsed *statement = &binder->unit->statements.items[i];
+        const Statement *form = &model->statements.items[i];
+        if (statement->role > STATEMENT_BRANCH) {
+            continue;
+        }
+        binder->source = statement->text.source;
+        const Node *node = statement_tree(binder, statement);
+        // It is an error only if no form that may run has all its names.
+        bool lenient = form->doubtful && (some_binds || has_later_form(binder->unit, i));
+        uint32_t missed = binder->names_missed;
+        binder->lenient += lenient;
+        const Query *part =
+            bind_statement(binder, node, created && parts.count ? parts.items[0] : NULL);
+        binder->lenient -= lenient;
+        some_binds |= missed == binder->names_missed;
+        PUSH(binder->arena, parts, part);
+        if (!hash_is_zero(form->when)) {
+            context = hash_pair(context, form->when);
+            conditional = true;
+        }
+        bool writes = node->kind == NODE_INSERT || node->kind == NODE_MERGE;
+        context = hash_pair(context, (Hash){statement->role, writes ? node->kind : 0});
+        created |= !writes;
+        plain &= !writes;
+    }
+    if (!parts.count) {
+        return query_of_source(binder);
+    }
+    if (plain && parts.count == 1) {
+        return conditional ? query_sealed(binder, parts.items[0], context, NULL) : parts.items[0];
+    }
+    return statements_stacked(binder, &parts, context, plain, created);
+}

@@ -1,0 +1,176 @@
+// Aggregates, and groupings that have needless keys or merge nothing.
+#include "lineage/rules/rewriter.h"
+
+unsigned aggregate_laws(const Expr *call) {
+    return call->marks & EXPR_BUILT_IN ? function_meaning(call->name)->laws : 0;
+}
+
+bool aggregate_is_simple(const Expr *call) {
+    return call->kind == EXPR_AGGREGATE && call->marks & EXPR_BUILT_IN &&
+           call->index == call->count && call->count <= 1;
+}
+
+const Expr *aggregate_call(Tree *tree, const char *name, const Expr *argument) {
+    Expr *call = expr_new(tree, EXPR_AGGREGATE, intern_string(tree->worker, name));
+    call->marks = EXPR_BUILT_IN;
+    if (argument) {
+        expr_add(tree, call, argument, ROLE_AGGREGATION);
+    }
+    call->index = call->count;
+    return expr_typed(tree, call);
+}
+
+bool aggregate_ignores_repeats(const Expr *call) {
+    return call->marks & EXPR_BUILT_IN && !(call->marks & EXPR_ORDERED) &&
+           (aggregate_laws(call) & IGNORES_REPEATS ||
+            (call->marks & EXPR_DISTINCT && aggregate_laws(call) & SKIPS_NULLS));
+}
+
+bool query_is_grouping(const Query *query) {
+    return query->kind == QUERY_AGGREGATE && query->flags & QUERY_UNIQUE && query_is_regular(query);
+}
+
+static const Expr *choice_of(Tree *tree, const Expr *condition, const Expr *value,
+                             const Expr *otherwise) {
+    Expr *choice = expr_of(tree, EXPR_CASE, condition, ROLE_CONDITIONAL);
+    expr_add(tree, choice, value, ROLE_TRANSFORMATION);
+    if (otherwise) {
+        expr_add(tree, choice, otherwise, ROLE_TRANSFORMATION);
+    }
+    return expr_typed(tree, choice);
+}
+
+// ---- Calls
+
+// sum(x) FILTER (WHERE c) as sum(CASE WHEN c THEN x END).
+const Expr *filter_as_case(const Site *site, const Expr *call) {
+    Tree *tree = site->tree;
+    const Expr *filter = call->index < call->count ? call->operands[call->index] : NULL;
+    if (!is_tested(tree) || !filter || filter->index != PART_FILTER || filter->count != 1 ||
+        call->index > 1 ||
+        !(aggregate_laws(call) & SKIPS_NULLS ||
+          (call->marks & EXPR_BUILT_IN && !GUARD(skipped_nulls))) ||
+        (call->index &&
+         (expr_is_untyped(call->operands[0]) || call->operands[0]->kind == EXPR_STRUCT))) {
+        return NULL;
+    }
+    Exprs operands = {0};
+    const Expr *value = call->index ? call->operands[0] : constant_integer(tree, 1, &type_int);
+    PUSH(tree->arena, operands, choice_of(tree, filter->operands[0], value, NULL));
+    exprs_append(tree, &operands,
+                 &(Exprs){call->operands + call->index + 1, call->count - call->index - 1, 0});
+    Expr *other = expr_with(tree, call, &operands);
+    other->index = 1;
+    return other;
+}
+
+static const Expr *without_distinct(Tree *tree, const Expr *call) {
+    Expr *all = expr_copy(tree, call);
+    all->marks &= ~EXPR_DISTINCT;
+    return all;
+}
+
+// It counts the rows in which its argument is not null, whatever that is.
+static const Expr *simplify_count(const Site *site, const Expr *call) {
+    Tree *tree = site->tree;
+    const Expr *value = call->operands[0];
+    Query rows = *site->query;
+    rows.kind = QUERY_SELECT;
+    if (expr_never_null(tree, &rows, site->present, value) && value->kind != EXPR_STRUCT) {
+        return aggregate_call(tree, "count", NULL);
+    }
+    const Expr *one = constant_integer(tree, 1, &type_int);
+    bool flags = value->kind == EXPR_CASE && value->count == 2 && expr_is_plain(value) &&
+                 is_tested(tree) && !exprs_same(tree, value->operands[1], one) &&
+                 expr_never_null(tree, &rows, site->present, value->operands[1]);
+    return flags ? aggregate_call(tree, "count", choice_of(tree, value->operands[0], one, NULL))
+                 : NULL;
+}
+
+const Expr *simplify_aggregate(const Site *site, const Expr *call) {
+    Tree *tree = site->tree;
+    if (!aggregate_is_simple(call) || !call->count || !(aggregate_laws(call) & SKIPS_NULLS)) {
+        return NULL;
+    }
+    const Expr *value = call->operands[0];
+    bool counts = name_is(call->name, "count");
+    if (expr_is_null(value)) {
+        return counts ? constant_integer(tree, 0, call->type) : constant_null(tree, call->type);
+    }
+    if (!(call->marks & EXPR_DISTINCT)) {
+        return counts ? simplify_count(site, call) : NULL;
+    }
+    Exprs values = {0};
+    exprs_append(tree, &values, &site->query->keys);
+    PUSH(tree->arena, values, value);
+    bool needless =
+        aggregate_laws(call) & IGNORES_REPEATS ||
+        (!(site->query->flags & QUERY_BY_ALL) && rows_differ_in(tree, site->query, &values));
+    return needless ? without_distinct(tree, call) : NULL;
+}
+
+// ---- Keys
+
+Query *drop_determined_key(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    if (!(query->flags & QUERY_GROUPED) || query->keys.count > 4 * LONGEST_LIST) {
+        return NULL;
+    }
+    bool has_keys = false;
+    EACH (const Input, input, query->inputs) {
+        has_keys |= input->query->unique.count;
+    }
+    Query *fewer = query_copy(tree, query);
+    for (uint32_t i = query->keys.count; i--;) {
+        const Expr *key = query->keys.items[i];
+        if (key->kind == EXPR_COLUMN && !has_keys && !query->conditions.count) {
+            continue;
+        }
+        Exprs others = {0};
+        exprs_append(tree, &others, &fewer->keys);
+        exprs_remove(&others, i);
+        if (values_determine(tree, query, &others, key)) {
+            fewer->keys = others;
+        }
+    }
+    return fewer->keys.count < query->keys.count ? fewer : NULL;
+}
+
+// ---- Groups of one row
+
+static const Expr *of_one_row(Tree *tree, const Expr *expr, void *context) {
+    (void)context;
+    if (expr->kind != EXPR_AGGREGATE || !aggregate_is_simple(expr)) {
+        return expr->kind == EXPR_SUBQUERY || expr->kind == EXPR_AGGREGATE ? expr : NULL;
+    }
+    const Expr *value = expr->count ? expr->operands[0] : NULL;
+    const Expr *one = constant_integer(tree, 1, expr->type);
+    const Expr *result = NULL;
+    if (name_is(expr->name, "count")) {
+        result = !value || !one ? one
+                 : expr_may_be_row(tree, value)
+                     ? NULL
+                     : choice_of(tree, expr_test(tree, OP_IS_NULL, value, NULL),
+                                 constant_integer(tree, 0, expr->type), one);
+    } else if (value && name_among(expr->name, "min max sum bool_and bool_or any_value")) {
+        result = expr_converted(tree, value, expr->type);
+    }
+    return result ? result : expr;
+}
+
+Query *drop_needless_grouping(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    if (!query_is_grouping(query) ||
+        (!rows_differ_in(tree, query, &query->keys) && GUARD(distinct_key))) {
+        return NULL;
+    }
+    Query *select = query_copy(tree, query);
+    query_drop_step(select);
+    EACH (Column, column, select->heading.columns) {
+        column->expr = expr_replace(tree, column->expr, of_one_row, NULL);
+        if (column->expr->flags & HAS_AGGREGATE) {
+            return NULL;
+        }
+    }
+    return select;
+}

@@ -1,0 +1,447 @@
+// Runs the rules: bottom up, and on each query and each expression until none applies.
+#include "lineage/rules/rewriter.h"
+
+enum {
+    MOST_ROUNDS = 400, // of rules on one query
+    IRREGULAR = HAS_EXPANSION | HAS_DOUBT | HAS_ROWS | HAS_OUTER | HAS_DRAW,
+};
+
+// The normal forms of a query.
+typedef struct {
+    const Query *at[LEVEL_COUNT];
+    const Query *last; // after the rule that runs last
+} Forms;
+
+static const Query *normalize(Rewriter *rewriter, const Query *query, Level level);
+
+static unsigned exprs_flags(const Exprs *exprs) {
+    unsigned flags = 0;
+    EACH (const Expr *const, expr, *exprs) {
+        flags |= (*expr)->flags;
+    }
+    return flags;
+}
+
+static bool reads_all_rows(const Expr *expr) {
+    bool reads = expr->kind == EXPR_ROWS || expr->kind == EXPR_ORDER || expr->kind == EXPR_WINDOW ||
+                 (expr->flags & HAS_ROWS && expr->size > LARGEST_COMPARED);
+    for (uint32_t i = 0; !reads && expr->flags & (HAS_ROWS | HAS_WINDOW) && i < expr->count; i++) {
+        reads = reads_all_rows(expr->operands[i]);
+    }
+    return reads;
+}
+
+// Whether an input sees more of the tables before it than one row, as FLATTEN's SEQ does.
+static bool sees_rows_before(const Query *query) {
+    bool sees = query->flags & QUERY_REACHES_OUT;
+    if (query_is_function(query)) {
+        sees |= query->detail && reads_all_rows(query->detail);
+        EACH (const Expr *const, key, query->keys) {
+            sees |= reads_all_rows(*key);
+        }
+        EACH (const Column, column, query->heading.columns) {
+            sees |= reads_all_rows(column->expr);
+        }
+    }
+    return sees;
+}
+
+static unsigned condition_flags(const Query *query) {
+    unsigned flags = exprs_flags(&query->conditions);
+    EACH (const Input, input, query->inputs) {
+        flags |= exprs_flags(&input->on) | (sees_rows_before(input->query) ? HAS_ROWS : 0);
+    }
+    return flags;
+}
+
+static unsigned step_flags(const Query *query) {
+    unsigned flags = exprs_flags(&query->keys) | (query->detail ? query->detail->flags : 0);
+    EACH (const Column, column, query->heading.columns) {
+        flags |= column->expr ? column->expr->flags : 0;
+    }
+    return flags;
+}
+
+bool query_is_regular(const Query *query) {
+    bool modelled = (query->kind >= QUERY_SELECT && query->kind <= QUERY_LIMIT) ||
+                    (query->kind >= QUERY_UNION && query->kind <= QUERY_EXCEPT) ||
+                    query->kind == QUERY_VALUES;
+    if (!modelled ||
+        query->flags & (QUERY_IRREGULAR | QUERY_VERBATIM | QUERY_REDRAWS | QUERY_REACHES_OUT |
+                        QUERY_SHUFFLES) ||
+        (query_joins(query) ? !query->inputs.count : query->detail || !hash_is_zero(query->word))) {
+        return false;
+    }
+    unsigned foreign = (query->kind == QUERY_AGGREGATE ? 0 : HAS_AGGREGATE) |
+                       (query->kind == QUERY_WINDOW ? 0 : HAS_WINDOW);
+    return !(condition_flags(query) & (IRREGULAR | HAS_AGGREGATE | HAS_WINDOW)) &&
+           !(step_flags(query) & (IRREGULAR | foreign));
+}
+
+bool query_reads_order(const Query *query) {
+    EACH (const Input, input, query->inputs) {
+        if (input->by_order) {
+            return true;
+        }
+    }
+    return (query->kind == QUERY_LIMIT && !(query->flags & QUERY_SORTED) &&
+            !query_limits_to_none(query)) ||
+           (condition_flags(query) | step_flags(query)) & HAS_ORDER;
+}
+
+const Query *query_finished(Tree *tree, Query *query) {
+    query->flags &= ~(unsigned)QUERY_CLOSED;
+    query->memo = (QueryMemo){0};
+    query->checked = (Exprs){0};
+    query->flags |= query_free(tree, query)->count ? 0 : QUERY_CLOSED;
+    return query_complete(tree, query);
+}
+
+// The select's joins and conditions go into one of their own, where all rules reach them.
+Query *split_irregular(Rewriter *rewriter, const Query *query) {
+    if (query_is_regular(query) || query->inputs.count + query->conditions.count < 2 ||
+        condition_flags(query) & (IRREGULAR | HAS_AGGREGATE | HAS_WINDOW) ||
+        (step_flags(query) & HAS_OUTER) || query->flags & QUERY_REACHES_OUT) {
+        return NULL;
+    }
+    Query *step = query_copy(rewriter->tree, query);
+    query_enclose(rewriter->tree, step, step->inputs.count, NULL);
+    return step;
+}
+
+// ---- Expressions
+
+typedef struct {
+    Site site;
+    Level level;       // of the rules that may be used here
+    Level inner_level; // and in a subquery
+    const Query *rows; // the query as an aggregate's argument sees it
+    Map done;
+} Pass;
+
+static const Expr *normalize_expr(Pass *pass, const Expr *expr, bool as_condition);
+
+static bool operand_is_condition(const Expr *expr, uint32_t index, bool as_condition) {
+    Operator symbol = expr_operator_of(expr);
+    if (expr->kind == EXPR_CASE) {
+        // A result counts as the CASE does, unless another gives it a type.
+        return case_gives(expr, index)
+                   ? as_condition && family_of(expr->type) == FAMILY_BOOLEAN &&
+                         family_of(expr->operands[index]->type) == FAMILY_BOOLEAN
+                   : !(expr->marks & EXPR_SIMPLE);
+    }
+    return expr->kind == EXPR_AND || expr->kind == EXPR_OR
+               ? as_condition
+               : symbol == OP_IS_TRUE || symbol == OP_IS_NOT_TRUE ||
+                     (expr->kind == EXPR_CLAUSE && expr->index == PART_FILTER);
+}
+
+static const Expr *normalize_subquery(const Pass *pass, const Expr *expr) {
+    Level level = expr->index >= USE_ARRAY && pass->inner_level > LEVEL_QUERY ? LEVEL_QUERY
+                                                                              : pass->inner_level;
+    const Query *query = normalize(pass->site.rewriter, expr->query, level);
+    if (query == expr->query) {
+        return expr;
+    }
+    Expr *other = expr_copy(pass->site.tree, expr);
+    other->query = query;
+    return other;
+}
+
+static const Expr *normalize_operands(Pass *pass, const Expr *expr, bool as_condition) {
+    Tree *tree = pass->site.tree;
+    const Query *outside = pass->site.query;
+    pass->site.query = expr->kind == EXPR_AGGREGATE ? pass->rows : outside;
+    Exprs operands = {0};
+    for (uint32_t i = 0; i < expr->count; i++) {
+        const Expr *operand =
+            normalize_expr(pass, expr->operands[i], operand_is_condition(expr, i, as_condition));
+        if (operand != expr->operands[i] && !operands.items) {
+            operands.items =
+                arena_copy(tree->arena, expr->operands, expr->count * sizeof(const Expr *));
+            operands.count = expr->count;
+        }
+        if (operands.items) {
+            operands.items[i] = operand;
+        }
+    }
+    pass->site.query = outside;
+    return operands.items ? expr_with(tree, expr, &operands) : expr;
+}
+
+static const Expr *apply_expr_rules(Pass *pass, const Expr *expr, bool as_condition) {
+    for (const Rule *rule = rules; rule->on_expr; rule++) {
+        if (!(rule->kinds >> expr->kind & 1) || rule->level > pass->level) {
+            continue;
+        }
+        pass->site.as_condition = as_condition;
+        const Expr *result = rule->on_expr(&pass->site, expr);
+        if (result) {
+            pass->site.rewriter->uses[rule - rules]++;
+            return normalize_expr(pass, result, as_condition);
+        }
+    }
+    return expr;
+}
+
+static const Expr *normalize_expr(Pass *pass, const Expr *expr, bool as_condition) {
+    Tree *tree = pass->site.tree;
+    if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_BRANCHES || expr->kind == EXPR_OUTER ||
+        expr->marks & EXPR_VERBATIM) {
+        return expr;
+    }
+    bool shared = expr->marks & EXPR_SHARED && pass->site.query == pass->rows;
+    uint64_t key = map_key(expr) + as_condition;
+    const Expr *result = shared ? map_get(&pass->done, key) : NULL;
+    if (result || !tree_enter(tree, 2 * DEEPEST_TREE)) {
+        return result ? result : expr;
+    }
+    result = expr->kind == EXPR_SUBQUERY ? normalize_subquery(pass, expr)
+                                         : normalize_operands(pass, expr, as_condition);
+    result = apply_expr_rules(pass, result, as_condition);
+    tree_leave(tree);
+    if (shared) {
+        *map_slot(tree->arena, &pass->done, key) = (void *)result;
+    }
+    return result;
+}
+
+static bool normalize_at(Pass *pass, const Expr **place) {
+    const Expr *before = *place;
+    *place = before ? normalize_expr(pass, before, false) : NULL;
+    return *place != before;
+}
+
+// They are taken as one AND, so that each can be held against the others.
+static bool normalize_conditions(Pass *pass, Exprs *conditions) {
+    if (!conditions->count) {
+        return false;
+    }
+    Tree *tree = pass->site.tree;
+    const Expr *all =
+        conditions->count == 1 ? conditions->items[0] : expr_logic(tree, EXPR_AND, conditions);
+    const Expr *normal = normalize_expr(pass, all, true);
+    bool opens = normal->kind == EXPR_AND && expr_is_plain(normal);
+    bool holds = expr_is_boolean(normal, true);
+    if (normal == all && !holds && (conditions->count > 1 || !opens)) {
+        return false;
+    }
+    *conditions = (Exprs){0};
+    for (uint32_t i = 0; !holds && i < (opens ? normal->count : 1); i++) {
+        PUSH(tree->arena, *conditions, opens ? normal->operands[i] : normal);
+    }
+    return true;
+}
+
+// ---- Queries
+
+static Level lesser(Level first, Level second) {
+    return first < second ? first : second;
+}
+
+// A condition of an inner join is one of the query's own, unless an outer join follows.
+static bool gather_conditions(Tree *tree, Query *query) {
+    bool moved = false;
+    for (uint32_t i = query_plain_from(query); i < query->inputs.count; i++) {
+        Input *input = &query->inputs.items[i];
+        for (; input->join == JOIN_INNER && input->on.count; moved = true) {
+            PUSH(tree->arena, query->conditions, input->on.items[input->on.count - 1]);
+            input->on.count--;
+        }
+    }
+    return moved;
+}
+
+// Puts the expressions of `query`, a copy of `original`, in their normal forms.
+static bool normalize_exprs(Rewriter *rewriter, const Query *original, Query *query, Level level) {
+    Tree *tree = rewriter->tree;
+    bool regular = query_is_regular(original);
+    Query rows = *original;
+    rows.kind = QUERY_SELECT;
+    Exprs present = {0};
+    Pass pass = {{rewriter, tree, &rows, &present, false, true},
+                 regular ? level : LEVEL_SPELLING,
+                 level,
+                 &rows,
+                 {0}};
+    bool changed = regular && query_joins(query) && gather_conditions(tree, query);
+    EACH (Input, input, query->inputs) {
+        changed |= input->join != JOIN_OTHER && normalize_conditions(&pass, &input->on);
+    }
+    pass.site.in_join = false;
+    pass.done = (Map){0};
+    changed |= normalize_conditions(&pass, &query->conditions);
+    if (query->flags & QUERY_SETS) { // a grouping set blanks what is written as its key is
+        return changed;
+    }
+    present = query_present(tree, query);
+    pass.done = (Map){0};
+    EACH (const Expr *, key, query->keys) {
+        changed |= normalize_at(&pass, key);
+    }
+    changed |= normalize_at(&pass, &query->detail);
+    pass.site.query =
+        original->kind == QUERY_AGGREGATE && !(original->flags & QUERY_GROUPED) ? original : &rows;
+    EACH (Column, column, query->heading.columns) {
+        changed |= normalize_at(&pass, &column->expr);
+    }
+    return changed;
+}
+
+// The query over the normal forms of its inputs and its expressions.
+static const Query *normalize_parts(Rewriter *rewriter, const Query *query, Level level) {
+    Tree *tree = rewriter->tree;
+    Query *copy = query_copy(tree, query);
+    bool changed = false;
+    EACH (Input, input, copy->inputs) {
+        const Query *before = input->query;
+        input->query = normalize(rewriter, before, level);
+        changed |= input->query != before;
+    }
+    Query seen = *copy;
+    rewriter->level = level;
+    changed |= normalize_exprs(rewriter, &seen, copy, level);
+    return changed ? query_finished(tree, copy) : query;
+}
+
+// What a rule has made takes the names of what it stands for.
+static const Query *adopt(Tree *tree, Query *result, const Query *original) {
+    for (uint32_t i = 0; i < original->heading.columns.count; i++) {
+        const Expr *expr = result->heading.columns.items[i].expr;
+        result->heading.columns.items[i] = original->heading.columns.items[i];
+        result->heading.columns.items[i].expr = expr;
+    }
+    result->heading.first_wins = original->heading.first_wins;
+    result->heading.as_struct = original->heading.as_struct;
+    return query_finished(tree, result);
+}
+
+static const Query *apply_query_rule(Rewriter *rewriter, const Query *query, Level level) {
+    bool regular = query_is_regular(query);
+    for (const Rule *rule = rules; rule->name && !rewriter->tree->exhausted; rule++) {
+        if (!rule->on_query || !(rule->kinds >> query->kind & 1) || rule->level > level ||
+            rule->on_query == merge_equal_columns ||
+            regular == (rule->on_query == split_irregular)) {
+            continue;
+        }
+        rewriter->level = level;
+        Query *result = rule->on_query(rewriter, query);
+        if (result) {
+            rewriter->uses[rule - rules]++;
+            return adopt(rewriter->tree, result, query);
+        }
+    }
+    return NULL;
+}
+
+static Forms *forms_of(Tree *tree, const Query *query) {
+    QueryMemo *memo = &((Query *)query)->memo;
+    return memo->normalized = memo->normalized ? memo->normalized : NEW(tree->arena, Forms);
+}
+
+static bool is_left_alone(const Query *query) {
+    return query->kind == QUERY_SCAN || query->kind == QUERY_UNIT ||
+           query->kind == QUERY_PREVIOUS || query->flags & QUERY_VERBATIM;
+}
+
+static bool reads_previous_round(Rewriter *rewriter, const Query *query) {
+    EACH (const uint32_t, id, rewriter->recursions) {
+        if (numbers_have(query_free(rewriter->tree, query), *id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const Query *normalize(Rewriter *rewriter, const Query *query, Level level) {
+    Tree *tree = rewriter->tree;
+    if (is_left_alone(query)) {
+        return query;
+    }
+    Forms *forms = forms_of(tree, query);
+    if (forms->at[level] || !tree_enter(tree, DEEPEST_TREE)) {
+        return forms->at[level] ? forms->at[level] : query;
+    }
+    Level outside = rewriter->level;
+    if (query->kind == QUERY_RECURSION) {
+        PUSH(tree->arena, rewriter->recursions, query->inputs.items->id);
+    }
+    Level below = lesser(level, query_reads_order(query) ? LEVEL_QUERY : level);
+    // How the rounds of a recursion are put together is part of its meaning.
+    Level own = lesser(below, reads_previous_round(rewriter, query) ? LEVEL_QUERY : level);
+    for (uint32_t round = 0; !tree->exhausted; round++) {
+        query = normalize_parts(rewriter, query, below);
+        const Query *next = apply_query_rule(rewriter, query, own);
+        if (!next) {
+            break;
+        }
+        query = next;
+        tree->exhausted |= round == MOST_ROUNDS;
+    }
+    rewriter->level = outside;
+    tree_leave(tree);
+    forms->at[level] = forms_of(tree, query)->at[level] = query;
+    return query;
+}
+
+// ---- The last rule
+
+static const Query *apply_last(Rewriter *rewriter, const Rule *rule, const Query *query);
+
+typedef struct {
+    Rewriter *rewriter;
+    const Rule *rule;
+} Last;
+
+static const Expr *apply_last_inside(Tree *tree, const Expr *expr, void *context) {
+    const Last *last = context;
+    if (expr->kind != EXPR_SUBQUERY || expr->marks & EXPR_VERBATIM) {
+        return expr->flags & HAS_SUBQUERY && !(expr->marks & EXPR_VERBATIM) ? NULL : expr;
+    }
+    Expr *other = expr_copy(tree, expr);
+    other->query = apply_last(last->rewriter, last->rule, expr->query);
+    return other;
+}
+
+// The facts of each query are kept from before, where they can still be seen.
+static const Query *apply_last(Rewriter *rewriter, const Rule *rule, const Query *query) {
+    Tree *tree = rewriter->tree;
+    if (is_left_alone(query)) {
+        return query;
+    }
+    Forms *forms = forms_of(tree, query);
+    if (forms->last || !tree_enter(tree, DEEPEST_TREE)) {
+        return forms->last ? forms->last : query;
+    }
+    Query *result =
+        query_joins(query) && query_is_regular(query) ? rule->on_query(rewriter, query) : NULL;
+    rewriter->uses[rule - rules] += result != NULL;
+    result = result ? result : query_copy(tree, query);
+    Inputs inputs = result->inputs;
+    Last last = {rewriter, rule};
+    EACH (Input, input, inputs) {
+        input->query = apply_last(rewriter, rule, input->query);
+        EACH (const Expr *, condition, input->on) {
+            *condition = expr_replace(tree, *condition, apply_last_inside, &last);
+        }
+    }
+    result->inputs = (Inputs){0};
+    query_replace(tree, result, apply_last_inside, &last);
+    result->inputs = inputs;
+    tree_leave(tree);
+    return forms->last = result;
+}
+
+const Query *query_normal_form(Rewriter *rewriter, const Query *query) {
+    if (rewriter->tree->dialect->irregular_logic) {
+        return query;
+    }
+    Level level = rewriter->level;
+    query = normalize(rewriter, query, level);
+    for (const Rule *rule = rules; rule->name; rule++) {
+        if (rule->on_query == merge_equal_columns && rule->level <= level) {
+            query = apply_last(rewriter, rule, query);
+        }
+    }
+    return query;
+}

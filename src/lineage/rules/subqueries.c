@@ -1,0 +1,176 @@
+// IN becomes EXISTS, EXISTS a semi or an anti join, and a semi join an inner join to the keys.
+#include "lineage/rules/rewriter.h"
+
+// Whether `x IN (SELECT y ...)` compares as `x = y` does.
+static bool compares_as_equality(const Site *site, const Expr *subject, const Query *query) {
+    const Column *column = query->heading.columns.items;
+    Hash identity = expr_type_identity(site->tree, site->query, subject);
+    return types_compare_exactly(subject->type, column->type) ||
+           (site->tree->dialect->id != DIALECT_DUCKDB && !hash_is_zero(identity) &&
+            hash_equal(identity, column->type_identity)) ||
+           dialect_among(site->tree->dialect,
+                         ONLY(POSTGRES) | ONLY(SNOWFLAKE) | ONLY(BIGQUERY) | ONLY(TRINO));
+}
+
+const Expr *in_as_exists(const Site *site, const Expr *in) {
+    Tree *tree = site->tree;
+    Operator symbol = plain_operator(in);
+    if ((symbol != OP_IN && symbol != OP_NOT_IN) || in->count != 2 ||
+        in->operands[1]->kind != EXPR_SUBQUERY || in->operands[1]->index != USE_VALUES ||
+        !expr_is_plain(in->operands[1])) {
+        return NULL;
+    }
+    const Expr *subject = in->operands[0];
+    const Query *values = in->operands[1]->query;
+    const Column *column = values->heading.columns.items;
+    if (values->heading.columns.count != 1 || values->heading.as_struct || column->remainder ||
+        column->flags & (COLUMN_SPREADS | COLUMN_LITERAL) || !expr_is_scalar(subject) ||
+        subject->flags & (HAS_SUBQUERY | HAS_PARAMETER) || subject->kind == EXPR_LITERAL ||
+        subject->kind == EXPR_STRUCT || subject->kind == EXPR_OPAQUE ||
+        family_of(subject->type) > FAMILY_UUID || values->flags & QUERY_REACHES_OUT ||
+        !compares_as_equality(site, subject, values)) {
+        return NULL;
+    }
+    // Where a null may make it neither true nor false, only its being true is the same.
+    bool two_valued = column->flags & COLUMN_NOT_NULL && !expr_may_be_row(tree, subject) &&
+                      site_never_null(site, subject) && tree_trusts(tree, column->test);
+    if (!two_valued && !(site->as_condition && (symbol == OP_IN || !GUARD(null_in_list)))) {
+        return NULL;
+    }
+    Query *matches = query_new(tree, QUERY_SELECT);
+    const Expr *value =
+        expr_column(tree, query_add_input(tree, matches, values, JOIN_INNER)->id, 0, column->type);
+    PUSH(tree->arena, matches->conditions, expr_test(tree, OP_EQUAL, subject, value));
+    Expr *exists = expr_subquery(tree, query_finished(tree, matches), USE_EXISTS);
+    exists->type = &type_boolean;
+    return symbol == OP_IN ? exists : expr_test(tree, OP_NOT, exists, NULL);
+}
+
+// The query whose rows a condition asks for, or NULL.
+static const Query *rows_asked_for(const Expr *condition, JoinKind *join) {
+    Operator symbol = plain_operator(condition);
+    *join = symbol == OP_NOT ? JOIN_ANTI : JOIN_SEMI;
+    const Expr *exists = symbol == OP_NOT ? condition->operands[0] : condition;
+    return exists->kind == EXPR_SUBQUERY && exists->index == USE_EXISTS && expr_is_plain(exists)
+               ? exists->query
+               : NULL;
+}
+
+static bool reads_outside(Tree *tree, const Query *query, const Expr *expr) {
+    Numbers ids = {0};
+    expr_add_reads(tree, expr, &ids);
+    EACH (const uint32_t, id, ids) {
+        if (!query_input(query, *id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    Query *inner;
+    uint32_t id;
+} Exposure;
+
+static const Expr *read_through(Tree *tree, const Expr *expr, void *context) {
+    const Exposure *exposure = context;
+    bool own = (expr->kind == EXPR_COLUMN || expr->kind == EXPR_MATCHED) &&
+               query_input(exposure->inner, expr->input);
+    return own ? query_expose(tree, exposure->inner, exposure->id, expr) : NULL;
+}
+
+// The subquery as a table that reads nothing around it, and the conditions that did.
+static bool decorrelate(Tree *tree, const Query *subquery, Input *input) {
+    input->id = ++tree->inputs;
+    input->query = subquery;
+    if (subquery->kind == QUERY_SELECT && query_is_regular(subquery)) {
+        Query *inner = query_renumbered(tree, subquery);
+        Exprs all = inner->conditions;
+        inner->conditions = (Exprs){0};
+        inner->heading = (Heading){0};
+        EACH (const Expr *const, condition, all) {
+            if (reads_outside(tree, inner, *condition)) {
+                const Expr *outside =
+                    expr_replace(tree, *condition, read_through, &(Exposure){inner, input->id});
+                PUSH(tree->arena, input->on, outside);
+            } else {
+                PUSH(tree->arena, inner->conditions, *condition);
+            }
+        }
+        input->query = query_finished(tree, inner);
+    }
+    return !query_free(tree, input->query)->count;
+}
+
+Query *exists_as_join(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    for (uint32_t i = 0; i < query->conditions.count; i++) {
+        Input input = {.filters = true};
+        const Query *subquery = rows_asked_for(query->conditions.items[i], &input.join);
+        if (subquery && decorrelate(tree, subquery, &input)) {
+            Query *joined = query_copy(tree, query);
+            exprs_remove(&joined->conditions, i);
+            PUSH(tree->arena, joined->inputs, input);
+            return joined;
+        }
+    }
+    return NULL;
+}
+
+// What the condition equates in the input with something outside, so that one value alone can
+// match.
+static const Expr *joined_key(Tree *tree, const Query *query, const Input *input,
+                              const Expr *condition) {
+    for (uint32_t side = 0; side < 2 && plain_operator(condition) == OP_EQUAL; side++) {
+        const Expr *key = condition->operands[side];
+        const Expr *other = condition->operands[1 - side];
+        if (expr_reads_only(tree, key, input->id) && !(key->flags & HAS_SUBQUERY) &&
+            !expr_reads_input(tree, other, input->id) &&
+            (compares_as_grouped(tree, query, key, other) || !GUARD(key_types))) {
+            return key;
+        }
+    }
+    return NULL;
+}
+
+static Query *join_to_keys(Tree *tree, const Query *query, const Input *input) {
+    Query *keys = query_new(tree, QUERY_AGGREGATE);
+    keys->flags = QUERY_GROUPED | QUERY_UNIQUE;
+    PUSH(tree->arena, keys->inputs, (Input){.id = input->id, .query = input->query});
+    Input joined = {.id = ++tree->inputs};
+    EACH (const Expr *const, entry, input->on) {
+        const Expr *condition = *entry;
+        const Expr *key = joined_key(tree, query, input, condition);
+        if (expr_reads_only(tree, condition, input->id)) {
+            PUSH(tree->arena, keys->conditions, condition);
+        } else if (key) {
+            PUSH(tree->arena, keys->keys, key);
+            const Expr *value = query_expose(tree, keys, joined.id, key);
+            bool left = key == condition->operands[0];
+            PUSH(tree->arena, joined.on,
+                 expr_test(tree, OP_EQUAL, left ? value : condition->operands[0],
+                           left ? condition->operands[1] : value));
+        } else if (expr_reads_input(tree, condition, input->id)) {
+            return NULL;
+        } else {
+            PUSH(tree->arena, joined.on, condition);
+        }
+    }
+    joined.query = query_finished(tree, query_renumbered(tree, keys));
+    Query *inner = query_copy(tree, query);
+    inner->inputs.items[input - query->inputs.items] = joined;
+    return inner;
+}
+
+Query *semi_join_as_inner(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    EACH (const Input, input, query->inputs) {
+        bool plain = input->join == JOIN_SEMI && !query_free(tree, input->query)->count &&
+                     !query_is_function(input->query);
+        Query *inner = plain ? join_to_keys(tree, query, input) : NULL;
+        if (inner) {
+            return inner;
+        }
+    }
+    return NULL;
+}
