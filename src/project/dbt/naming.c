@@ -312,28 +312,44 @@ static bool is_just_symbol(Text text) {
     return text.length && symbol_find(text, NULL).length == text.length;
 }
 
-static bool fits_in_target(Worker *worker, const DbtNode *node, TableName name,
-                           const DbtTarget *target, bool likely) {
+typedef enum {
+    FITS_NOT,
+    FITS_BY_SYMBOLS,
+    FITS,
+} Fit;
+
+// A `target` of NULL leaves its symbols as they are.
+static Fit fit_in_target(Worker *worker, const DbtNode *node, TableName name,
+                         const DbtTarget *target) {
     const Name *parts[] = {name.catalog, name.schema, name.name};
+    Fit fit = FITS_BY_SYMBOLS;
     for (int part = PART_IDENTIFIER; part >= PART_DATABASE && parts[part]; part--) {
-        Text wanted = in_target(worker->scratch, name_text(parts[part]), target);
-        Text own = in_target(worker->scratch, object_text(node->relation.parts[part]), target);
-        if (own.length && !symbols_may_match(wanted, own)) {
-            return false;
+        Text wanted = name_text(parts[part]);
+        Text own = object_text(node->relation.parts[part]);
+        if (target) {
+            wanted = in_target(worker->scratch, wanted, target);
+            own = in_target(worker->scratch, own, target);
         }
-        likely |= text_is(wanted, own.data) || (!is_just_symbol(wanted) && !is_just_symbol(own));
+        if (own.length && !symbols_may_match(wanted, own)) {
+            return FITS_NOT;
+        }
+        bool same = wanted.length == own.length && !strncasecmp(wanted.data, own.data, own.length);
+        fit = same || (!is_just_symbol(wanted) && !is_just_symbol(own)) ? FITS : fit;
     }
-    return likely;
+    return fit;
 }
 
 bool node_may_be_table(Worker *worker, const Manifest *manifest, const DbtNode *node,
                        TableName name, bool by_symbols) {
-    bool fits = node->type != DBT_SOURCE && fits_in_target(worker, node, name, NULL, by_symbols);
-    EACH (const DbtTarget, target, manifest->targets) {
-        fits = fits ||
-               (node->type != DBT_SOURCE && fits_in_target(worker, node, name, target, by_symbols));
+    Fit enough = by_symbols ? FITS_BY_SYMBOLS : FITS;
+    Fit fit = node->type == DBT_SOURCE ? FITS_NOT : fit_in_target(worker, node, name, NULL);
+    // What does not fit with any values for its symbols does not with a target's.
+    for (uint32_t i = 0; fit && fit < enough && i < manifest->targets.count; i++) {
+        if (fit_in_target(worker, node, name, &manifest->targets.items[i]) >= enough) {
+            return true;
+        }
     }
-    return fits;
+    return fit >= enough;
 }
 
 static bool was_built_at(const DbtNode *node, const DbtRelation *place) {
