@@ -235,6 +235,16 @@ static Candidates find_items(Binder *binder, Scope *scope, const Name *key, cons
             PUSH(binder->arena, aliases, item_read(binder, item));
         }
     }
+    // SQLMesh gives `a.id` the alias id, which then settles it in WHERE too.
+    if (found->ambiguous && !aliases.count && binder->may_be_qualified &&
+        scope->clause == CLAUSE_WHERE) {
+        EACH (Item, item, scope->items) {
+            if (item->column.key == key && !item->range && item_bind(binder, scope, item) &&
+                !(item->column.expr->flags & (HAS_AGGREGATE | HAS_WINDOW))) {
+                PUSH(binder->arena, aliases, item_read(binder, item));
+            }
+        }
+    }
     // In `lower(email) AS email`, the item itself shows that an open table has such a column.
     if (rule == ALIAS_LOSES && aliases.count && map_get(&scope->present, map_key(key))) {
         aliases.count = 0;

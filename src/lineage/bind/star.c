@@ -122,8 +122,11 @@ static Item *single_out(Binder *binder, Scope *scope, Items *items, const Node *
     Expr *read = ranges_find(binder, &remainders, key, false).expr;
     binder->spelling = NULL;
     if (!read) {
-        binder_break(binder, "unknown-column", span_at(binder, name), NULL,
-                     "the star has no column %s", name->name->text);
+        // SQLMesh writes a star out where it knows all tables, and passes over such a name.
+        if (!binder->infers_types || binder->lacks_schema) {
+            binder_break(binder, "unknown-column", span_at(binder, name), NULL,
+                         "the star has no column %s", name->name->text);
+        }
         return NULL;
     }
     Expr *needed = expr_read_at(binder->tree, expr_copy(binder->tree, read), span_at(binder, name));
@@ -289,6 +292,9 @@ static Items expand_macro_star(Binder *binder, Scope *scope, const Node *call) {
         bool dropped = false;
         EACH_CHILD (string, excluded) {
             dropped |= string->name && key_of(binder, string) == column->key;
+        }
+        if (!column->key) {
+            return obscured(binder, scope, (Items){0}, call);
         }
         if (dropped) {
             continue;
