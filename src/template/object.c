@@ -23,12 +23,12 @@ Object object_unknown_text(Arena *arena, Symbol symbol) {
 }
 
 Object object_native(Arena *arena, const Class *class, const void *data, Object identity) {
-    Native native = {class, data, identity, false};
+    Native native = {.class = class, .data = data, .identity = identity};
     return (Object){.kind = OBJECT_NATIVE, .native = arena_copy(arena, &native, sizeof native)};
 }
 
 Object object_module(Arena *arena, const Class *class, const void *data, Object identity) {
-    Native native = {class, data, identity, true};
+    Native native = {.class = class, .data = data, .identity = identity, .has_macros = true};
     return (Object){.kind = OBJECT_NATIVE, .native = arena_copy(arena, &native, sizeof native)};
 }
 
@@ -128,6 +128,9 @@ static void summarise(Summary *summary, Object object, unsigned dropped, unsigne
         own = hash_text(text_of(object.native->class->name));
         summary->has_code |= object.native->has_macros || object.native->class == &macro_class;
         summarise(summary, object.native->identity, dropped, depth);
+        EACH (const Object, part, object.native->unprinted) {
+            summarise(summary, *part, dropped, depth);
+        }
     } else if (object_unsure(object).kind) { // what is said of all its items is not said of each
         summarise(summary, object_unsure(object), dropped, depth);
         dropped = SYMBOL_EACH;

@@ -133,8 +133,9 @@ typedef struct {
 struct Native {
     const Class *class;
     const void *data;
-    Object identity; // what it prints as and is compared by, or undefined
-    bool has_macros; // it is a namespace of them
+    Object identity;   // what it prints as and is compared by, or undefined
+    bool has_macros;   // it is a namespace of them
+    Objects unprinted; // what else its attributes come from
 };
 
 // ---- Making

@@ -27,10 +27,11 @@ void macros_add(Manifest *manifest, Package *package, Template template) {
     Worker *worker = manifest->worker;
     const Name *name = template.term->name;
     DbtMacro *macro = NEW(worker->arena, DbtMacro);
-    *macro = (DbtMacro){{template, NULL},
-                        {&macro_class, macro, object_string(name_text(name)), false},
-                        package,
-                        {0}};
+    *macro = (DbtMacro){
+        {template, NULL},
+        {.class = &macro_class, .data = macro, .identity = object_string(name_text(name))},
+        package,
+        {0}};
     *map_slot(worker->arena, package ? &package->macros : &manifest->builtins, map_key(name)) =
         macro;
     index_by(manifest, name, macro);

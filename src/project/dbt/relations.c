@@ -44,7 +44,17 @@ Object relation_text(Arena *arena, const Manifest *manifest, const DbtRelation *
 }
 
 static Object wrap(Render *render, const DbtRelation *relation, Object text) {
-    return object_native(render->arena, &relation_class, relation, text);
+    Native native = {.class = &relation_class, .data = relation, .identity = text};
+    for (int part = 0; part < PART_COUNT; part++) {
+        if (relation->omitted[part]) {
+            PUSH(render->arena, native.unprinted, relation->parts[part]);
+        }
+    }
+    if (object_is_given(relation->type)) {
+        PUSH(render->arena, native.unprinted, relation->type);
+    }
+    return (Object){.kind = OBJECT_NATIVE,
+                    .native = arena_copy(render->arena, &native, sizeof native)};
 }
 
 Object relation_object(Render *render, const DbtRelation *relation) {
