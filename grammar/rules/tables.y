@@ -67,7 +67,8 @@ source(A) ::= table_name(A) DESCENDANTS.
 source(A) ::= leading_dots table_name(T). { A = spanning(p, T); }
 source(A) ::= ONLY(W) table_name(T). { A = ADD(T, LEAF(OPTION, W)); }
 source(A) ::= ONLY(W) LP table_name(T) RP. { A = ADD(T, LEAF(OPTION, W)); }
-source(A) ::= SOURCE_PREFIX(W) source(T). { A = ADD(T, LEAF(UNMODELLED, W)); }
+source(A) ::= SOURCE_PREFIX(W) source(T).
+    { A = ADD(T, name_is(W->word, "stream") ? LEAF(OPTION, W) : LEAF(UNMODELLED, W)); }
 source(A) ::= table_name(T) call_arguments(L). { A = table_function(p, T, L); }
 source(A) ::= table_name(T) call_arguments(L) WITH_COLUMNS LP output_list(C) RP.
     { A = ADD(table_function(p, T, L), NODE(LIST, NULL, C)); }

@@ -41,6 +41,60 @@ void analysis_find_columns(Pool *pool, const Project *project, Models models,
     }
 }
 
+// The model that an undeclared table stood in for, to open a cycle. Else the table itself.
+static const Resolved *stood_for(const Map *stand_ins, const Resolved *table) {
+    const Resolved *model = map_get(stand_ins, map_key(table));
+    return model ? model : table;
+}
+
+static void close_edges(const Map *stand_ins, const Output *output) {
+    EACH (Edge, edge, output->inputs) {
+        const Resolved *model = stood_for(stand_ins, edge->model);
+        const Output *read = NULL;
+        for (uint32_t i = 0; model != edge->model && edge->column && i < model->columns.count;
+             i++) {
+            const Output *column = &model->columns.items[i];
+            read =
+                (column->key ? column->name->lower == edge->column->lower : !read) ? column : read;
+        }
+        if (model != edge->model && (read || !edge->column)) {
+            *edge = (Edge){model,      read && read->key ? read->name : edge->column,
+                           NULL,       read,
+                           edge->role, edge->at};
+        } else if (model !=
+                   edge->model) { // it was only one of the places that a name may come from
+            *edge = (Edge){model, NULL, NULL, NULL, ROLE_POSSIBLE, edge->at};
+        }
+    }
+    EACH (const Output, field, output->fields) {
+        close_edges(stand_ins, field);
+    }
+}
+
+// Edges may go round a cycle, where fingerprints cannot.
+static void close_cycles(Arena *arena, const Side *side) {
+    Map stand_ins = {0};
+    EACH (Unit *, unit, side->graph->units) {
+        const Model *model =
+            (*unit)->model ? NULL : project_find_id(side->project, (*unit)->stranger.id);
+        if (model && (*unit)->stands_in) {
+            *map_slot(arena, &stand_ins, map_key((*unit)->resolved)) =
+                (void *)side->units[model->index]->resolved;
+        }
+    }
+    for (uint32_t i = 0; stand_ins.count && i < side->graph->units.count; i++) {
+        const Resolved *reader = side->graph->units.items[i]->resolved;
+        EACH (const Resolved *, parent, reader->parents) {
+            *parent = stood_for(&stand_ins, *parent);
+        }
+        EACH (const Output, column, reader->columns) {
+            close_edges(&stand_ins, column);
+        }
+        close_edges(&stand_ins, &reader->rows);
+        close_edges(&stand_ins, &reader->open_reads);
+    }
+}
+
 const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only) {
     Arena *arena = pool_worker(pool)->arena;
     Side *side = side_alone(pool, project);
@@ -53,6 +107,7 @@ const Analysis *analysis_run(Pool *pool, const Project *project, const Model *on
     }
     graph_link(graph);
     graph_resolve(graph, NULL);
+    close_cycles(arena, side);
 
     Analysis *analysis = NEW(arena, Analysis);
     analysis->project = project;

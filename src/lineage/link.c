@@ -22,6 +22,8 @@ typedef struct {
     Map seen;    // routines and strangers
     const Source *source;
     Certainty guessing; // of the edges that words give
+    Certainty reading;  // of those that the statement at hand gives
+    bool in_change;     // that statement reads the table's rows as they are so far
 } Linker;
 
 static const Name *cte_key(Worker *worker, const Dialect *dialect, const Node *node) {
@@ -167,8 +169,8 @@ static void link_table(Linker *linker, const Node *table, const Visible *ctes) {
     TableName name = table_name_of(worker, linker->dialect, table);
     Target target = unit_find_table(worker, unit, name);
     if (target.unit) {
-        unit->reads_itself |= target.unit == unit;
-        add_parent(linker, target.unit, EDGE_CERTAIN, false);
+        unit->reads_itself |= target.unit == unit && !linker->in_change;
+        add_parent(linker, target.unit, linker->reading, false);
         return;
     }
     EACH (const Model *, model, target.match.possible) {
@@ -214,7 +216,21 @@ bool call_tests_table(const Dialect *dialect, const Node *call) {
            name_among(call->name, "in notin globalin globalnotin nullin notnullin");
 }
 
+static void link_tree(Linker *linker, const Node *node, const Visible *ctes);
+
 static void link_call(Linker *linker, const Node *call, bool in_from) {
+    const TableFunction *function = in_from ? call_as_table(linker->unit->side, call) : NULL;
+    if (function) {
+        const Source *source = linker->source;
+        linker->source = function->source;
+        if (first_time(linker, function)) {
+            link_tree(linker, function->query, NULL);
+            linker->unit->inlined = hash_pair(linker->unit->inlined,
+                                              side_routine(linker->unit->side, call->name)->body);
+        }
+        linker->source = source;
+        return;
+    }
     const Routine *routine = side_routine(linker->unit->side, call->name);
     unsigned traits = routine ? routine->traits : function_find(linker->dialect, call->name).traits;
     if (routine) {
@@ -249,8 +265,6 @@ static bool may_call_by_field(const Linker *linker, const Node *node) {
            (node->kind == NODE_FIELD || (node->kind == NODE_COLUMN && node->first)) &&
            side_routine(linker->unit->side, node->name);
 }
-
-static void link_tree(Linker *linker, const Node *node, const Visible *ctes);
 
 static const Visible *link_with(Linker *linker, const Node *with, const Visible *ctes) {
     EACH_CHILD (cte, with) {
@@ -316,13 +330,60 @@ static void link_input(Linker *linker, Parsed *input) {
     }
 }
 
+static bool is_clone(const Node *create) {
+    EACH_CHILD (option, create) {
+        if (option->kind == NODE_OPTION && name_among(option->name, "clone copy") &&
+            node_child(option, NODE_TABLE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void link_variable(Linker *linker, Parsed *parsed) {
+    Worker *worker = linker->worker;
+    Assignment *assignment = NEW(worker->arena, Assignment);
+    Diagnostics errors = {0};
+    assignment_read(worker, linker->dialect, parsed->text, true, assignment);
+    parsed->assignment = assignment;
+    linker->source = assignment->query.source;
+    parsed->tree = linker->source ? sql_parse(worker, worker->arena, linker->dialect,
+                                              assignment->query, &errors)
+                                  : NULL;
+    if (parsed->tree) {
+        link_tree(linker, parsed->tree, NULL);
+    } else if (errors.count && !linker->unit->opaque) {
+        linker->unit->opaque = arena_copy(worker->arena, errors.items, sizeof *errors.items);
+    }
+}
+
+static void link_change(Linker *linker, const Statement *statement, Parsed *parsed) {
+    Worker *worker = linker->worker;
+    Change change;
+    if (!change_read(worker, worker->arena, linker->dialect, parsed->tree, &change) ||
+        unit_find_table(worker, linker->unit, table_name_of(worker, linker->dialect, change.table))
+                .unit != linker->unit) {
+        return;
+    }
+    parsed->change = arena_copy(worker->arena, &change, sizeof change);
+    linker->in_change = !statement->repeats;
+    link_tree(linker, change.query, NULL);
+    linker->in_change = false;
+}
+
 static void parse_statements(Linker *linker) {
     Worker *worker = linker->worker;
     Unit *unit = linker->unit;
     const Model *model = unit->model;
     EACH (const Statement, statement, model->statements) {
-        Parsed parsed = {statement->role, statement->text, statement->tree, {0}};
+        Parsed parsed = {.role = statement->role, .text = statement->text, .tree = statement->tree};
         bool query = statement->role <= STATEMENT_BRANCH;
+        linker->reading = EDGE_WRITE;
+        if (statement->role == STATEMENT_VARIABLE) {
+            link_variable(linker, &parsed);
+            PUSH(worker->arena, unit->statements, parsed);
+            continue;
+        }
         Diagnostics errors = {0};
         const Node *tree = parsed.tree;
         if (!tree && !(model->opaque && statement->role != STATEMENT_AUDIT)) {
@@ -339,16 +400,22 @@ static void parse_statements(Linker *linker) {
         }
         linker->source = statement->text.source;
         if (statement->role == STATEMENT_INPUT) {
+            linker->reading = EDGE_CERTAIN;
             link_input(linker, &parsed);
+        } else if (statement->direct && tree) {
+            link_change(linker, statement, &parsed);
         }
         PUSH(worker->arena, unit->statements, parsed);
         if (query && tree) {
+            bool writes =
+                statement->repeats || tree->kind == NODE_INSERT || tree->kind == NODE_MERGE;
+            linker->reading = writes ? EDGE_WRITE : EDGE_CERTAIN;
             link_tree(linker, tree, NULL);
         }
         // A view in another language names its tables in a string.
         if (query && tree &&
             (tree->kind == NODE_COMMAND ||
-             (tree->kind == NODE_CREATE && !node_child(tree, NODE_QUERY)))) {
+             (tree->kind == NODE_CREATE && !node_child(tree, NODE_QUERY) && !is_clone(tree)))) {
             link_words(linker, statement->text);
         }
     }
@@ -418,7 +485,7 @@ void unit_link(Worker *worker, Unit *unit) {
     unit->reads_anything = model->reads_anything;
     parse_statements(&linker);
     EACH (const Statement, statement, model->statements) {
-        if (statement->role == STATEMENT_BEFORE &&
+        if (statement->role == STATEMENT_BEFORE && !statement->direct &&
             text_has_word(span_text(statement->text), "set")) {
             check_settings(&linker, statement->text);
         }
@@ -433,8 +500,8 @@ void unit_link(Worker *worker, Unit *unit) {
     }
     link_dependencies(&linker);
     link_side_inputs(&linker);
-    EACH (const Statement, statement, model->statements) {
-        bool hook = statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER;
+    EACH (const Parsed, statement, unit->statements) {
+        bool hook = parsed_is_hook(statement);
         if (hook || (unit->opaque && statement->role != STATEMENT_AUDIT)) {
             linker.guessing = hook ? EDGE_HOOK : EDGE_GUESSED;
             link_words(&linker, statement->text);

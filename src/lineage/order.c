@@ -22,6 +22,7 @@ typedef struct {
     Vertex *vertices;
     uint32_t numbered, components, marks;
     Units path, stack;
+    Units stand_ins;
     Units finished; // parents first, each component together
 } Search;
 
@@ -174,6 +175,19 @@ static Unit *choose_relay(const Search *search, Units members, uint32_t outside,
     return relay;
 }
 
+// A write is bound against a table from outside the project in place of one that comes later.
+static Unit *stand_in_for(Search *search, const Unit *unit, const Model *model) {
+    Side *side = unit->side;
+    void **slot = map_slot(search->kept, &side->strangers, map_key(model->id));
+    if (!*slot) {
+        Unit fresh = {
+            .side = side, .stranger = {model->id, model->name, model->table}, .stands_in = true};
+        *slot = arena_copy(search->kept, &fresh, sizeof fresh);
+        PUSH(search->kept, search->stand_ins, *slot);
+    }
+    return *slot;
+}
+
 // Opens the cycle at every edge that is at most this certain.
 static void open_cycle(Search *search, Units members, Certainty most) {
     Hashes definitions = {0};
@@ -208,8 +222,12 @@ static void open_cycle(Search *search, Units members, Certainty most) {
         bool relayed = relay && unit != relay;
         uint32_t kept = 0;
         EACH (const Parent, parent, unit->parents) {
-            if (together(search, unit, parent->unit) ? parent->certainty > most : relayed) {
+            bool inner = together(search, unit, parent->unit);
+            if (inner ? parent->certainty > most : relayed) {
                 unit->parents.items[kept++] = *parent;
+            } else if (inner && parent->certainty == EDGE_WRITE) {
+                unit->parents.items[kept++] =
+                    (Parent){stand_in_for(search, unit, parent->unit->model), EDGE_CERTAIN, false};
             }
         }
         unit->parents.count = kept;
@@ -267,6 +285,10 @@ void graph_order(Graph *graph) {
     for (int round = EDGE_GUESSED; round <= EDGE_CERTAIN && search.components < graph->units.count;
          round++) {
         open_cycles(&search, (Certainty)round);
+        EACH (Unit *, stand_in, search.stand_ins) {
+            (*stand_in)->index = graph->units.count;
+            graph_want(graph, *stand_in);
+        }
         arena_reset(&arena);
         search = find_components(graph, &arena);
     }

@@ -143,6 +143,50 @@ bool side_may_draw(Worker *worker, const Side *side, const Dialect *dialect, Spa
            text_may_draw(worker, dialect, sql_unescaped(worker->scratch, dialect, text));
 }
 
+static bool find_column(const Node *node, void *context) {
+    *(bool *)context |= node->kind == NODE_COLUMN || node->kind == NODE_STAR;
+    return node->kind != NODE_QUERY;
+}
+
+const TableFunction *call_as_table(const Side *side, const Node *call) {
+    bool alone = call->kind == NODE_CALL &&
+                 !(call->next && (call->next->kind == NODE_CALL || call->next->kind == NODE_LIST ||
+                                  call->next->kind == NODE_ORDINALITY));
+    const Routine *routine = alone ? side_routine(side, call->name) : NULL;
+    const TableFunction *function = routine ? routine->table : NULL;
+    const Node *qualifier = node_child(call, NODE_QUALIFIER);
+    if (!function || (qualifier && function->schema &&
+                      qualifier->last->name->lower != function->schema->lower)) {
+        return NULL;
+    }
+    // A macro's tables may capture the names in its arguments.
+    bool has_names = false;
+    for (const Node *argument = call->first; argument && side->project->dialect->method_calls;
+         argument = argument->next) {
+        node_walk(argument, find_column, &has_names);
+    }
+    return has_names ? NULL : function;
+}
+
+// Not one with several definitions, nor one that calls itself.
+static void find_table_function(Worker *worker, const Side *side, const ProjectFunction *function,
+                                Routine *routine) {
+    bool simple = !routine->declared && !(routine->traits & FUNCTION_NAMES_TABLES) &&
+                  routine->definitions.count < MOST_FOLLOWED &&
+                  (routine->own.count == 1 ||
+                   (routine->own.count == 2 && !routine->own.items[1].source->path));
+    uint32_t mentions = 0;
+    for (uint32_t i = 0; simple && i < routine->definitions.count; i++) {
+        Text rest = span_text(routine->definitions.items[i]);
+        for (Text word; (word = word_take(&rest)).length;) {
+            mentions += text_is(word, function->name->text) && is_called(rest);
+        }
+    }
+    if (simple && mentions == 1) {
+        routine->table = table_function_read(worker, side->project->dialect, function->definition);
+    }
+}
+
 void side_index_routines(Side *side) {
     Worker *worker = pool_worker(side->graph->pool);
     // What the user has declared is a fact about a function, and as true before the change.
@@ -178,6 +222,7 @@ void side_index_routines(Side *side) {
         if (routine && routine->own.count && !routine->definitions.count) {
             complete_routine(worker, side, routine, &all);
             side->all_routines = hash_pair(side->all_routines, routine->body);
+            find_table_function(worker, side, function, routine);
         }
     }
 }

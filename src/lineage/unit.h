@@ -2,6 +2,9 @@
 #pragma once
 
 #include "lineage/resolved.h"
+#include "project/plain/assignment.h"
+#include "project/plain/table_function.h"
+#include "sql/change.h"
 #include "sql/packed.h"
 
 typedef struct Graph Graph;
@@ -12,6 +15,7 @@ typedef struct Unit Unit;
 typedef enum {
     EDGE_GUESSED, // from words or a search path: wrong if the parent turns out to be a descendant
     EDGE_HOOK,    // from the words of a hook, which can read a descendant
+    EDGE_WRITE,   // from a statement that may run after its table has been read, and so can too
     EDGE_CERTAIN,
 } Certainty;
 
@@ -32,12 +36,15 @@ typedef struct {
     Span text;
     const Node *tree; // NULL if it does not parse, or is packed
     PackedTree packed;
+    const Change *change;         // if it is an UPDATE or a DELETE that is bound, and so no hook
+    const Assignment *assignment; // of a STATEMENT_VARIABLE, whose `tree` is that of its query
 } Parsed;
 
 struct Unit {
     Side *side;
     const Model *model; // NULL for an undeclared table
     Stranger stranger;  // if so
+    bool stands_in;     // for the model of that id, which is in a cycle. See order.c
     Unit *twin;         // the same model on the other side, if both sides are resolved
     const Model *was;   // the same, if it is sure to resolve as this one does
     bool wanted, traced, judged;
@@ -49,6 +56,7 @@ struct Unit {
     VECTOR(Stranger) strangers;
     const Diagnostic *opaque; // why it cannot be resolved, if that is known beforehand
     Hash routines;            // the bodies of the functions that its unparsed texts name
+    Hash inlined;             // and of the table functions that its queries call
     bool reads_itself, reads_anything, picks_columns;
     bool under_setting; // such as a time zone, which may change what it computes
 
@@ -78,7 +86,8 @@ typedef struct {
     unsigned traits;
     bool declared; // by the user, whose word on its kind is final
     VECTOR(Span) own;
-    VECTOR(Span) definitions; // its own, and those of the functions that it calls
+    VECTOR(Span) definitions;   // its own, and those of the functions that it calls
+    const TableFunction *table; // if it is one, and is bound where it is called
 } Routine;
 
 struct Side {
@@ -140,6 +149,8 @@ bool call_tests_table(const Dialect *dialect, const Node *call);
 
 void side_index_routines(Side *side);
 const Routine *side_routine(const Side *side, const Name *name);
+// The function of the project whose query stands in for this call in FROM, or NULL.
+const TableFunction *call_as_table(const Side *side, const Node *call);
 // Whether the words of the text may call a generator, the project's own included.
 bool side_may_draw(Worker *worker, const Side *side, const Dialect *dialect, Span text);
 
@@ -161,6 +172,11 @@ const char *unit_show_tree(Worker *worker, const Unit *unit);
 
 // The hash of the column that `key` reads from a model, named or not. False if there is none.
 bool resolved_read(Worker *worker, const Resolved *resolved, const Name *key, Hash *hash);
+
+static inline bool parsed_is_hook(const Parsed *statement) {
+    return (statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER) &&
+           !statement->change;
+}
 
 static inline const Name *unit_name(const Unit *unit) {
     return unit->model ? unit->model->name : unit->stranger.name;

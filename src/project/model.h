@@ -43,6 +43,9 @@ typedef enum {
     STATEMENT_AUDIT,
     // A query that a template ran to make the others. All that it gives counts for their symbols.
     STATEMENT_INPUT,
+    // Sets variables for the statements of the same source, or decides which of them run. See
+    // plain/assignment.h.
+    STATEMENT_VARIABLE,
 } StatementRole;
 
 typedef struct {
@@ -56,6 +59,9 @@ typedef struct {
     Hash when; // of the conditions under which it runs, unless its role and place tell that
     const char *condition; // those in words, or NULL
     bool doubtful;         // it may never run, so a name that it lacks is no error
+    // An UPDATE or a DELETE of the model's own table that changes no more than it says.
+    bool direct;
+    bool repeats; // it may run many times, and in any order with the model's other statements
 } Statement;
 
 // What a change to a property changes.

@@ -24,6 +24,8 @@ typedef struct {
     const Name *defines; // the type or the temporary table that it makes or fills, or NULL
     bool temporary;      // what it defines is such a table
     bool global;         // a change to it already counts for every model
+    bool unmodelled;     // its syntax is not known, so it may write any table that it names
+    Span context;        // the routine or the script whose variables and conditions count for it
 } LooseStatement;
 
 // An entry under `accept` in lineage.yaml.

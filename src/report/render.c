@@ -23,7 +23,8 @@ static void write_heading(Pen *pen, const Model *model, const Statement *stateme
                                         [STATEMENT_BEFORE] = ", before its query",
                                         [STATEMENT_AFTER] = ", after its query",
                                         [STATEMENT_AUDIT] = ", an audit",
-                                        [STATEMENT_INPUT] = ", asked by its template"};
+                                        [STATEMENT_INPUT] = ", asked by its template",
+                                        [STATEMENT_VARIABLE] = ", a variable or a condition"};
     pen_line(pen, INK_DIM, "-- %s%s%s%s", model->name->text, roles[statement->role],
              statement->condition ? ", if " : "", statement->condition ? statement->condition : "");
 }

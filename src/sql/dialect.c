@@ -7,7 +7,8 @@
     .unnest = UNNEST_NAMED_BY_ALIAS, .implicit_recursion = true, .values_prefix = "_col",          \
     .unpivot_label_last = true, .typed_methods = true,                                             \
     .pseudo_columns = "$action $identity $rowguid", .keywords_win = true,                          \
-    .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true, .local_variables = true
+    .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true,                         \
+    .local_variables = true, .inserts_skip = true
 
 // One for each id, in order, and then the variants.
 static const Dialect dialects[] = {
@@ -41,6 +42,7 @@ static const Dialect dialects[] = {
         .all_ignores_collation = true,
         .storage_types_nulls = true,
         .pseudo_columns = "rowid",
+        .inserts_skip = true,
     },
     {
         .id = DIALECT_POSTGRES,
@@ -64,6 +66,7 @@ static const Dialect dialects[] = {
         .row_types = true,
         .pseudo_columns = "ctid xmin xmax cmin cmax tableoid",
         .keywords_win = true,
+        .declares_in_section = true,
     },
     {
         .id = DIALECT_SNOWFLAKE,
@@ -97,6 +100,7 @@ static const Dialect dialects[] = {
         .creation_uses = true,
         .sets_variables = true,
         .keywords_win = true,
+        .declares_in_section = true,
     },
     {
         .id = DIALECT_BIGQUERY,
@@ -174,6 +178,7 @@ static const Dialect dialects[] = {
         .join_marks = true,
         .unequal_types = true,
         .keywords_win = true,
+        .declares_in_section = true,
     },
     {
         .id = DIALECT_TRINO,
@@ -215,6 +220,7 @@ static const Dialect dialects[] = {
         .using_follows_first = true,
         .keywords_win = true,
         .folds_any_letter = true,
+        .updates_in_turn = true,
     },
     {
         TSQL_TRAITS,

@@ -134,6 +134,8 @@ typedef struct {
     bool structs_are_json;    // {'k': x} holds x as JSON, under a key that keeps its case
     bool sequence_fields;     // s.nextval draws from the sequence s
     bool assigns_in_turn;     // in |> SET a = 1, b = a, the second sees the first
+    bool updates_in_turn;     // and in UPDATE
+    bool inserts_skip;        // an INSERT without a list of columns passes over generated ones
     bool views_follow_renames;  // a view keeps to its table, not to the name of it
     bool using_hides;           // after USING, t.* leaves out the shared columns
     bool parentheses_vanish;    // (t).x is t.x, and VALUES ((1, 2)) has two columns
@@ -153,6 +155,7 @@ typedef struct {
     bool creation_uses;         // CREATE SCHEMA and CREATE DATABASE also USE what they make
     bool sets_variables;        // SET x = 1 sets a variable, and not a setting
     bool local_variables;       // a variable ends with its script or batch
+    bool declares_in_section;   // one DECLARE starts a list of variables, which BEGIN ends
     bool unequal_types;         // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
     bool irregular_logic;

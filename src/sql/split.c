@@ -12,6 +12,7 @@ typedef struct {
     bool has_kind;          // a CREATE has said what it creates
     bool is_routine;        // it defines something with statements in its body
     bool awaits_query;      // after INSERT, or the CTEs of CREATE ... AS WITH
+    bool in_block;
 } Statement;
 
 static bool word_among(Text text, const char *words) {
@@ -64,9 +65,18 @@ static bool opens_cte(Lexer lexer, const Source *source) {
 // Without semicolons: whether `word` cannot go on with the statement, and so starts the next.
 static bool starts_statement(const Lexer *lexer, const Statement *statement, Text word) {
     if (!statement->verb.length || statement->depth || statement->blocks || statement->is_routine ||
-        word_among(statement->verb, "if while else grant deny revoke") ||
-        word_among(statement->previous, ". , as or for then on union all except intersect bulk")) {
+        word_among(statement->verb, "grant deny revoke") ||
+        (word_among(statement->verb, "if while else") && !statement->in_block) ||
+        word_among(statement->previous, ". , as or for then union all except intersect bulk") ||
+        (text_is(statement->previous, "on") && !text_is(statement->verb, "set"))) {
         return false;
+    }
+    if (word_among(word, "end else break continue goto")) {
+        return statement->in_block && !text_is(statement->previous, "row");
+    }
+    if (word_among(word, "fetch throw")) {
+        return !word_among(statement->previous, "row rows") &&
+               (text_is(word, "fetch") || word_among(statement->verb, "begin if else end"));
     }
     if (word_among(word, "select exec execute")) {
         return !statement->awaits_query;
@@ -92,7 +102,7 @@ static bool starts_statement(const Lexer *lexer, const Statement *statement, Tex
         return !word_among(statement->verb, "drop alter create") || statement->count > 3;
     }
     return word_among(word, "create insert update delete truncate declare print use while grant "
-                            "begin commit rollback");
+                            "begin commit rollback open close deallocate return raiserror waitfor");
 }
 
 static void note_block(Statement *statement, const Lexer *lexer, Text word) {
@@ -152,33 +162,46 @@ static void extend(Statement *statement, const Lexer *lexer, Lexeme lexeme) {
     statement->previous = text;
 }
 
-static void finish(Arena *arena, Spans *spans, Statement *statement) {
-    if (statement->count) {
-        PUSH(arena, *spans, statement->span);
+// Reads up to the end of the next statement.
+static Span take_statement(Lexer *lexer, const Source *source, bool in_block) {
+    bool batches = lexer->traits & SPELL_BATCHES;
+    Statement statement = {.span.source = source, .in_block = in_block};
+    for (;;) {
+        Lexer before = *lexer;
+        Lexeme lexeme = lexer_next(lexer);
+        Text spelled = lexeme_text(source, lexeme);
+        bool in_body = statement.is_routine && (batches || statement.blocks);
+        bool may_start = batches && lexeme.kind == LEXEME_WORD;
+        if (lexeme.kind == LEXEME_END) {
+            return statement.span;
+        }
+        if ((spelled.data[0] == ';' && !in_body) ||
+            (may_start && take_go(lexer, &statement, lexeme))) {
+            if (statement.count) {
+                return statement.span;
+            }
+        } else if (may_start && starts_statement(lexer, &statement, spelled)) {
+            *lexer = before;
+            return statement.span;
+        } else {
+            extend(&statement, lexer, lexeme);
+        }
     }
-    *statement = (Statement){.span.source = statement->span.source};
+}
+
+Span sql_take_statement(const Dialect *dialect, Span *rest) {
+    Lexer lexer = lexer_over(dialect, *rest);
+    Span statement = take_statement(&lexer, rest->source, true);
+    rest->start = statement.end ? statement.end : rest->end;
+    return statement;
 }
 
 Spans sql_split(Worker *worker, Arena *arena, const Dialect *dialect, Span text) {
     (void)worker;
     Spans spans = {0};
     Lexer lexer = lexer_over(dialect, text);
-    bool batches = lexer.traits & SPELL_BATCHES;
-    Statement statement = {.span.source = text.source};
-    for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
-        Text spelled = lexeme_text(text.source, lexeme);
-        bool in_body = statement.is_routine && (batches || statement.blocks);
-        bool may_start = batches && lexeme.kind == LEXEME_WORD;
-        if ((spelled.data[0] == ';' && !in_body) ||
-            (may_start && take_go(&lexer, &statement, lexeme))) {
-            finish(arena, &spans, &statement);
-            continue;
-        }
-        if (may_start && starts_statement(&lexer, &statement, spelled)) {
-            finish(arena, &spans, &statement);
-        }
-        extend(&statement, &lexer, lexeme);
+    for (Span span; (span = take_statement(&lexer, text.source, false)).end;) {
+        PUSH(arena, spans, span);
     }
-    finish(arena, &spans, &statement);
     return spans;
 }

@@ -123,7 +123,7 @@ static Fields read_fields(Worker *worker, const Dialect *dialect, Text list, int
     for (size_t at = 0; at < list.length; at++) {
         size_t start = at;
         for (int open = 0; at < list.length && (open || list.data[at] != ','); at++) {
-            open += (list.data[at] == '(') - (list.data[at] == ')');
+            open += (strchr("(<", list.data[at]) != NULL) - (strchr(")>", list.data[at]) != NULL);
         }
         Text rest = text_trim((Text){list.data + start, at - start});
         if (!rest.length || !ascii_is_word(rest.data[0])) {
@@ -132,7 +132,13 @@ static Fields read_fields(Worker *worker, const Dialect *dialect, Text list, int
         Field field = {.name = intern(worker, word_take(&rest))};
         field.key = dialect_fold(worker, dialect->column_case, field.name, false);
         field.name_hash = field.name->hash;
-        field.type = read_part(worker, dialect, rest, depth + 1);
+        rest = text_trim(rest);
+        size_t colon = text_starts_with(rest, ":");
+        if (rest.length == colon || strchr("<(", *rest.data)) { // it has only a type
+            return (Fields){0};
+        }
+        field.type =
+            read_part(worker, dialect, (Text){rest.data + colon, rest.length - colon}, depth + 1);
         PUSH(worker->arena, fields, field);
     }
     return fields;
@@ -147,11 +153,17 @@ static const Type *read_part(Worker *worker, const Dialect *dialect, Text text, 
     }
     Type type = read_scalar(dialect, name);
     bool nests = dialect_among(dialect, TESTED) && depth < DEEPEST_TYPE;
-    if (nests && text_ends_with(text, "[]")) {
+    bool angled = depth < DEEPEST_TYPE && text_ends_with(text, ">");
+    if (angled && text_starts_with(name_text(name->lower), "array<")) {
+        type = (Type){.family = FAMILY_ARRAY};
+        size_t head = strlen("array<");
+        type.element =
+            read_part(worker, dialect, (Text){text.data + head, text.length - head - 1}, depth + 1);
+    } else if (nests && text_ends_with(text, "[]")) {
         type = (Type){.family = FAMILY_ARRAY};
         type.element = read_part(worker, dialect, (Text){text.data, text.length - 2}, depth + 1);
-    } else if (nests && text_starts_with(name_text(name->lower), "struct(") &&
-               text_ends_with(text, ")")) {
+    } else if (text_starts_with(name_text(name->lower), angled ? "struct<" : "struct(") &&
+               (angled || (nests && text_ends_with(text, ")")))) {
         size_t head = strlen("struct(");
         type.fields =
             read_fields(worker, dialect, (Text){text.data + head, text.length - head - 1}, depth);

@@ -58,6 +58,8 @@ def decides_output(node, tree):
             return False
         if isinstance(node, exp.Literal) and isinstance(parent, exp.Is):
             return False
+        if isinstance(parent, exp.Func) and parent.sql().upper().startswith("STACK("):
+            return False
         if isinstance(parent, exp.With) and not isinstance(node.this, exp.Query):
             return False
         node = parent

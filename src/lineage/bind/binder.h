@@ -33,6 +33,7 @@ struct Binder {
     const Unit *unit;
     const Name *name;     // of the model
     const Source *source; // of the statement at hand
+    bool says_default;    // that statement may leave a value to its column
     bool has_symbols;     // in that source
     const Query *self;    // what the model sees when it reads itself
     Inliner *inliner;     // or NULL
@@ -54,15 +55,19 @@ struct Binder {
     const Node *bare_total; // the last QUERY whose last step was one, or NULL
     Map table_names;        // key to the Cte that it first meant, or to the binder for a table
     Map read;               // the parents that its SQL has read, and the functions noted as unknown
+    Map scripts;            // each source to a Map of its Variables
+    Map *variables;         // those that the statement at hand sees, or NULL
+    Expr *conditions;       // that decide which statements run, or NULL
     Map types;              // by their one word
 
     // What it has found.
     VECTOR(const Resolved *) parents;
-    bool loose_text; // its symbols may stand for more than they show, so no error is sure
-    bool verbatim;   // its text has a meaning that the tree does not show, so no rule may be used
-    bool merges;     // somewhere it reads rows without regard to their repeats
-    Hash capitals;   // of the model's own name, where they may count. See case.c
-    Hash fit;        // see Resolved
+    bool doubts_columns; // it reads a table that may be a model, and so may lack that one's columns
+    bool loose_text;     // its symbols may stand for more than they show, so no error is sure
+    bool verbatim; // its text has a meaning that the tree does not show, so no rule may be used
+    bool merges;   // somewhere it reads rows without regard to their repeats
+    Hash capitals; // of the model's own name, where they may count. See case.c
+    Hash fit;      // see Resolved
     uint32_t inference;   // see Resolved
     unsigned obstacles;   // Obstacle
     bool borrows_columns; // see Resolved
@@ -394,6 +399,9 @@ static inline Expr *item_read(Binder *binder, const Item *item) {
 }
 // All the items, bound.
 Range items_range(Binder *binder, Scope *scope);
+// A call of Spark's stack() as one that only makes its rows, in a LIST with the arguments that
+// column `index` of `width` takes. NULL for any other node.
+Node *stack_column(Binder *binder, const Node *call, uint32_t index, uint32_t width);
 // Applies an EXCLUDE node.
 void star_exclude(Binder *binder, Scope *scope, Items *items, const Node *exclude);
 // Adds the columns of a STAR or a COLUMNS node. Those that REPLACE computes are still waiting.
@@ -496,6 +504,23 @@ From bind_table_path(Binder *binder, Scope *scope, const Node *table);
 void join_arrays(Binder *binder, Scope *scope, const Node *join);
 const Query *bind_pivot(Binder *binder, Scope *scope, const Node *pivot);
 const Query *bind_unpivot(Binder *binder, Scope *scope, const Node *node);
+
+// ---- variables.c
+
+typedef struct {
+    const Expr *value;
+    const Query *rows;  // if it is a cursor or a record over this query alone, or NULL
+    const Scope *owner; // whose columns the value may read, or NULL
+    bool assigned;
+} Variable;
+
+Variable *variable_declare(Binder *binder, const Name *key);
+const Variable *variable_named(const Binder *binder, const Name *key);
+// `field` is NULL, or has the NAME that follows its own. It is moved on if that is read too.
+Expr *variable_read(Binder *binder, Scope *scope, const Variable *variable, const Node **field);
+// What a call of the function gives, beside the tables that `scope` has so far.
+const Query *bind_function_body(Binder *binder, Scope *scope, const Node *call,
+                                const TableFunction *function);
 
 // ---- symbols.c
 

@@ -323,6 +323,15 @@ static Expr *bind_strange(Binder *binder, Scope *scope, const Node *node) {
     return value;
 }
 
+static Expr *bind_parameter(Binder *binder, Scope *scope, const Node *node) {
+    const Variable *variable =
+        binder->variables
+            ? variable_named(binder, variable_key(binder->worker, name_text(node->name)))
+            : NULL;
+    return variable ? variable_read(binder, scope, variable, NULL)
+                    : bind_syntax(binder, scope, node);
+}
+
 static Expr *bind_by_kind(Binder *binder, Scope *scope, const Node *node) {
     Tree *tree = binder->tree;
     switch (node->kind) {
@@ -379,6 +388,7 @@ static Expr *bind_by_kind(Binder *binder, Scope *scope, const Node *node) {
     case NODE_STAR:
         return star_value(binder, scope, node);
     case NODE_PARAMETER:
+        return bind_parameter(binder, scope, node);
     case NODE_TYPE:
     case NODE_NAME:
     case NODE_OPTION:

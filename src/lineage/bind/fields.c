@@ -261,6 +261,28 @@ static Expr *call_as_struct(Binder *binder, const Node *call, Expr *whole) {
     return value;
 }
 
+// Spark's arrays_zip(a, b) has a struct for each place of the longest, with a field for each array.
+static Expr *call_as_zip(Binder *binder, const Node *node, Expr *call) {
+    Columns fields = {0};
+    for (const Node *array = node->first; array; array = array->next) {
+        if (array->kind != NODE_COLUMN) {
+            return call;
+        }
+        Column field =
+            field_of(binder, array,
+                     expr_element(binder, call->operands[fields.count], call->name->lower->hash));
+        PUSH(binder->arena, fields, field);
+    }
+    Expr *one =
+        expr_of(binder->tree, EXPR_ARRAY, expr_struct(binder, &fields), ROLE_TRANSFORMATION);
+    Expr *zipped =
+        expr_tagged(binder->tree, expr_typed(binder->tree, one), call->name->lower->hash);
+    EACH_OPERAND(array, call) {
+        expr_add(binder->tree, zipped, expr_spine(binder, *array), ROLE_JOIN);
+    }
+    return zipped;
+}
+
 Expr *call_as_constructor(Binder *binder, const Node *node, Expr *call) {
     bool may = node->name->length >= strlen("row") && strchr("alnrs", node->name->lower->text[0]);
     if (!may || !call->index || call->index != call->count ||
@@ -273,6 +295,9 @@ Expr *call_as_constructor(Binder *binder, const Node *node, Expr *call) {
         call->kind = EXPR_ARRAY;
         call->index = 0;
         return expr_typed(binder->tree, call);
+    }
+    if (name_is(node->name, "arrays_zip") && binder->dialect->rows_have_names) {
+        return call_as_zip(binder, node, call);
     }
     if (name_among(node->name, "named_struct struct_pack struct row")) {
         return call_as_struct(binder, node, call);

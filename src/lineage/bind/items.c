@@ -113,6 +113,36 @@ static void expand_columns_call(Binder *binder, Scope *scope, const Node *node, 
     }
 }
 
+static Node *append_copy(Binder *binder, Node *parent, const Node *child) {
+    Node *copy = arena_copy(binder->arena, child, sizeof *child);
+    copy->next = NULL;
+    *(parent->last ? &parent->last->next : &parent->first) = copy;
+    return parent->last = copy;
+}
+
+Node *stack_column(Binder *binder, const Node *call, uint32_t index, uint32_t width) {
+    if (call->kind != NODE_CALL || !name_is(call->name, "stack") || !call->first ||
+        call->first->kind != NODE_NUMBER || side_routine(binder->unit->side, call->name)) {
+        return NULL;
+    }
+    unsigned long rows = strtoul(call->first->name->text, NULL, 10);
+    if (!rows || (node_child_count(call) - 2) / rows + 1 != width) {
+        return NULL;
+    }
+    Node *list = NEW(binder->arena, Node);
+    *list = (Node){.kind = NODE_LIST, .start = call->start, .end = call->end};
+    Node *bare = append_copy(binder, list, call);
+    bare->first = bare->last = NULL;
+    append_copy(binder, bare, call->first);
+    uint32_t place = 0;
+    for (const Node *argument = call->first->next; argument; argument = argument->next) {
+        if (place++ % width == index) {
+            append_copy(binder, list, argument);
+        }
+    }
+    return list;
+}
+
 // explode(m) AS (k, v)
 static void expand_alias_list(Binder *binder, Scope *scope, const Node *node, const Node *names) {
     uint32_t position = 0;
@@ -127,7 +157,8 @@ static void expand_alias_list(Binder *binder, Scope *scope, const Node *node, co
         pair->first = call;
         pair->last = number;
         Item item = item_waiting(binder, name);
-        item.expression = pair;
+        Node *stacked = stack_column(binder, node->first, position - 1, node_child_count(names));
+        item.expression = stacked ? stacked : pair;
         PUSH(binder->arena, scope->items, item);
     }
 }

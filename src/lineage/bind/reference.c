@@ -441,10 +441,34 @@ static void search_output_fields(Binder *binder, Search *search) {
     }
 }
 
+// Engines differ in whether a variable or a column wins, so the name depends on both.
+static bool search_variables(Binder *binder, Search *search, bool certain) {
+    const Node *name = search->first;
+    const Variable *variable = variable_named(binder, name->name->lower);
+    if (!variable && name->next && !search->candidates.count) { // after its routine's name
+        name = name->next;
+        variable = variable_named(binder, name->name->lower);
+    }
+    if (!variable) {
+        return false;
+    }
+    const Node *field = name->next;
+    Expr *value = variable_read(binder, search->reader, variable, &field);
+    value = select_fields(binder, value, field);
+    EACH (Expr *, candidate, search->candidates) {
+        *candidate = certain ? *candidate : expr_only_possible(binder, *candidate);
+        (*candidate)->flags &= certain ? UINT16_MAX : ~HAS_BARE;
+    }
+    PUSH(binder->arena, search->candidates, certain ? expr_only_possible(binder, value) : value);
+    search->ambiguous = false;
+    return true;
+}
+
 static void search_everywhere(Binder *binder, Search *search, const Node *column) {
     Scope *scope = search->reader;
     bool certain = search_named_expressions(binder, search);
     certain |= search_scopes(binder, search);
+    certain |= search_variables(binder, search, certain);
     if (binder->dialect->qualifies_clashes && search->first->next) {
         search_dotted_names(binder, search);
     }
@@ -544,7 +568,10 @@ Expr *bind_column(Binder *binder, Scope *scope, const Node *column) {
         }
         return draw;
     }
-    if (search.ambiguous) {
+    if (search.ambiguous && binder->doubts_columns) {
+        binder_give_up(binder, "search-path", span_at(binder, column),
+                       "which table has this column depends on whether one of them is a model");
+    } else if (search.ambiguous) {
         binder_break(binder, "ambiguous-column", span_at(binder, column),
                      "put the table's name or alias before it",
                      "%s is ambiguous: more than one column has that name", column->name->text);

@@ -33,7 +33,28 @@ static void add_range(Binder *binder, Items *items, Scope *scope, const Scope *o
     }
 }
 
+// Those of a struct that is only declared each depend on all of it.
+static bool add_declared_fields(Binder *binder, Items *items, Expr *value, Span at) {
+    bool named = family_of(value->type) == FAMILY_STRUCT && !(value->type->flags & TYPE_BUILT) &&
+                 value->type->fields.count;
+    for (uint32_t i = 0; named && i < value->type->fields.count; i++) {
+        named = value->type->fields.items[i].name != NULL;
+    }
+    value->marks |= named ? EXPR_SHARED : 0;
+    for (uint32_t i = 0; named && i < value->type->fields.count; i++) {
+        const Field *own = &value->type->fields.items[i];
+        bool quoted = own->key == own->name;
+        Expr *field = expr_field(binder, value, &(Node){NODE_NAME, .name = own->name});
+        field->traits = binder->dialect->storage_empties ? VALUE_NULL_ARRAY : 0;
+        add_column(binder, items, column_named(binder->tree, own->name, quoted, field, at), NULL);
+    }
+    return named;
+}
+
 static void add_fields(Binder *binder, Items *items, Expr *value, Span at) {
+    if (add_declared_fields(binder, items, value, at)) {
+        return;
+    }
     if (!value->type || !(value->type->flags & TYPE_BUILT)) {
         Expr *base = expr_opaque(binder->tree, "fields");
         expr_add(binder->tree, base, value, ROLE_TRANSFORMATION);
@@ -115,6 +136,17 @@ static Item *single_out(Binder *binder, Scope *scope, Items *items, const Node *
         return found;
     }
     Ranges remainders = {0};
+    // An element of an array whose type is not known may be a struct, and `*` gives its fields.
+    for (uint32_t i = 0; !open.count && i < items->count; i++) {
+        Item *item = &items->items[i];
+        if (item->column.flags & COLUMN_SPREADS && item->state == ITEM_DONE && item->range &&
+            item->range->element && is_from(binder, item, name)) {
+            Column fields = column_of_remainder(binder->tree, item->column.expr, item->column.at);
+            PUSH(binder->arena, open, fields);
+            item->column = column_without(binder->tree, fields, key, hash_number(wanted));
+            after = i + 1;
+        }
+    }
     EACH (Column, column, open) {
         PUSH(binder->arena, remainders, range_of(binder, (Columns){column, 1, 1}, false));
     }

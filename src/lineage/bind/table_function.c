@@ -150,7 +150,32 @@ static bool add_elements(Binder *binder, Builder *builder, const Node *node, con
     return true;
 }
 
+static bool add_stacked(Binder *binder, Scope *scope, Builder *builder, const Node *node) {
+    uint32_t width = builder->alias ? node_child_count(builder->alias) : 0;
+    const Expr *call = NULL;
+    for (uint32_t i = 0; i < width; i++) {
+        const Node *parts = stack_column(binder, node, i, width);
+        if (!parts) {
+            return false;
+        }
+        if (!call) {
+            call = bind_call_plainly(binder, scope, parts->first, &(FunctionInfo){0});
+            expr_add(binder->tree, builder->step, call, ROLE_JOIN);
+        }
+        Expr *value = part_of_call(binder, call, hash_number(i));
+        for (const Node *argument = parts->first->next; argument; argument = argument->next) {
+            expr_add(binder->tree, value, bind_expression(binder, scope, argument),
+                     ROLE_TRANSFORMATION);
+        }
+        add_column(binder, builder, node->name, value, 0);
+    }
+    return call;
+}
+
 static void add_call(Binder *binder, Scope *scope, Builder *builder, const Node *node) {
+    if (add_stacked(binder, scope, builder, node)) {
+        return;
+    }
     FunctionInfo info;
     Expr *call = bind_call_plainly(binder, scope, node, &info);
     if (add_elements(binder, builder, node, call)) {
@@ -317,6 +342,11 @@ From bind_table_function(Binder *binder, Scope *scope, const Node *function) {
     const Node *first = function->first;
     if (name_is(first->name, "@union") && node_child(first, NODE_TABLE)) {
         return bind_macro_union(binder, scope, first);
+    }
+    const TableFunction *own = call_as_table(binder->unit->side, first);
+    if (own) {
+        return from_single(binder, bind_function_body(binder, scope, first, own),
+                           key_of(binder, first));
     }
     EACH_CHILD (call, function) {
         if (call->kind == NODE_CALL && may_keep_state(binder, scope, call)) {

@@ -100,6 +100,7 @@ static const Query *read_doubtful(Binder *binder, const Resolved *outside, const
     }
     Query *either = query_over(tree, QUERY_OPAQUE, only);
     either->word = outside->rows.hash;
+    binder->doubts_columns = true;
     PUSH(binder->arena, either->heading.columns,
          (Column){.name = intern_string(binder->worker, "*"),
                   .expr = expr_new(tree, EXPR_STEP, NULL),
@@ -140,6 +141,12 @@ static const Query *read_model(Binder *binder, const Unit *parent) {
                : query;
 }
 
+// For a model that it is in a cycle with. See order.c.
+static const Query *read_stand_in(Binder *binder, const Model *model) {
+    const Unit *unit = map_get(&binder->unit->side->strangers, map_key(model->id));
+    return unit && is_parent(binder->unit, unit) ? read_parent(binder, unit) : NULL;
+}
+
 const Query *read_table(Binder *binder, Env env, const Node *table, const Name **stored) {
     Cte *cte = find_cte(binder, env, table);
     if (cte) {
@@ -166,7 +173,8 @@ const Query *read_table(Binder *binder, Env env, const Node *table, const Name *
     } else if (target.unit == binder->unit) {
         query = binder->self;
     } else if (target.unit) {
-        query = is_parent(binder->unit, target.unit) ? read_model(binder, target.unit) : NULL;
+        query = is_parent(binder->unit, target.unit) ? read_model(binder, target.unit)
+                                                     : read_stand_in(binder, target.unit->model);
     } else {
         query = read_stranger(binder, &target, name, table);
     }

@@ -301,10 +301,13 @@ const Query *query_under_kind(Binder *binder, const Query *query) {
     add_properties(binder, &range, detail);
     add_hidden_reads(binder, detail, false);
     forms_add_inputs(binder, detail);
+    if (binder->conditions) {
+        expr_add(binder->tree, detail, binder->conditions, ROLE_IDENTITY);
+    }
     bool alters = false;
     for (uint32_t i = 0; i < unit->statements.count; i++) {
         const Parsed *statement = &unit->statements.items[i];
-        if (statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER) {
+        if (parsed_is_hook(statement)) {
             alters |=
                 add_hook(binder, &range, statement, model->statements.items[i].digest, detail);
         }

@@ -58,8 +58,13 @@ static void assign_all(Binder *binder, Merge *merge) {
 
 static void assign_row(Binder *binder, Merge *merge, const Node *names, const Node *row) {
     const Node *name = names ? names->first : NULL;
+    const DeclaredColumns *declared = &binder->unit->model->columns;
     uint32_t position = 0;
     EACH_CHILD (cell, row) {
+        while (!names && position < declared->count &&
+               is_passed_over(binder, &declared->items[position])) {
+            position++;
+        }
         if (name && name->name) {
             assign_named(binder, merge, name, cell);
             name = name->next;
@@ -106,6 +111,21 @@ static void bind_action(Binder *binder, Merge *merge, const Node *action) {
     scope->from.ranges = all;
 }
 
+// Redshift's REMOVE DUPLICATES gives each column the source's in its place.
+static void assign_by_place(Binder *binder, Merge *merge, const Node *node) {
+    const Heading *source = from_star(binder, &(From){.ranges = merge->source}).heading;
+    const Columns *columns = &merge->target->columns;
+    if (merge->target->open || (!source->open && source->columns.count != columns->count)) {
+        binder_give_up(binder, "unsupported", span_at(binder, node),
+                       "a MERGE without WHEN needs a table whose columns are declared, and a "
+                       "source with as many");
+        return;
+    }
+    for (uint32_t i = 0; i < columns->count; i++) {
+        assign(binder, merge, columns->items[i], heading_value_at(binder, source, i));
+    }
+}
+
 const Query *bind_merge(Binder *binder, const Node *node) {
     Merge merge = {.scope.env = bind_with(binder, (Env){0}, node_child(node, NODE_WITH)),
                    .step = expr_opaque(binder->tree, "merge")};
@@ -131,8 +151,7 @@ const Query *bind_merge(Binder *binder, const Node *node) {
         }
     }
     if (!node_child(node, NODE_ACTION)) {
-        binder_give_up(binder, "unsupported", span_at(binder, node),
-                       "a MERGE without WHEN is not modelled");
+        assign_by_place(binder, &merge, node);
     }
     Query *query = query_new(binder->tree, QUERY_OPAQUE);
     query->flags = QUERY_VERBATIM | QUERY_SHUFFLES; // which side a row lacks decides its action

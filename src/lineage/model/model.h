@@ -4,6 +4,7 @@
 
 #include "lineage/bind/binder.h"
 #include "lineage/fingerprint/fingerprint.h"
+#include "project/plain/columns.h"
 
 // ---- resolve.c
 
@@ -30,6 +31,22 @@ Query *forms_stacked(Binder *binder, const Queries *forms, Hash context);
 void forms_add_inputs(Binder *binder, Expr *step);
 // Reports the columns that only one of the query and the model's contract has.
 void check_contract(Binder *binder, const Query *query);
+
+// ---- changes.c, variables.c
+
+// One column of a query that reads no query around it, as a value.
+Expr *expr_column_of(Binder *binder, const Query *query, uint32_t index, Use use);
+// The table after an UPDATE or a DELETE, whose `place` among the writes counts.
+const Query *query_changed(Binder *binder, const Query *table, const Change *change, Hash place);
+Filling filling_of(const Binder *binder, const DeclaredColumn *declared);
+// Whether an INSERT without a list of columns gives it none of its values.
+bool is_passed_over(const Binder *binder, const DeclaredColumn *declared);
+// The table with the columns that it computes from the others.
+const Query *query_with_computed(Binder *binder, const Query *table);
+// Gives the variables their values, and sets the binder's `conditions`.
+void variables_bind(Binder *binder);
+// For the statements of that source.
+void variables_enter(Binder *binder, const Source *script);
 
 // ---- kind.c
 

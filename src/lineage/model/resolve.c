@@ -124,6 +124,7 @@ static const Expr *opaque_step(Binder *binder) {
     const Model *model = unit->model;
     Expr *step = expr_opaque(binder->tree, "definition");
     step->word = hash_pair(model->id->hash, model->definition);
+    step->word = hash_is_zero(unit->inlined) ? step->word : hash_pair(step->word, unit->inlined);
     step->index = model->unknowable ? 1U + unit->side->is_new : 0;
     step->traits = VALUE_VARIES | VALUE_COLLATED;
     add_hidden_reads(binder, step, true);

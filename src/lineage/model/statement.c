@@ -80,8 +80,7 @@ Column column_declared(Binder *binder, const DeclaredColumn *declared, const Exp
 static const Expr *value_left_out(Binder *binder, const Range *range,
                                   const DeclaredColumn *declared) {
     Expr *absent = expr_absent(binder);
-    if (!hash_is_zero(
-            declared->content)) { // a default or a generated column, which may be anything
+    if (filling_of(binder, declared).kind != FILLING_CONSTANT) { // it may be anything
         From from = {.ranges = {(Range *)range, 1, 1}};
         expr_add(binder->tree, absent, from_everything(binder, &from, ROLE_POSSIBLE),
                  ROLE_IDENTITY);
@@ -132,6 +131,32 @@ static const Query *with_partial_types(Binder *binder, const Query *query) {
     return model_step(binder, typed);
 }
 
+// Where we do not know which columns an INSERT with too few values leaves out.
+static bool may_be_passed_over(const Binder *binder, const Heading *own) {
+    const Model *model = binder->unit->model;
+    if (binder->dialect->inserts_skip || binder->dialect->id == DIALECT_POSTGRES || own->open ||
+        own->columns.count >= model->columns.count) {
+        return false;
+    }
+    for (uint32_t i = 0; i < own->columns.count; i++) {
+        if (filling_of(binder, &model->columns.items[i]).kind >= FILLING_IDENTITY) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A column that is given DEFAULT, or in some engines a null or a zero, fills itself after all.
+static const Expr *as_numbered(Binder *binder, const Range *range, const DeclaredColumn *declared,
+                               const Expr *value) {
+    FillingKind kind = filling_of(binder, declared).kind;
+    bool fills = kind == FILLING_IDENTITY ? binder->dialect->loose_grouping || binder->says_default
+                                          : kind == FILLING_DEFAULT && binder->says_default;
+    return fills ? expr_depending(binder, value, value_left_out(binder, range, declared),
+                                  ROLE_IDENTITY)
+                 : value;
+}
+
 // The query as the declared columns take it.
 static const Query *query_declared(Binder *binder, const Query *query, bool by_name,
                                    bool required) {
@@ -143,19 +168,26 @@ static const Query *query_declared(Binder *binder, const Query *query, bool by_n
     Query *result = select_over(binder, query, &range);
     const Heading *own =
         by_name ? NULL : range_of(binder, range_columns(binder, &range), false).heading;
-    for (uint32_t i = 0; i < model->columns.count; i++) {
-        const DeclaredColumn *declared = &model->columns.items[i];
-        Span at =
-            !by_name && i < heading_placed_count(own) ? own->columns.items[i].at : declared->at;
+    bool unplaced = !by_name && may_be_passed_over(binder, own);
+    uint32_t i = 0; // among the query's columns
+    EACH (const DeclaredColumn, declared, model->columns) {
+        bool given =
+            !by_name && !is_passed_over(binder, declared) && (i < own->columns.count || own->open);
+        Span at = given && i < heading_placed_count(own) ? own->columns.items[i].at : declared->at;
         const Expr *value = by_name ? value_by_name(binder, &range, declared, required, &at)
-                            : i < own->columns.count || own->open
-                                ? heading_value_at(binder, own, i)
-                                : value_left_out(binder, &range, declared);
+                            : given ? heading_value_at(binder, own, i++)
+                                    : value_left_out(binder, &range, declared);
+        value = given && unplaced
+                    ? expr_depending(binder, value,
+                                     columns_together(binder, &own->columns, false, ROLE_POSSIBLE),
+                                     ROLE_POSSIBLE)
+                    : value;
+        value = as_numbered(binder, &range, declared, value);
         bool casts = is_stored(binder->unit) || !declared->type; // only a table does
-        const Type *given = value->type;
+        const Type *type = value->type;
         value = casts ? value : expr_tagged(binder->tree, value, hash_number(STORAGE_VIEW));
         Column column = column_declared(binder, declared, value);
-        if (!casts && given && !types_same(given, column.expr->type)) {
+        if (!casts && type && !types_same(type, column.expr->type)) {
             ((Expr *)column.expr)->type = NULL;
         }
         if (!is_stored(binder->unit)) { // but SQLMesh may cast a reader's table to it
@@ -302,6 +334,8 @@ static const Query *bind_create(Binder *binder, const Node *create) {
 
 static const Query *bind_statement(Binder *binder, const Node *node, const Query *first) {
     const Query *query = NULL;
+    binder->says_default = node->kind != NODE_QUERY && node->kind != NODE_CREATE &&
+                           text_has_word(span_text(span_at(binder, node)), "default");
     if (node->kind == NODE_INSERT) {
         return bind_insert(binder, node, first);
     }
@@ -380,7 +414,8 @@ static bool has_later_form(const Unit *unit, uint32_t index) {
     return index < unit->statements.count;
 }
 
-const Query *bind_statements(Binder *binder) {
+// What the statements that give it rows add up to.
+static const Query *bind_fills(Binder *binder) {
     const Model *model = binder->unit->model;
     Queries parts = {0};
     Hash context = hash_number(NODE_CREATE);
@@ -395,9 +430,11 @@ const Query *bind_statements(Binder *binder) {
             continue;
         }
         binder->source = statement->text.source;
+        variables_enter(binder, binder->source);
         const Node *node = statement_tree(binder, statement);
         // It is an error only if no form that may run has all its names.
-        bool lenient = form->doubtful && (some_binds || has_later_form(binder->unit, i));
+        bool lenient =
+            form->doubtful && (form->repeats || some_binds || has_later_form(binder->unit, i));
         uint32_t missed = binder->names_missed;
         binder->lenient += lenient;
         const Query *part =
@@ -421,4 +458,31 @@ const Query *bind_statements(Binder *binder) {
         return conditional ? query_sealed(binder, parts.items[0], context, NULL) : parts.items[0];
     }
     return statements_stacked(binder, &parts, context, plain, created);
+}
+
+// Each UPDATE and DELETE is taken to see the rows of every write.
+const Query *bind_statements(Binder *binder) {
+    const Unit *unit = binder->unit;
+    variables_bind(binder);
+    const Query *table = bind_fills(binder);
+    bool written = false;
+    uint32_t fills = 0;
+    for (uint32_t i = 0; i < unit->statements.count; i++) {
+        const Parsed *statement = &unit->statements.items[i];
+        const Statement *form = &unit->model->statements.items[i];
+        fills += statement->role <= STATEMENT_BRANCH;
+        written |= fills || statement->change;
+        if (statement->change) {
+            table = query_with_computed(binder, table);
+            binder->source = statement->text.source;
+            variables_enter(binder, binder->source);
+            statement_tree(binder, statement);
+            binder->lenient += form->doubtful;
+            table = query_changed(binder, table, statement->change,
+                                  hash_pair(form->when, hash_number(fills)));
+            binder->lenient -= form->doubtful;
+        }
+    }
+    binder->variables = NULL;
+    return written ? query_with_computed(binder, table) : table;
 }

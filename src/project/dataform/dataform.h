@@ -1,4 +1,4 @@
-// Dataform projects: each .sqlx file becomes a script of plain SQL. See docs/dataform.md.
+// Dataform projects: each .sqlx file becomes a script of plain SQL. See docs/layouts.md.
 #pragma once
 
 #include "files/files.h"

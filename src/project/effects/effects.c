@@ -280,6 +280,17 @@ static void gather_model(Effects *effects, Map *known, Model *model) {
     }
 }
 
+// A routine is an activity already. A whole script is none that runs, and only serves as an input.
+static Activity *context_of(Effects *effects, Map *known, Span text) {
+    Activity *routine = map_get(known, map_key(span_text(text).data));
+    if (routine && routine->is_routine && routine->text.end == text.end) {
+        return routine;
+    }
+    void **slot = map_slot(&effects->arena, known, map_key(text.source));
+    Activity script = {.text = text, .dialect = effects->project->dialect, .is_unmodelled = true};
+    return *slot = *slot ? *slot : arena_copy(&effects->arena, &script, sizeof script);
+}
+
 static void gather(Effects *effects) {
     Project *project = effects->project;
     Map known = {0};
@@ -301,6 +312,9 @@ static void gather(Effects *effects) {
         activity->is_loose = !kept;
         activity->global = loose->global;
         activity->is_temporary = loose->temporary;
+        activity->is_unmodelled = loose->unmodelled;
+        activity->context =
+            loose->context.source ? context_of(effects, &known, loose->context) : NULL;
         if (loose->defines) {
             PUSH(effects->worker->arena, activity->names, loose->defines);
         }

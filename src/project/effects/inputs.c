@@ -112,7 +112,7 @@ static void find_direct(Effects *effects, Activity *activity) {
         {.effects = effects},
         activity,
         cursor_at(&cursor, "attach"),
-        activity->is_routine ||
+        activity->is_routine || activity->is_unmodelled ||
             text_has_word(span_text(activity->text), "select from create_fts_index") ||
             !cursor_at(&cursor, "set reset use pragma attach declare create alter drop put get")};
     cursor_walk(cursor, true, follow_word, &following);
@@ -130,6 +130,7 @@ static bool follow(Closure *closure, Activity *activity) {
         return false;
     }
     add_activities(closure, activity->used);
+    add_activities(closure, (Activities){&activity->context, activity->context != NULL, 0});
     add_parents(closure, activity->named);
     return true;
 }

@@ -39,13 +39,15 @@ typedef VECTOR(Activity *) Activities;
 struct Activity {
     Span text;
     const Dialect *dialect;
-    Models owners;     // that it is a part of
-    NameList names;    // by which other statements use what it makes
-    bool is_query;     // it gives its owners their rows
-    bool is_loose;     // it is a statement of a script, and no model's
-    bool has_body;     // it is a routine or a block, whose strings may be SQL that is run
-    bool is_temporary; // it makes or writes a temporary table, which is no model
-    bool is_local;     // its names are variables that end with its script
+    Models owners;      // that it is a part of
+    NameList names;     // by which other statements use what it makes
+    bool is_query;      // it gives its owners their rows
+    bool is_loose;      // it is a statement of a script, and no model's
+    bool has_body;      // it is a routine or a block, whose strings may be SQL that is run
+    bool is_temporary;  // it makes or writes a temporary table, which is no model
+    bool is_local;      // its names are variables that end with its script
+    bool is_unmodelled; // as in LooseStatement
+    Activity *context;  // likewise, or NULL
     bool is_routine, is_python, global;
     VECTOR(Use) uses;
     // Set when it is first followed; see inputs.c.

@@ -99,6 +99,21 @@ static void add_event(History *history, StateCause cause, Span text) {
     }
 }
 
+// It runs where its routine is called.
+static bool is_in_routine(const Model *model, const Statement *statement) {
+    const Source *source = statement->text.source;
+    EACH (const Property, property, model->properties) {
+        Span at = property->at;
+        if (statement->repeats && property_is_write(property) && source->origin == at.source) {
+            uint32_t start = span_traced_to(statement->text, at.source).start;
+            if (start >= at.start && start < at.end) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static int compare_events(const void *left, const void *right) {
     return compare_spans(((const Event *)left)->text, ((const Event *)right)->text);
 }
@@ -114,7 +129,9 @@ static bool find_events(History *history, const Model *model) {
             break;
         }
         EACH (const Statement, statement, cause.table->statements) {
-            add_event(history, cause, statement->text);
+            if (!is_in_routine(cause.table, statement)) {
+                add_event(history, cause, statement->text);
+            }
             unplaced |= statement->role != STATEMENT_QUERY;
         }
         EACH (const Property, property, cause.table->properties) {
@@ -153,7 +170,8 @@ static void place_reader(History *history, const Model *table, Model *reader) {
     add_texts(&history->arena, reader, &texts);
     EACH (const Span, text, texts) {
         uint32_t before = spans_before(events, count, sizeof(Event), *text);
-        bool is_view = reader->storage == STORAGE_VIEW && reader->statements.count == 1;
+        bool is_view = reader->storage == STORAGE_VIEW && reader->statements.count == 1 &&
+                       !model_property(reader, "statement");
         // A reader that comes before the table itself is run in another order.
         if (before > history->start && before < count &&
             (!is_view || events[before - 1].reshapes < events[count - 1].reshapes) &&

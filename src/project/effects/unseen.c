@@ -1,6 +1,6 @@
-// Statements whose tables cannot be read off their text: SQL that is put together at run time, and
-// calls of procedures that the project does not define. Each depends on every table that it may
-// name, and changes every table that it may write.
+// Statements whose tables cannot be read off their text: SQL that is put together at run time,
+// syntax that we do not know, and calls of procedures that the project does not define. Each
+// depends on every table that it may name, and changes every table that it may write.
 #include "project/effects/state.h"
 #include "sql/functions.h"
 
@@ -218,14 +218,16 @@ static void add_all(Writing *writing, Models *list, Models models) {
 static bool may_read(const Model *model, const Name *start) {
     EACH (const Statement, statement, model->statements) {
         Text rest = span_text(statement->text);
+        bool past_select_list = !text_has_word(rest, "select") || model->language != LANGUAGE_SQL;
         for (Text word, previous = {rest.data, 0}; (word = word_take(&rest)).length;
              previous = word) {
             const char *gap = previous.data + previous.length;
+            past_select_list |= word_is_among(previous, "from join using update");
             if (word.length >= start->length &&
                 text_is((Text){word.data, start->length}, start->text) &&
                 (word_is_among(previous, "from join using table") ||
                  memchr(gap, '.', (size_t)(word.data - gap)) ||
-                 memchr(gap, ',', (size_t)(word.data - gap)))) {
+                 (past_select_list && memchr(gap, ',', (size_t)(word.data - gap))))) {
                 return true;
             }
         }
@@ -498,6 +500,79 @@ static void apply_reads(Effects *effects, const Activity *activity, const Use *u
     }
 }
 
+// Any name may be that of a table which it writes, but one within a SELECT, and one after FROM or
+// USING once it has named a table that it is known to write.
+static void add_written_names(Writing *writing, Cursor cursor) {
+    uint32_t depth = 0;
+    uint32_t query_depth = UINT32_MAX;
+    bool has_target = false;
+    const char *sources = cursor_has_word(cursor, "delete") ? "select using" : "select from using";
+    bool leads = false; // words that we do not know may stand between INTO and its table
+    while (!cursor_done(&cursor)) {
+        bool read = depth >= query_depth;
+        query_depth =
+            !read && cursor_at(&cursor, has_target ? sources : "select") ? depth : query_depth;
+        Cursor ahead = cursor;
+        Target name;
+        if (cursor.current.kind == LEXEME_STRING && !read) {
+            cursor_walk(cursor_inside(&cursor), false, note_outside_table, writing);
+        } else if (cursor_at_name(&cursor) && cursor_take_target(&ahead, &name)) {
+            leads = cursor_follows(&cursor, "into update") ||
+                    (leads && !cursor_at(&cursor, "from select set using"));
+            EACH (Model *, owner, writing->activity->owners) {
+                has_target |= (*owner)->table.name == name.table.name;
+            }
+            if (!read || leads) {
+                add_pattern(writing, (Pattern){name.table.name->lower, true, false});
+            }
+            cursor = ahead;
+            continue;
+        }
+        leads = false;
+        depth += cursor_at(&cursor, "(");
+        depth -= depth && cursor_at(&cursor, ")");
+        query_depth = depth < query_depth ? UINT32_MAX : query_depth;
+        cursor_next(&cursor);
+    }
+}
+
+static void apply_unmodelled(Effects *effects, Activity *activity) {
+    Writing writing = {.effects = effects, .activity = activity, .computes = true};
+    EACH (const Use, use, activity->uses) {
+        if (use->kind == USE_FILE && use->writes) { // so that is where its rows go
+            return;
+        }
+    }
+    EACH (Model *, owner, activity->owners) {
+        set_add(&effects->arena, &writing.seen, map_key(*owner) + 1);
+        if ((*owner)->opaque) { // it depends on all that the statement names already
+            set_add(&effects->arena, &writing.seen, map_key(*owner));
+        }
+    }
+    add_written_names(&writing, cursor_over(effects->worker, activity->dialect, activity->text));
+    // What is written to a view lands in its tables.
+    for (uint32_t i = 0; i < writing.targets.count; i++) {
+        const Model *view = writing.targets.items[i];
+        EACH (const Statement, statement, view->statements) {
+            if (view->storage == STORAGE_VIEW) {
+                cursor_walk(cursor_over(effects->worker, view->dialect, statement->text), false,
+                            note_argument, &writing);
+            }
+        }
+    }
+    if (writing.targets.count || writing.readers.count) {
+        Inputs of_queries = {0};
+        Activity *whole =
+            activity->context && activity->context->is_routine ? activity->context : activity;
+        Inputs inputs = effects_inputs(effects, with_callers(effects, whole, &of_queries), false);
+        inputs.anything |= of_queries.anything;
+        EACH (Model *, caller, of_queries.parents) {
+            PUSH(&effects->arena, inputs.parents, *caller);
+        }
+        give(&writing, "statement that is not understood", &inputs, activity->text);
+    }
+}
+
 void unseen_apply(Effects *effects) {
     OpenCalls open = {0};
     for (uint32_t i = 0; i < effects->activities.count && effects_may_spend(effects, 0); i++) {
@@ -510,6 +585,9 @@ void unseen_apply(Effects *effects) {
             } else if (use->kind == USE_CALL && !is_defined(effects, use->name)) {
                 apply_call(effects, activity, use, &open);
             }
+        }
+        if (activity->is_unmodelled) {
+            apply_unmodelled(effects, activity);
         }
         if (execute || (activity->has_body && effects->project->kind != PROJECT_PLAIN)) {
             apply_code(effects, activity, execute);

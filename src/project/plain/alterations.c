@@ -25,8 +25,15 @@ static bool add_new_name(Cursor *cursor, Command *command, Target old) {
 
 static Action alter_action(Cursor cursor) {
     Cursor ahead = cursor;
+    if (cursor_take_phrase(&ahead, "set ( system_versioning") ||
+        cursor_take_phrase(&ahead, "add period") || cursor_take_phrase(&ahead, "drop period")) {
+        return ACTION_RESET;
+    }
     if (cursor_seek(&ahead, ",")) {
         return ACTION_RESHAPE;
+    }
+    if (cursor_take(&cursor, "with")) { // WITH CHECK ADD CONSTRAINT
+        cursor_take(&cursor, "check nocheck");
     }
     if (cursor_at(&cursor, "owner comment")) {
         return ACTION_NOTE;
@@ -34,7 +41,7 @@ static Action alter_action(Cursor cursor) {
     if (cursor_at(&cursor, "cluster")) {
         return ACTION_LAYOUT;
     }
-    bool constrains = cursor_take(&cursor, "add drop") &&
+    bool constrains = cursor_take(&cursor, "add drop check nocheck") &&
                       cursor_at(&cursor, "constraint primary foreign unique check");
     return constrains ? ACTION_RESET : ACTION_RESHAPE;
 }

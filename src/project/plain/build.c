@@ -13,6 +13,11 @@ void table_add_statement(Catalog *catalog, Table *table, StatementRole role,
         statement.condition = command->condition;
         statement.doubtful = true;
     }
+    statement.repeats = command->script->routine || command->script->loops;
+    // What is not understood of a routine may declare a name.
+    statement.doubtful |= command->script->routine &&
+                          (!command->script->is_understood || command->observes) &&
+                          catalog->project->dialect->id != DIALECT_TSQL;
     if (role > STATEMENT_BRANCH) {
         statement.digest = sql_scan_hash(catalog->project->dialect, command->text);
     }
@@ -67,6 +72,8 @@ static void blame(Catalog *catalog, Table *table, const Diagnostic *why) {
 typedef struct {
     const Creation *creation; // or NULL
     bool filled, changed, collides;
+    bool updated;  // by a statement that the resolver can follow
+    bool cascades; // a foreign key may carry a change to other rows of the same table
     bool has_rows; // so far
 } Summary;
 
@@ -75,13 +82,37 @@ static bool precedes_creation(const Table *table, const Write *write) {
     return creation && write->command->script == creation->script && write->command < creation;
 }
 
-static Summary summarise(const Table *table) {
+static bool is_direct(const Write *write) {
+    const Command *command = write->command;
+    return write->action == ACTION_CHANGE && command->kind == COMMAND_WRITE && !command->calls &&
+           !command->unmodelled && !command->creation && write == command->writes.items;
+}
+
+static bool refers_to_itself(Catalog *catalog, const Table *table, const Command *command) {
+    Target parent;
+    for (Cursor cursor = catalog_cursor(catalog, command); !cursor_done(&cursor);
+         cursor_next(&cursor)) {
+        if (cursor_take(&cursor, "references") && cursor_take_target(&cursor, &parent) &&
+            parent.table.name->lower == table->model->table.name->lower) {
+            return cursor_has_word(cursor, "cascade set");
+        }
+    }
+    return false;
+}
+
+static Summary summarise(Catalog *catalog, const Table *table) {
     Summary summary = {.creation = table->creation ? table->creation->command->creation : NULL};
     EACH (const Write *, item, table->writes) {
         const Write *write = *item;
         summary.filled |= write->action == ACTION_FILL;
         summary.changed |= write->action == ACTION_CHANGE || write->action == ACTION_RESHAPE;
         summary.collides |= write->action == ACTION_FILL && write->command->collides;
+        summary.updated |= is_direct(write);
+    }
+    EACH (const Write *, write, table->writes) {
+        summary.cascades |= summary.updated && !is_direct(*write) &&
+                            (*write)->action != ACTION_FILL &&
+                            refers_to_itself(catalog, table, (*write)->command);
     }
     return summary;
 }
@@ -101,14 +132,21 @@ static void add_creation(Catalog *catalog, Table *table, Summary *summary) {
         }
         PUSH(catalog->worker->arena, model->properties, property);
     }
-    const char *hidden = creation->copies ? "it takes its columns from another table"
-                         : creation->computes && built
+    // A clone has the defaults and constraints of its original, which decide what a write does.
+    bool is_query =
+        creation->has_query || (creation->clones && !summary->filled && !summary->changed);
+    const char *hidden = creation->copies && !is_query ? "it takes its columns from another table"
+                         : creation->computes && creation->has_query
                              ? "its table computes some of its columns itself"
                          : creation->hides_columns && built && !creation->has_query
                              ? "its table has columns that `*` leaves out"
                              : NULL;
     model->reads_anything |= creation->reads_anything;
-    if (creation->has_query) {
+    if (is_query && !creation->has_query) {
+        model_add_property(catalog->worker->arena, model, PROPERTY_DEPLOYED_BY, text_of("cloning"),
+                           EFFECT_METADATA, command->text);
+    }
+    if (is_query) {
         table_add_statement(catalog, table, STATEMENT_QUERY, command);
     } else if (hidden || creation->fault) {
         table_add_statement(catalog, table, STATEMENT_BEFORE, command);
@@ -140,6 +178,19 @@ static void add_fill(Catalog *catalog, Table *table, const Write *write, Summary
     }
 }
 
+static void add_change(Catalog *catalog, Table *table, const Write *write, const Summary *summary) {
+    bool follows = summary->has_rows || !summary->filled;
+    table_add_statement(catalog, table, follows ? STATEMENT_AFTER : STATEMENT_BEFORE,
+                        write->command);
+    Model *model = table->model;
+    Statement *statement = &model->statements.items[model->statements.count - 1];
+    const Creation *creation = summary->creation;
+    statement->direct = is_direct(write) && !summary->cascades && model->storage == STORAGE_TABLE &&
+                        !precedes_creation(table, write) && !(creation && creation->hides_columns);
+    // Only a table that is made anew has none of the rows that an earlier run has changed.
+    statement->repeats |= !creation || !creation->has_query || creation->if_absent;
+}
+
 static void add_reshape(Catalog *catalog, Table *table, const Write *write, const char *why) {
     table_add_statement(catalog, table, STATEMENT_AFTER, write->command);
     table_make_opaque(catalog, table, "statement", write->command->text, why);
@@ -163,7 +214,8 @@ static void add_write(Catalog *catalog, Table *table, const Write *write, Summar
         } else if (command->creation->container.shown || !table->creation ||
                    write->target.table.name !=
                        table->model->table.name || // an earlier life of a part
-                   command->script == table->creation->command->script) {
+                   command->script == table->creation->command->script ||
+                   command->script->routine) {
             add_reshape(catalog, table, write, "it is created by more than one statement");
         }
         break;
@@ -171,9 +223,7 @@ static void add_write(Catalog *catalog, Table *table, const Write *write, Summar
         add_fill(catalog, table, write, summary);
         break;
     case ACTION_CHANGE:
-        table_add_statement(
-            catalog, table,
-            summary->has_rows || !summary->filled ? STATEMENT_AFTER : STATEMENT_BEFORE, command);
+        add_change(catalog, table, write, summary);
         break;
     case ACTION_RESHAPE:
         add_reshape(catalog, table, write,
@@ -234,13 +284,13 @@ static void add_order(Catalog *catalog, Table *table) {
 
 void table_build(Catalog *catalog, Table *table) {
     Model *model = table->model;
-    Summary summary = summarise(table);
+    Summary summary = summarise(catalog, table);
     EACH (const Write *, write, table->writes) {
         blame(catalog, table, (*write)->command->script->flaw);
     }
     if (summary.creation) {
         add_creation(catalog, table, &summary);
-    } else if (!summary.filled) {
+    } else if (!summary.filled && !summary.updated) {
         model->columns_rule = COLUMNS_PARTIAL;
         table_make_opaque(catalog, table, "statement", model->at,
                           "no statement that is analysed creates it");

@@ -69,6 +69,9 @@ static bool writes_privately(const Catalog *catalog, const Command *command) {
 }
 
 static bool is_loose(const Context *context, const Command *command) {
+    if (command_is_followed(command)) {
+        return command->is_structure;
+    }
     switch (command->kind) {
     case COMMAND_QUERY:
         return command->reads || !command->creation;
@@ -107,8 +110,9 @@ static void sort_command(Context *context, const Command *command) {
     }
     if (is_loose(context, command)) {
         group_add(catalog, &context->loose, command);
-        if ((command->reads && command->kind != COMMAND_ROUTINE) ||
-            writes_privately(catalog, command)) {
+        // A routine that is not understood is read as a whole.
+        bool reads = command->reads && !command_is_followed(command) && !command->script->routine;
+        if ((reads && command->kind != COMMAND_ROUTINE) || writes_privately(catalog, command)) {
             PUSH(&catalog->arena, context->reading, command);
         }
     } else if (!placed) {
@@ -139,7 +143,7 @@ static void apply_reading(Context *context, const Command *command) {
         cursor_walk(catalog_cursor(catalog, command), true, delay_start, &start);
     }
     EACH (Member *, member, context->members) {
-        if ((*member)->last > start.latest) {
+        if ((*member)->last > start.latest || command->script->loops) {
             table_add_statement(catalog, (*member)->table, STATEMENT_BEFORE, command);
             if (private) {
                 table_make_opaque(catalog, (*member)->table, "temporary-table", command->text,
@@ -199,7 +203,13 @@ static Map find_repeated(Catalog *catalog) {
 static void list_loose(const Context *context, const Command *command) {
     Catalog *catalog = context->catalog;
     Arena *arena = catalog->worker->arena;
-    LooseStatement loose = {.text = command->text};
+    LooseStatement loose = {.text = command->text, .unmodelled = command->unmodelled};
+    if (command->script->routine) {
+        loose.context = command->script->routine->text;
+    } else if (!command->script->is_understood && !command->assignment && !command->is_structure &&
+               (command->script->has_blocks || command->unmodelled)) {
+        loose.context = span_of(command->text.source);
+    }
     EACH (const Write, write, command->writes) {
         const Table *table = catalog_table_of(catalog, write);
         if (!write_changes_data(write)) {
@@ -208,15 +218,17 @@ static void list_loose(const Context *context, const Command *command) {
         loose.owner = table ? table->model : NULL;
         loose.defines = table ? NULL : write->target.table.name->lower;
         loose.temporary = !table;
-        if (!table || (write->action == ACTION_CREATE ? !command->creation->has_query
-                                                      : write->action == ACTION_RESET)) {
+        if (!table || loose.unmodelled ||
+            (write->action == ACTION_CREATE ? !command->creation->has_query
+                                            : write->action == ACTION_RESET)) {
             PUSH(arena, catalog->project->loose, loose);
         }
     }
-    if (!command->writes.count && command->kind != COMMAND_ROUTINE) {
+    if (!command->writes.count && command->kind != COMMAND_ROUTINE && !command->body &&
+        !(command->script->routine && !command->unmodelled)) {
         loose.defines = command->kind == COMMAND_DEFINITION ? command->name : NULL;
         loose.global = !context->members.count && command->kind != COMMAND_DEFINITION &&
-                       is_loose(context, command);
+                       !command->script->routine && is_loose(context, command);
         PUSH(arena, catalog->project->loose, loose);
     }
 }
@@ -239,8 +251,8 @@ void context_apply(Catalog *catalog) {
             list_loose(&context, command);
         }
         EACH (const Command *, command, context.loose.commands) {
-            if (!context.members.count && (*command)->kind != COMMAND_ROUTINE &&
-                (*command)->kind != COMMAND_DEFINITION) {
+            if (!context.members.count && !(*script)->routine &&
+                (*command)->kind != COMMAND_ROUTINE && (*command)->kind != COMMAND_DEFINITION) {
                 group_add(catalog, &everywhere, *command);
             }
         }

@@ -78,9 +78,10 @@ bool creation_take_head(Cursor *cursor, Creation *creation, Target *target) {
     while (!cursor_at(&ahead, "table view")) {
         found.temporary |= cursor_at(&ahead, "temp temporary volatile");
         stored |= cursor_at(&ahead, "materialized");
-        if (!cursor_take(&ahead, "temp temporary volatile global local materialized unlogged "
-                                 "transient secure external foreign dynamic iceberg hybrid event "
-                                 "recursive streaming live snapshot force managed") &&
+        if (!cursor_take(&ahead,
+                         "temp temporary volatile global local materialized unlogged "
+                         "transient secure external foreign dynamic iceberg hybrid event "
+                         "recursive streaming live private incremental snapshot force managed") &&
             !take_view_setting(&ahead) && !take_unknown_kind(&ahead)) {
             return false;
         }
@@ -355,6 +356,14 @@ static void take_other_option(Reader *reader) {
     } else if (cursor_take(&ahead, "to") && cursor_take_target(&ahead, &other)) {
         command_add_write(cursor->worker, reader->command, other, ACTION_RESHAPE); // ClickHouse
     }
+    // A temporal table moves its earlier rows to another.
+    for (Cursor inner = *cursor; cursor_at(cursor, "(") && cursor_follows(cursor, "with") &&
+                                 !cursor_done(&inner) && !at_query(inner);
+         cursor_next(&inner)) {
+        if (cursor_take_phrase(&inner, "history_table =") && cursor_take_target(&inner, &other)) {
+            command_add_write(cursor->worker, reader->command, other, ACTION_CHANGE);
+        }
+    }
     bool engine = cursor_follows(cursor, "= engine");
     reader->creation->copies |= cursor_at(cursor, "like clone copy of") ||
                                 (engine && cursor_at(cursor, "distributed merge buffer"));
@@ -455,6 +464,29 @@ static const Diagnostic *find_fault(const Cursor *cursor, Span text) {
     return arena_copy(worker->arena, errors.items, sizeof(Diagnostic));
 }
 
+// Each row of an external table is in a column that its list leaves out.
+static void add_value_column(Cursor cursor, Creation *creation) {
+    const Property *kind = creation->properties.items;
+    if (cursor.dialect->stages && kind && text_has_word(span_text(kind->value), "external")) {
+        const Name *name = intern_string(cursor.worker, "VALUE");
+        PUSH(cursor.worker->arena, creation->columns,
+             (DeclaredColumn){name,
+                              dialect_fold(cursor.worker, cursor.dialect->column_case, name, false),
+                              intern_string(cursor.worker, "variant"), .at = {0}});
+    }
+}
+
+static bool only_clones(Cursor cursor) {
+    Target original;
+    cursor_take(&cursor, "shallow deep");
+    if (!cursor_take(&cursor, "clone copy") || !cursor_take_target(&cursor, &original)) {
+        return false;
+    }
+    cursor_take_phrase(&cursor, "copy grants");
+    return cursor_done(&cursor) || (cursor_at(&cursor, "for at before version timestamp") &&
+                                    !cursor_has_word(cursor, "select"));
+}
+
 void creation_read_rest(Cursor cursor, Command *command) {
     Creation *creation = command->creation;
     Reader reader = {cursor, command, creation, .others_start = cursor.current.start};
@@ -466,14 +498,20 @@ void creation_read_rest(Cursor cursor, Command *command) {
         if (!listed && leads && cursor_at(&reader.cursor, "(")) {
             Cursor list = reader.cursor;
             listed = true;
+            add_value_column(cursor, creation);
             readable = read_columns(&reader);
             cursor_skip(&list);
             reader.cursor = list;
+        } else if (cursor_take_phrase(&reader.cursor, "with partition columns")) {
+            // Without a list, BigQuery finds them in the paths of the files.
+            creation->hides_columns =
+                !cursor_at(&reader.cursor, "(") || !read_columns(&reader) || !listed;
         } else if (!take_description_of(&reader, &reader.cursor) && !take_layout(&reader)) {
             take_other_option(&reader);
         }
     }
     creation->has_query = !cursor_done(&reader.cursor);
+    creation->clones = !creation->has_query && !listed && only_clones(cursor);
     creation->copies |= !creation->has_query && (reader.reads || creation->storage == STORAGE_VIEW);
     finish(&reader);
     if (!creation->has_query && !readable) {

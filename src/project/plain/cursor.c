@@ -1,5 +1,7 @@
 #include "project/plain/cursor.h"
 
+#include "project/plain/assignment.h"
+
 enum {
     MOST_NAME_PARTS = 8,
     DEEPEST_STRING = 3,
@@ -110,6 +112,12 @@ const Name *cursor_word(const Cursor *cursor) {
     const Name *name = current_name(cursor);
     const char *dot = *text.data == '`' ? strrchr(name->text, '.') : NULL;
     return (dot ? intern_string(cursor->worker, dot + 1) : name)->lower;
+}
+
+const Name *cursor_variable(const Cursor *cursor) {
+    return cursor->current.kind == LEXEME_PARAMETER
+               ? variable_key(cursor->worker, cursor_text(cursor))
+               : cursor_word(cursor);
 }
 
 typedef struct {

@@ -52,6 +52,8 @@ Span cursor_taken(const Cursor *cursor, uint32_t start);
 
 // The name at the cursor in lower case, without quotes or the sign of a variable.
 const Name *cursor_word(const Cursor *cursor);
+// The same as a variable's key, which keeps the @ that some have.
+const Name *cursor_variable(const Cursor *cursor);
 bool cursor_take_target(Cursor *cursor, Target *target);
 
 // Calls `visit` at each word, quoted name and variable, and with `in_strings` also at those in

@@ -2,6 +2,10 @@
 // calls; types, sequences and variables, and what other statements call, are followed here.
 #include "project/plain/tables.h"
 
+enum {
+    BYTES_FOR_A_GLANCE = 4, // at a statement beside a call
+};
+
 typedef struct {
     Commands commands;
     Commands callers;     // of a routine: CALL, CREATE TRIGGER
@@ -60,14 +64,18 @@ static void define_derived_types(Definitions *definitions, const Command *comman
 static void collect(Definitions *definitions, const Command *command) {
     Catalog *catalog = definitions->catalog;
     bool is_routine = command->kind == COMMAND_ROUTINE;
-    if (command->calls || (is_routine && (command->writes.count || command->reads))) {
+    // A routine whose body is followed counts where that body says so.
+    bool followed = command->body || command->script->routine || command_is_followed(command);
+    if (!followed &&
+        (command->calls || (is_routine && (command->writes.count || command->reads)))) {
         definitions->procedures = hash_pair(
             definitions->procedures, sql_scan_hash(catalog->project->dialect, command->text));
     }
     if (command->implicit) {
         PUSH(&catalog->arena, definitions->implicit, command);
     }
-    if (command->name && (command->kind != COMMAND_SETTING || command->reads)) {
+    if (command->name && (command->kind != COMMAND_SETTING || command->reads) &&
+        !command_is_followed(command)) {
         define(definitions, command->name, command);
     }
     if (command->name && command->kind == COMMAND_DEFINITION &&
@@ -94,8 +102,8 @@ static void visit_word(const Cursor *cursor, void *context) {
 }
 
 static bool is_just_a_query(const Table *table) {
-    return table->writes.count == 1 && table->creation && !table->model->opaque &&
-           table->creation->command->creation->has_query;
+    return table->model->statements.count == 1 && table->writes.count == 1 && table->creation &&
+           !table->model->opaque && table->creation->command->creation->has_query;
 }
 
 static void add_followed(Catalog *catalog, Table *table, const Command *command) {
@@ -143,6 +151,12 @@ static void apply_definitions(Definitions *definitions, Table *table) {
             cursor_walk(catalog_cursor(catalog, (*write)->command), true, visit_word, definitions);
         }
     }
+    EACH (const Statement, statement, table->model->statements) {
+        if (statement->role == STATEMENT_VARIABLE) {
+            cursor_walk(cursor_over(catalog->worker, table->model->dialect, statement->text), true,
+                        visit_word, definitions);
+        }
+    }
     for (uint32_t i = 0; i < definitions->found.count; i++) {
         const Command *command = definitions->found.items[i];
         if (!catalog_may_follow(catalog, table, command)) {
@@ -170,6 +184,54 @@ static void note_call(const Cursor *cursor, void *context) {
     }
 }
 
+// It calls procedures with constants, and nothing that it reads decides whether it does.
+static bool only_calls(const Catalog *catalog, const Command *command) {
+    Cursor cursor = catalog_cursor(catalog, command);
+    Target procedure;
+    if (!cursor_take(&cursor, "call exec execute") || !cursor_take_target(&cursor, &procedure)) {
+        return false;
+    }
+    for (; !cursor_done(&cursor); cursor_next(&cursor)) {
+        Cursor next = cursor_after(cursor);
+        if ((cursor_at_name(&cursor) || cursor.current.kind == LEXEME_PARAMETER) &&
+            !cursor_at(&cursor, "null true false") && !cursor_at(&next, "= =>")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool reads_nothing(const Catalog *catalog, const Command *caller) {
+    const Script *script = caller->body ? caller->body : caller->script;
+    if (script->has_local_tables || (caller->body && caller->writes.count)) {
+        return false;
+    }
+    EACH (const Command, command, script->commands) {
+        Cursor cursor = catalog_cursor(catalog, command);
+        bool decides = command->assignment ? command->assignment->decides
+                                           : cursor_at(&cursor, "if while for case loop else goto");
+        bool is_call = caller->body
+                           ? command->calls || command->unmodelled || command->kind == COMMAND_QUERY
+                           : command == caller;
+        if (decides || (is_call && !only_calls(catalog, command))) {
+            return false;
+        }
+    }
+    return caller->body ? !caller->script->dialect->row_types : true;
+}
+
+// A script's variables may be among a call's arguments, and its conditions around the call.
+static void add_arguments(Catalog *catalog, Table *table, const Command *caller) {
+    for (const Command *command = caller->script->commands.items;
+         caller->kind != COMMAND_ROUTINE && command < caller; command++) {
+        if (command->kind == COMMAND_SETTING && (command->assignment || !command->writes.count) &&
+            command->reads && !only_calls(catalog, command) &&
+            catalog_may_follow(catalog, table, command)) {
+            table_add_statement(catalog, table, STATEMENT_BEFORE, command);
+        }
+    }
+}
+
 // A trigger's table, or a query among a call's arguments, is read on the routine's behalf.
 static void add_callers(const Definitions *definitions, Table *table, const Command *routine) {
     Arena arena = {0};
@@ -185,7 +247,14 @@ static void add_callers(const Definitions *definitions, Table *table, const Comm
                 continue;
             }
             *slot = table;
-            table_add_statement(definitions->catalog, table, STATEMENT_BEFORE, *caller);
+            definitions->catalog->followed +=
+                (size_t)(*caller)->script->commands.count * BYTES_FOR_A_GLANCE;
+            if (routine->body && reads_nothing(definitions->catalog, *caller)) {
+                table_add_property(definitions->catalog, table, "statement", EFFECT_ROWS, *caller);
+            } else {
+                table_add_statement(definitions->catalog, table, STATEMENT_BEFORE, *caller);
+                add_arguments(definitions->catalog, table, *caller);
+            }
             if ((*caller)->kind == COMMAND_ROUTINE) {
                 PUSH(&arena, pending, *caller);
             }
@@ -200,7 +269,8 @@ static void apply_callers(const Definitions *definitions, Table *table) {
     const Command *routine = NULL;
     EACH (const Write *, write, table->writes) {
         const Command *command = (*write)->command;
-        if (command->kind == COMMAND_ROUTINE) {
+        command = command->script->routine ? command->script->routine : command;
+        if (command->kind == COMMAND_ROUTINE && command != routine) {
             routine = command;
             add_callers(definitions, table, routine);
         }
@@ -218,8 +288,9 @@ void definitions_apply(Catalog *catalog) {
     EACH (const Script *, script, catalog->scripts) {
         EACH (const Command, command, (*script)->commands) {
             collect(&definitions, command);
-            routines_write |= command->kind == COMMAND_ROUTINE && command->writes.count;
-            if (command->kind != COMMAND_HARMLESS &&
+            routines_write |=
+                command->kind == COMMAND_ROUTINE && (command->writes.count || command->body);
+            if (command->kind != COMMAND_HARMLESS && !command->script->routine &&
                 (!command->writes.count || write_changes_data(command->writes.items))) {
                 PUSH(&catalog->arena, callers, command);
             }

@@ -122,6 +122,12 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
          (!name.catalog && map_get(&doubts->used, map_key(name.schema))))) {
         return true;
     }
+    // After USE db and, in another file, USE s, db.t is s.t if db is a catalog.
+    if (catalog->project->dialect->short_catalogs && namesakes->namesake && name.schema &&
+        !name.catalog && table->writes.count > 1 && doubts->left_on.count > 1 &&
+        map_get(&doubts->left_on, map_key(name.schema->lower))) {
+        return true;
+    }
     // Two files that make a table of one name may do so in different schemas.
     if (doubts->left_on.count && table->creation &&
         table->creation->command->kind != COMMAND_QUERY &&

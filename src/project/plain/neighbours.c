@@ -85,6 +85,26 @@ static void weigh_drops(Worker *worker, Script *script) {
     }
 }
 
+// Where the arms of a condition each make a table, its query has several forms.
+static void weigh_arms(Worker *worker, Script *script) {
+    Map made = {0}; // a table to the last statement that writes it
+    const Command *arm = NULL;
+    EACH (Command, command, script->commands) {
+        Cursor cursor = cursor_of(worker, command);
+        arm = command->is_structure && cursor_at(&cursor, "else elsif elseif when") ? command : arm;
+        EACH (const Write, write, command->writes) {
+            void **slot = map_slot(worker->scratch, &made, map_key(write->target.shown->lower));
+            const Command *before = *slot;
+            if (before && arm > before && before->creation && before->creation->has_query &&
+                command->creation && command->creation->has_query && command->writes.count == 1 &&
+                command->creation->storage == before->creation->storage) {
+                command->creation->is_branch = true;
+            }
+            *slot = command;
+        }
+    }
+}
+
 void script_weigh_neighbours(Worker *worker, Script *script) {
     if (script->commands.count == 1 && script->commands.items[0].creation) {
         return;
@@ -93,4 +113,5 @@ void script_weigh_neighbours(Worker *worker, Script *script) {
     weigh_transactions(worker, script);
     weigh_refreshes(worker, script);
     weigh_drops(worker, script);
+    weigh_arms(worker, script);
 }

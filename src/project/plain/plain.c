@@ -91,6 +91,9 @@ static void add_script(Catalog *catalog, const File *file) {
         if (command->kind == COMMAND_ROUTINE) {
             PUSH(arena, project->functions, (ProjectFunction){command->name, command->text, 0});
         }
+        if (command->body) {
+            PUSH(&catalog->arena, catalog->scripts, command->body);
+        }
         Text rest = span_text(command->text);
         if (word_is_among(word_take(&rest), "grant revoke")) {
             PUSH(arena, project->access, command->text);
@@ -108,6 +111,7 @@ void plain_load(Pool *pool, Project *project, FileList files, const LoadOptions 
             add_script(&catalog, *file);
         }
     }
+    temporaries_set_apart(&catalog);
     catalog_gather(&catalog);
     order_apply(&catalog);
     EACH (Table *, table, catalog.tables) {
@@ -116,6 +120,7 @@ void plain_load(Pool *pool, Project *project, FileList files, const LoadOptions 
             PUSH(catalog.worker->arena, project->models, (*table)->model);
         }
     }
+    variables_apply(&catalog);
     assets_apply(&catalog);
     symbols_apply(&catalog);
     context_apply(&catalog);

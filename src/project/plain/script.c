@@ -13,7 +13,8 @@
 #define BLOCK_VERBS                                                                                \
     "call exec execute do begin declare if else elseif elsif while loop repeat for case "          \
     "exception "                                                                                   \
-    "return raise leave break continue goto open fetch close throw raiserror explain end"
+    "return raise leave break continue goto open fetch close throw raiserror explain end perform " \
+    "foreach"
 #define HARMLESS_VERBS                                                                             \
     "commit start savepoint release grant revoke deny comment analyze vacuum reindex checkpoint "  \
     "show describe desc summarize print lock unlock assert refresh"
@@ -87,9 +88,10 @@ static bool read_creation(Cursor cursor, Command *command) {
     }
     command->creation = arena_copy(cursor.worker->arena, &creation, sizeof creation);
     command_add_write(cursor.worker, command, target, ACTION_CREATE);
+    flow_take_from_table(&rest, command, target);
     creation_read_rest(rest, command);
-    if (glance_finds_more(
-            span_text((Span){command->text.source, target.at.end, command->text.end}))) {
+    if (!command->body && glance_finds_more(span_text(
+                              (Span){command->text.source, target.at.end, command->text.end}))) {
         creation_read_tail(rest, command->creation);
         writes_search(rest, command, false);
     }
@@ -206,7 +208,7 @@ static void read_other(Cursor cursor, Command *command) {
 static void read_command(Cursor cursor, Command *command) {
     if (cursor_at(&cursor, "select with from values table ( pivot unpivot")) {
         read_query(cursor, command);
-    } else if (read_creation(cursor, command)) {
+    } else if (read_creation(cursor, command) || flow_read(cursor, command)) {
         return;
     } else if (writes_read(cursor, command)) {
         read_write(cursor, command);
@@ -310,7 +312,7 @@ Command *script_find_query(Worker *worker, const Script *script) {
     bool writes = false;
     EACH (Command, command, script->commands) {
         if (!mark || span_text(command->text).data < mark) {
-            chosen = command->kind == COMMAND_QUERY ? command : chosen;
+            chosen = command->kind == COMMAND_QUERY && !command->is_conditional ? command : chosen;
             unknown = command->kind == COMMAND_UNKNOWN && !unknown ? command : unknown;
             writes |= command->writes.count > 0;
         }
@@ -340,25 +342,96 @@ void script_store_query(Worker *worker, const Script *script, Command *query) {
     query->creation->storage = asset_of(script) ? asset_of(script)->storage : STORAGE_TABLE;
 }
 
-void command_read(Worker *worker, const Script *script, Command *command, Span text) {
+static void read_fragment(Worker *worker, const Script *script, Command *command,
+                          const Fragment *fragment) {
+    Span text = fragment->text;
     *command = (Command){.text = text, .digest = hash_text(span_text(text)), .script = script};
     Cursor cursor = cursor_over(worker, script->dialect, text);
+    bool may_assign = script->has_several && !script->flaw;
+    // What SET gives to the session is not the block's own.
+    bool own = script->routine || script->dialect->local_variables || !cursor_at(&cursor, "set");
+    if (fragment->in_block && may_assign && own &&
+        blocks_read_fragment(cursor, fragment, command)) {
+        return;
+    }
     read_command(cursor, command);
+    command->unmodelled = !command->body && command_is_unmodelled(cursor, command);
     if (script->flaw) {
         writes_search(cursor, command, true);
+    } else if (!command->body && cursor_at(&cursor, "create alter") && !command->creation) {
+        routine_follow(cursor, command);
+    } else if (may_assign && !command->writes.count &&
+               cursor_at(&cursor, "declare set select with")) {
+        Command variable = *command;
+        blocks_read_fragment(cursor, fragment, &variable);
+        command->assignment = variable.assignment;
+        command->reads |= variable.assignment && command->kind == COMMAND_QUERY;
+        command->kind = variable.kind;
+    }
+}
+
+void command_read(Worker *worker, const Script *script, Command *command, Span text) {
+    read_fragment(worker, script, command, &(Fragment){.text = text});
+}
+
+void script_read_fragments(Worker *worker, Script *script, Fragments fragments) {
+    script->has_several = fragments.count > 1;
+    script->commands.items = arena_take(worker->arena, fragments.count * sizeof(Command));
+    script->commands.count = 0;
+    EACH (const Fragment, fragment, fragments) {
+        read_fragment(worker, script, &script->commands.items[script->commands.count++], fragment);
+        Cursor header = cursor_over(worker, script->dialect, fragment->text);
+        script->has_model_header |= cursor_take_phrase(&header, "model (");
+    }
+    blocks_weigh(worker, script);
+    script_follow_path(worker, script);
+}
+
+// Takes the script's blocks apart. False if it must be read with each as one statement after all.
+static bool read_blocks(Worker *worker, Script *script) {
+    Fragments fragments = {0};
+    blocks_split(cursor_over(worker, script->dialect, span_of(script->source)), false,
+                 worker->scratch, &fragments);
+    script_read_fragments(worker, script, fragments);
+    bool writes = false;
+    EACH (const Command, command, script->commands) {
+        writes |= command->writes.count > 0;
+        if (command->is_conditional &&
+            (command->kind == COMMAND_ROUTINE || command->kind == COMMAND_DEFINITION)) {
+            return false; // a condition is not followed to its users
+        }
+    }
+    return writes;
+}
+
+// A statement that is not modelled makes the block that holds it one.
+static void spread_unmodelled(Script *script, const Script *taken_apart) {
+    Command *whole = script->commands.items;
+    EACH (const Command, part, taken_apart->commands) {
+        while (whole + 1 < script->commands.items + script->commands.count &&
+               whole->text.end <= part->text.start) {
+            whole++;
+        }
+        whole->unmodelled |= part->unmodelled;
     }
 }
 
 void script_read_commands(Worker *worker, Script *script) {
     Spans spans = find_statements(worker, script);
     script->flaw = script->flaw ? script->flaw : find_flaw(worker, script, spans);
-    script->commands.items = arena_take(worker->arena, spans.count * sizeof(Command));
+    Fragments fragments = {0};
+    bool has_blocks = false;
     EACH (const Span, text, spans) {
-        command_read(worker, script, &script->commands.items[script->commands.count++], *text);
-        Cursor header = cursor_over(worker, script->dialect, *text);
-        script->has_model_header |= cursor_take_phrase(&header, "model (");
+        PUSH(worker->scratch, fragments, (Fragment){.text = *text});
+        has_blocks |= blocks_start_at(cursor_over(worker, script->dialect, *text));
     }
-    script_follow_path(worker, script);
+    // The forms of a template are merged statement by statement.
+    bool merged = script->prepared && script->prepared->variants.count > 1;
+    if (!has_blocks || script->flaw || merged || !read_blocks(worker, script)) {
+        Script taken_apart = *script;
+        script_read_fragments(worker, script, fragments);
+        spread_unmodelled(script, &taken_apart);
+    }
 }
 
 void script_finish(Worker *worker, Script *script) {

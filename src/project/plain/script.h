@@ -2,8 +2,10 @@
 // any thread, and once for both sides of a diff.
 #pragma once
 
+#include "project/plain/assignment.h"
 #include "project/plain/cursor.h"
 #include "project/plain/prepared.h"
+#include "sql/parse.h"
 
 // What a statement does to a table.
 typedef enum {
@@ -44,6 +46,7 @@ typedef struct {
     bool copies;         // its columns come from another table: LIKE, CLONE, a view without a query
     bool reads_anything; // as in Model
     bool hides_columns;  // it has some that are not in `columns`
+    bool clones;         // and its rows too, and it says no more
     bool is_branch;      // it is another variant's form of the statement before it
     const Model *asset;  // what the file's layout says of the table, or NULL
     Target container;    // the table that it is a partition of, if `shown` is set
@@ -68,7 +71,15 @@ struct Command {
     bool reads;               // a setting or a definition that may read tables
     bool calls;               // it runs a procedure or a block
     bool collides;            // what it inserts depends on the table's keys or partitions
+    bool unmodelled;          // it may write any table that it names
     bool refreshes;           // it runs a materialized view's query again
+    bool is_conditional;      // it is in a block, and may not run
+    bool is_structure;        // the head or the end of a block, or a jump: IF, END, RETURN
+    bool jumps;               // it decides whether the statements around it count: RETURN, ROLLBACK
+    bool observes;            // what it does depends on how others went: @@ROWCOUNT, a handler
+    const Assignment *assignment; // if it sets variables or tests a condition
+    const Command *governs;       // the last statement whose running such a condition decides
+    const Script *body;           // the statements that it runs when it is called, or NULL
     // If only some variants of its file have it: as in Statement.
     Hash when;
     const char *condition;
@@ -82,9 +93,25 @@ struct Script {
     const Diagnostic *flaw; // why the file's statements cannot be told apart, or NULL
     Diagnostics diagnostics;
     bool has_model_header;
+    bool has_several;         // statements
     const Prepared *prepared; // NULL if the file is plain SQL that stands alone
     Hash arrangement;         // of the commands that only some variants have
+    const Command *routine;   // whose body it is, or NULL
+    uint32_t body_start;      // after the declarations of its parameters
+    Hash head;                // of what that routine says outside its body
+    bool has_local_tables;    // whose names the loader has qualified
+    bool has_blocks, loops;
+    bool is_understood; // nothing passes between its statements but by variables that are followed
 };
+
+// A statement of procedural SQL.
+typedef struct {
+    Span text;
+    bool in_block;
+    bool declares; // a variable, without a verb
+} Fragment;
+
+typedef VECTOR(Fragment) Fragments;
 
 const Script *script_read(Worker *worker, const Dialect *dialect, const Source *source);
 const Script *script_of_prepared(Worker *worker, const Dialect *dialect, const Prepared *prepared);
@@ -93,6 +120,7 @@ const Script *script_of_prepared(Worker *worker, const Dialect *dialect, const P
 
 // Reads the statements of the script's source, each by itself.
 void script_read_commands(Worker *worker, Script *script);
+void script_read_fragments(Worker *worker, Script *script, Fragments fragments);
 // `command` is where it is to stay.
 void command_read(Worker *worker, const Script *script, Command *command, Span text);
 // The query that the file stores, or NULL.
@@ -102,6 +130,29 @@ void script_store_query(Worker *worker, const Script *script, Command *query);
 // Settles all else.
 void script_finish(Worker *worker, Script *script);
 
+// Adds the statements from the cursor on. `in_body` says that they are a routine's.
+void blocks_split(Cursor cursor, bool in_body, Arena *arena, Fragments *fragments);
+// Whether the statement opens a block.
+bool blocks_start_at(Cursor cursor);
+// False if it is ordinary SQL.
+bool blocks_read_fragment(Cursor cursor, const Fragment *fragment, Command *command);
+// Finds out whether the script loops, and is understood.
+void blocks_weigh(Worker *worker, Script *script);
+
+// Gives a body to a procedure, a task or a function that writes, if it is in SQL.
+void routine_follow(Cursor cursor, Command *command);
+// The parts of that. The body is `fragments`, and then the statements from `start` on.
+Script *routine_script(Worker *worker, const Command *command, const Source *source,
+                       Fragments fragments, uint32_t start);
+// Leaves the body only the writes that its statements show.
+void routine_settle(Worker *worker, Script *body);
+void routine_adopt(Worker *worker, Command *command, Script *body);
+
+// Reads CREATE FLOW and APPLY CHANGES.
+bool flow_read(Cursor cursor, Command *command);
+// Takes the clause that fills a table off the end of its CREATE. The cursor follows the name.
+void flow_take_from_table(Cursor *cursor, Command *command, Target own);
+
 // Puts the tables that are written under USE or SET search_path in their schema.
 void script_follow_path(Worker *worker, Script *script);
 
@@ -110,6 +161,8 @@ void script_weigh_neighbours(Worker *worker, Script *script);
 
 // False if a query, which is part of a Source, surely does nothing but give rows.
 bool glance_finds_more(Text text);
+
+bool command_is_unmodelled(Cursor cursor, const Command *command);
 
 // Adds what the statement at the cursor writes, if it is one that names its target.
 bool writes_read(Cursor cursor, Command *command);

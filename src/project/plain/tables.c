@@ -96,6 +96,9 @@ static bool is_private(const Catalog *catalog, const Write *write) {
 static bool continues(const Catalog *catalog, const Table *table, const Write *second) {
     const Command *a = table->creation->command;
     const Command *b = second->command;
+    if (b->script->routine) {
+        return true;
+    }
     if (a->script != b->script) {
         const Dialect *dialect = catalog->project->dialect;
         return b->creation->if_absent &&
@@ -138,6 +141,18 @@ static void place_creation(Catalog *catalog, const Write *write) {
     assign(catalog, write, table);
 }
 
+static void place_own_creation(Catalog *catalog, const Write *write) {
+    if (!write->command->script->routine) {
+        place_creation(catalog, write);
+    }
+}
+
+static void place_routine_creation(Catalog *catalog, const Write *write) {
+    if (write->command->script->routine) {
+        place_creation(catalog, write);
+    }
+}
+
 static bool may_be_same(const Name *a, const Name *b) {
     return !a || !b || a->lower == b->lower;
 }
@@ -160,7 +175,8 @@ static bool is_on_path(const Catalog *catalog, const Write *write, const Name *s
 // into `orders` is not taken for one into `raw.orders`: it makes a model of its own.
 static Table *find_loosely(const Catalog *catalog, const Write *write) {
     TableName written = write->target.table;
-    if (write->action == ACTION_FILL) {
+    bool exact = write->action == ACTION_FILL && !write->command->script->routine;
+    if (exact) {
         written = project_qualify(catalog->worker, catalog->project, written);
     }
     Table *found = NULL;
@@ -173,7 +189,7 @@ static Table *find_loosely(const Catalog *catalog, const Write *write) {
         TableName own = project_qualify(catalog->worker, catalog->project, table->model->table);
         if ((may_be_same(written.schema, own.schema) || is_on_path(catalog, write, own.schema)) &&
             may_be_same(written.catalog, own.catalog) &&
-            (own.schema || !written.schema || write->action != ACTION_FILL)) {
+            (own.schema || !written.schema || !exact)) {
             if (found) {
                 return NULL;
             }
@@ -280,7 +296,8 @@ void catalog_gather(Catalog *catalog) {
     }
     each_write(catalog, note_temporary);
     each_write(catalog, note_namesake_of_temporary);
-    each_write(catalog, place_creation);
+    each_write(catalog, place_own_creation);
+    each_write(catalog, place_routine_creation);
     each_write(catalog, place_fill);
     each_write(catalog, place_change);
     EACH (Table *, table, catalog->tables) {

@@ -39,6 +39,13 @@ static inline bool write_makes_view(const Write *write) {
     return write->action == ACTION_CREATE && write->command->creation->storage == STORAGE_VIEW;
 }
 
+// Whether the resolver sees all that the statement's variables do, and so it counts nowhere else.
+static inline bool command_is_followed(const Command *command) {
+    const Script *script = command->script;
+    return command->assignment && script->is_understood &&
+           (script->routine || script->dialect->local_variables || !command->name);
+}
+
 // Whether its table may then stand for what the statement names: as a view, or by being renamed.
 static inline bool write_redirects(const Write *write) {
     const Command *command = write->command;
@@ -64,6 +71,8 @@ static inline Cursor catalog_cursor(const Catalog *catalog, const Command *comma
 // Whether it renames its table away, and the views of that table go with it.
 bool write_takes_views(const Catalog *catalog, const Write *write);
 
+// Replaces the scripts whose temporary tables only share their names.
+void temporaries_set_apart(Catalog *catalog);
 // Fills the catalog's tables from its scripts.
 void catalog_gather(Catalog *catalog);
 // Adds to each model what the other statements of its files and of the project do to it.
@@ -77,6 +86,8 @@ void namesakes_apply(Catalog *catalog);
 void indirect_apply(Catalog *catalog);
 // Adds what models take from types, sequences, variables and procedures.
 void definitions_apply(Catalog *catalog);
+// Adds what models take from the variables, the conditions and the routine around their writes.
+void variables_apply(Catalog *catalog);
 // Adds what the layout of a file says of the tables that it writes.
 void assets_apply(Catalog *catalog);
 // Adds what follows from the symbols in statements.

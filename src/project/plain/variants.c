@@ -37,7 +37,7 @@ static bool creates_asset(const Command *command) {
 static Hash key_of(const Command *command, bool is_stored) {
     Hash key = hash_number(command->kind);
     if (is_stored || creates_asset(command)) {
-        return (Hash){COMMAND_QUERY, 1};
+        return hash_text(text_of("stored"));
     }
     if (command->writes.count) {
         const Write *write = command->writes.items;
@@ -47,12 +47,15 @@ static Hash key_of(const Command *command, bool is_stored) {
 }
 
 // Returns the place after the entry and those that it stands for.
-static uint32_t merge_entry(Arena *arena, Entries *entries, uint32_t from, Entry entry) {
+static uint32_t merge_entry(Arena *arena, Entries *entries, uint32_t from, Entry entry,
+                            bool precedes_query) {
     uint32_t at = from;
-    while (at < entries->count && !hash_equal(entries->items[at].key, entry.key)) {
+    // What runs before the file's query stands for nothing that runs after it.
+    while (at < entries->count && !hash_equal(entries->items[at].key, entry.key) &&
+           !(precedes_query && entries->items[at].is_stored)) {
         at++;
     }
-    at = at < entries->count ? at : from;
+    at = at < entries->count && hash_equal(entries->items[at].key, entry.key) ? at : from;
     uint32_t end = at;
     Entry *same = NULL;
     for (; end < entries->count && hash_equal(entries->items[end].key, entry.key); end++) {
@@ -89,7 +92,7 @@ static void merge_variant(Worker *worker, Script *merged, const Variant *variant
                        variant->condition,
                        1,
                        command == query};
-        place = merge_entry(worker->scratch, entries, place, entry);
+        place = merge_entry(worker->scratch, entries, place, entry, query && command < query);
         done = command->text.end;
     }
     merged->flaw = merged->flaw ? merged->flaw : script->flaw;
@@ -113,6 +116,7 @@ static void merge_variants(Worker *worker, Script *script) {
     script->source = patchwork_finish(&text);
     script->commands.items = NEW_ARRAY(worker->arena, Command, entries.count);
     script->commands.count = entries.count;
+    script->has_several = entries.count > 1;
     for (uint32_t i = 0; i < entries.count; i++) {
         uint32_t length = (uint32_t)span_text(entries.items[i].command->text).length;
         command_read(worker, script, &script->commands.items[i],

@@ -189,7 +189,7 @@ static bool read_merge(Cursor cursor, Command *command) {
 }
 
 bool writes_take_kind(Cursor *cursor) {
-    skip_words(cursor, "materialized external foreign temporary dynamic iceberg");
+    skip_words(cursor, "materialized external foreign temporary dynamic iceberg snapshot");
     return cursor_take(cursor, "table view");
 }
 
@@ -328,6 +328,7 @@ typedef struct {
     Command *command;
     bool procedural;
     size_t looks;
+    bool inserts; // INSERT ALL INTO a ... INTO b
 } Search;
 
 bool writes_into(Cursor cursor, Target *target) {
@@ -346,7 +347,7 @@ bool writes_into(Cursor cursor, Target *target) {
 static void read_into(Cursor cursor, const Search *search) {
     // In a procedure's SELECT ... INTO x, x is a variable, but in T-SQL.
     bool names_table = !search->procedural || cursor.dialect->id == DIALECT_TSQL ||
-                       cursor_follows(&cursor, "replace all first then else");
+                       cursor_follows(&cursor, "replace all first then else") || search->inserts;
     Target target;
     if (names_table && writes_into(cursor, &target)) {
         command_add_write(cursor.worker, search->command, target, ACTION_RESHAPE);
@@ -395,12 +396,16 @@ static void search_word(const Cursor *place, void *context) {
         }
     }
     for (; known < command->writes.count; known++) {
-        command->writes.items[known].action = ACTION_RESHAPE;
+        Action *action = &command->writes.items[known].action;
+        // A new index or constraint leaves the columns, and where their values come from.
+        bool keeps = search->procedural && (*action == ACTION_RESET || *action > ACTION_RESHAPE) &&
+                     cursor_at(cursor, "alter truncate");
+        *action = keeps ? ACTION_CHANGE : ACTION_RESHAPE;
     }
 }
 
 void writes_search(Cursor cursor, Command *command, bool procedural) {
-    Search search = {command, procedural, 0};
+    Search search = {command, procedural, 0, cursor_at(&cursor, "insert")};
     uint32_t own = command->writes.count;
     cursor_walk(cursor, procedural, search_word, &search);
     // A table is found more than once, and the statement's own targets are found again.
@@ -409,10 +414,15 @@ void writes_search(Cursor cursor, Command *command, bool procedural) {
     for (uint32_t i = 0; i < command->writes.count; i++) {
         Write write = command->writes.items[i];
         void **slot = map_slot(cursor.worker->scratch, &seen, map_key(write.target.shown->lower));
-        if (i < own || !*slot) {
+        Write *first = *slot;
+        if (i < own || !first) {
+            *slot = &command->writes.items[kept];
             command->writes.items[kept++] = write;
+        } else if (write.action == ACTION_RESHAPE &&
+                   (first >= command->writes.items + own || command->kind != COMMAND_WRITE) &&
+                   first->action == ACTION_CHANGE) {
+            first->action = ACTION_RESHAPE;
         }
-        *slot = command;
     }
     command->writes.count = kept;
 }

@@ -129,6 +129,8 @@ static void add_statement(Writer *writer, const Dialect *dialect, const Statemen
     }
     add_hash(writer, "when", statement->when);
     add_flag(writer, "doubtful", statement->doubtful);
+    add_flag(writer, "direct", statement->direct);
+    add_flag(writer, "repeats", statement->repeats);
     add_string(writer, "condition", statement->condition);
     end(writer, '}');
 }

@@ -222,6 +222,8 @@ static void read_statement(Reader *reader, Model *model, const Json *object) {
         .digest = read_hash(reader, object, "digest"),
         .when = read_hash(reader, object, "when"),
         .doubtful = read_flag(reader, object, "doubtful"),
+        .direct = read_flag(reader, object, "direct"),
+        .repeats = read_flag(reader, object, "repeats"),
         .condition = read_string(reader, object, "condition"),
     };
     if (!statement.text.source) {

@@ -25,13 +25,10 @@ const char *const snapshot_storages[] = {
 };
 
 const char *const snapshot_roles[] = {
-    [STATEMENT_QUERY] = "query",
-    [STATEMENT_BRANCH] = "branch",
-    [STATEMENT_BEFORE] = "before",
-    [STATEMENT_AFTER] = "after",
-    [STATEMENT_AUDIT] = "audit",
-    [STATEMENT_INPUT] = "input",
-    NULL,
+    [STATEMENT_QUERY] = "query",       [STATEMENT_BRANCH] = "branch",
+    [STATEMENT_BEFORE] = "before",     [STATEMENT_AFTER] = "after",
+    [STATEMENT_AUDIT] = "audit",       [STATEMENT_INPUT] = "input",
+    [STATEMENT_VARIABLE] = "variable", NULL,
 };
 
 const char *const snapshot_effects[] = {

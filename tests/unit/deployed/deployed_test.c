@@ -77,6 +77,47 @@ static void describe(Pool *pool, const TextCase *text_case, Buffer *answer) {
     buffer_free(&out);
 }
 
+static bool rebuilds_reader(Pool *pool, const TextCase *text_case) {
+    const Diff *diff = folder_diff(pool, text_case, PROJECT_PLAIN);
+    EACH (const ModelChange *const, change, diff->models) {
+        if (name_is((*change)->name->lower, "reader")) {
+            return (*change)->rebuild;
+        }
+    }
+    return false;
+}
+
+// Turns the file `hidden` into syntax of the future, keyword by keyword: each is replaced by words
+// that no engine has, and then followed by them. Lists the forms that let `reader` be skipped.
+static void hide_keywords(Pool *pool, const TextCase *text_case, Buffer *answer) {
+    Arena *arena = pool_worker(pool)->arena;
+    const char *input = text_case->input;
+    const char *start = strstr(input, ">>> hidden ") + strlen(">>> hidden ");
+    Text rest = {start, strcspn(start, "\n")};
+    cr_assert(rebuilds_reader(pool, text_case), "%s", text_case->title);
+    for (Text word; (word = word_take(&rest)).length;) {
+        for (int kept = 0; kept <= 1 && *word.data >= 'A' && *word.data <= 'Z'; kept++) {
+            TextCase future = *text_case;
+            future.input =
+                text_format(arena, "%.*s XYZZY PLUGH FROB%s",
+                            (int)((kept ? rest.data : word.data) - input), input, rest.data);
+            if (!rebuilds_reader(pool, &future)) {
+                const char *form = future.input + (start - input);
+                buffer_format(answer, "skipped under %.*s\n", (int)strcspn(form, "\n"), form);
+            }
+        }
+    }
+    buffer_add_string(answer, answer->length ? "" : "always rebuilt\n");
+}
+
+Test(deployed, hidden_syntax) {
+    cases_run("hidden", hide_keywords);
+}
+
+Test(deployed, scripts) {
+    cases_run("scripts", describe);
+}
+
 Test(deployed, layouts) {
     cases_run("layouts", describe);
 }

@@ -68,6 +68,12 @@ bool notebook_is(const Source *source);
 // The SQL that a notebook runs, or else the source itself.
 const Source *notebook_as_sql(Arena *arena, const Source *source);
 
+// ---- delimiters.c
+
+bool delimiters_may_be_in(const Dialect *dialect, Text text);
+// The source with a semicolon for each other delimiter that ends a line.
+const Source *delimiters_replace(Arena *arena, const Source *source);
+
 // ---- placeholders.c
 
 bool placeholders_may_be_in(const Dialect *dialect, Text text);
