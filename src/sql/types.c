@@ -139,7 +139,7 @@ static Fields read_fields(Worker *worker, const Dialect *dialect, Text list, int
         }
         field.type =
             read_part(worker, dialect, (Text){rest.data + colon, rest.length - colon}, depth + 1);
-        PUSH(worker->arena, fields, field);
+        PUSH(worker->names_arena, fields, field);
     }
     return fields;
 }
@@ -172,7 +172,7 @@ static const Type *read_part(Worker *worker, const Dialect *dialect, Text text, 
     type.name = name;
     type.dialect = (uint8_t)dialect->id;
     type.flags |= TYPE_LASTING;
-    known = arena_copy(worker->arena, &type, sizeof type);
+    known = arena_copy(worker->names_arena, &type, sizeof type); // as long as its name has it
     // Threads that race here each store a true answer.
     atomic_store_explicit(&((Name *)name)->type_memo, known, memory_order_release);
     return known;
