@@ -1,8 +1,10 @@
 """Writes a generated project as SQLMesh files, as dbt source or as a dbt manifest."""
 
+import functools
 import hashlib
 import json
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,10 +39,15 @@ MACRO_CALLS = (
 DESCRIBED_COLUMNS = 4
 
 
+@functools.cache
+def layer_folder(project: Path, domain: str, schema: str) -> Path:
+    folder = project / "models" / domain / schema
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def model_path(folder: Path, model: Table) -> Path:
-    path = folder / "models" / model.name.split("_")[0] / model.schema / f"{model.name}.sql"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+    return layer_folder(folder, model.name.split("_")[0], model.schema) / f"{model.name}.sql"
 
 
 def all_columns(table: Table) -> list[str]:
@@ -188,7 +195,7 @@ def write_pairs(
         return
     write_project, write_model = SOURCE_KINDS[kind]
     write_project(old, *project)
-    write_project(new, *project)
+    subprocess.run(["cp", "-R", old, new], check=True)
     earlier: dict[str, str] = {}
     for name, edits in changes.items():
         for model in project[1]:

@@ -17,6 +17,7 @@ TITLES = (
     "ms",
     "Times `cat`",
     "Times as fast",
+    "CPU ms",
     "Peak MB",
     "On one thread",
     "Growth",
@@ -67,6 +68,7 @@ class Summary:
             both(lambda i: f"{builds[i].seconds * 1000:,.0f}"),
             both(lambda i: f"{builds[i].seconds / cat.seconds:.2f}"),
             f"{builds[1].seconds / builds[0].seconds:.2f}" if len(builds) > 1 else "",
+            both(lambda i: f"{builds[i].processor * 1000:,.0f}"),
             both(lambda i: f"{megabytes[i]:,.0f}"),
             both(lambda i: f"{builds[i].share_on_one_thread:.0%}"),
             both(lambda i: f"{builds[i].seconds / smaller[i].seconds:.1f}")
