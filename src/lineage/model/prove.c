@@ -13,6 +13,7 @@ enum {
     MOST_WORK = 4 * 1000 * 1000,
     MOST_MEMORY = 64 << 20,
     MOST_INLINED = 16,
+    PROBED_SHARE = 3, // if at most one in so many columns differs, those are tried first
 };
 
 // One version of the model.
@@ -250,28 +251,45 @@ static bool version_narrow(Version *version, Omission omission) {
 
 // ---- Comparing
 
-static bool form_find(Version *version, Level level, Form *form) {
-    Tree *tree = &version->tree;
-    *form = (Form){.rewriter = {.tree = tree, .level = level},
-                   .left_out = version->left_out,
-                   .reordered = version->inlined};
+// Sets `query` to its normal form. NULL if that takes too much.
+static const Relation *fold_normal_form(const Version *version, Rewriter *rewriter,
+                                        const Query **query, Folder *folder) {
+    Tree *tree = rewriter->tree;
     tree->exhausted = false;
     tree->work = 0;
     tree->most_memory = tree->arena->reserved + MOST_MEMORY;
-    const Query *query = version->binder.verbatim
-                             ? version->query
-                             : query_normal_form(&form->rewriter, version->query);
+    *query = version->binder.verbatim ? *query : query_normal_form(rewriter, *query);
+    tree->roots.count = tree->deep ? tree->roots.count : 0;
+    *folder = (Folder){.tree = tree, .model = version->unit->model, .canonical = true};
+    const Relation *relation = tree->exhausted ? NULL : fingerprint(folder, *query);
+    return tree->exhausted ? NULL : relation;
+}
+
+static bool form_find(Version *version, Level level, Form *form) {
+    *form = (Form){.rewriter = {.tree = &version->tree, .level = level},
+                   .left_out = version->left_out,
+                   .reordered = version->inlined};
+    const Query *query = version->query;
+    Folder folder;
+    const Relation *relation = fold_normal_form(version, &form->rewriter, &query, &folder);
+    if (!relation) {
+        return false;
+    }
     for (const Rule *rule = rules; rule->name; rule++) {
         form->reordered |= rule->level == LEVEL_REORDERING && form->rewriter.uses[rule - rules];
     }
-    tree->roots.count = tree->deep ? tree->roots.count : 0;
-    Folder folder = {.tree = tree, .model = version->unit->model, .canonical = true};
-    const Relation *relation = tree->exhausted ? NULL : fingerprint(&folder, query);
-    if (!relation || tree->exhausted) {
-        return false;
-    }
     form->stored = storage_apply(&folder, &version->binder, query, relation);
     return true;
+}
+
+// The old column in that place if it has the same name, or else the first that has. Or -1.
+static int twin_of(const Resolved *old, const Resolved *first, uint32_t index) {
+    const Columns *was = &old->heading->columns;
+    const Name *key = first->heading->columns.items[index].key;
+    const Column *twin = index < was->count && was->items[index].key == key ? &was->items[index]
+                         : key ? heading_column(old->heading, key)
+                               : NULL;
+    return twin ? (int)(twin - was->items) : -1;
 }
 
 static Proof compare_forms(Arena *arena, const Form forms[2], const Resolved *old,
@@ -286,17 +304,12 @@ static Proof compare_forms(Arena *arena, const Form forms[2], const Resolved *ol
                                  hash_equal(before->stream.order.hash, after->stream.order.hash),
                    .same_layout = hash_equal(forms[0].stored.layout, forms[1].stored.layout),
                    .whole = true};
-    const Columns *was = &old->heading->columns;
     for (uint32_t i = 0; i < first->columns.count; i++) {
-        const Name *key = first->heading->columns.items[i].key;
-        const Column *twin = i < was->count && was->items[i].key == key ? &was->items[i]
-                             : key ? heading_column(old->heading, key)
-                                   : NULL;
-        bool same =
-            twin && !forms[0].left_out[twin - was->items] && !forms[1].left_out[i] &&
-            hash_equal(before->values.items[twin - was->items].hash, after->values.items[i].hash);
-        proof.twins[i] = same ? (int)(twin - was->items) : -1;
-        proof.whole &= same || !twin;
+        int twin = twin_of(old, first, i);
+        bool same = twin >= 0 && !forms[0].left_out[twin] && !forms[1].left_out[i] &&
+                    hash_equal(before->values.items[twin].hash, after->values.items[i].hash);
+        proof.twins[i] = same ? twin : -1;
+        proof.whole &= same || twin < 0;
     }
     return proof;
 }
@@ -360,7 +373,49 @@ static void search_proof(Arena *arena, Version versions[2], Proof *best) {
     }
 }
 
+// Whether rules prove any of the columns that differ, over rows that do not. Most edits change one
+// of many, so this is quick to tell.
+static bool may_gain_column(Version versions[2]) {
+    const Resolved *old = versions[0].unit->resolved;
+    const Resolved *first = versions[1].unit->resolved;
+    Query *probes[2];
+    for (int side = 0; side < 2; side++) {
+        probes[side] = query_new(&versions[side].tree, QUERY_SELECT);
+        query_add_input(&versions[side].tree, probes[side], versions[side].whole, JOIN_INNER);
+    }
+    for (uint32_t i = 0; i < first->columns.count; i++) {
+        int twin = twin_of(old, first, i);
+        for (int side = 0; side < 2 && twin >= 0 &&
+                           !hash_equal(old->columns.items[twin].hash, first->columns.items[i].hash);
+             side++) {
+            Tree *tree = &versions[side].tree;
+            PUSH(tree->arena, probes[side]->heading.columns,
+                 input_column(tree, probes[side]->inputs.items, side ? i : (uint32_t)twin));
+        }
+    }
+    uint32_t count = probes[0]->heading.columns.count;
+    if (!count || count * PROBED_SHARE > first->columns.count ||
+        !hash_equal(old->rows.hash, first->rows.hash)) {
+        return true;
+    }
+    const Relation *relations[2];
+    for (int side = 0; side < 2; side++) {
+        probes[side]->flags = QUERY_CLOSED;
+        Rewriter rewriter = {.tree = &versions[side].tree, .level = LEVEL_REORDERING};
+        const Query *probe = query_complete(rewriter.tree, probes[side]);
+        relations[side] = fold_normal_form(&versions[side], &rewriter, &probe, &(Folder){0});
+    }
+    bool gains = !relations[0] || !relations[1] || (count > 1 && (old->merges || first->merges));
+    for (uint32_t i = 0; !gains && i < count; i++) {
+        gains = hash_equal(relations[0]->values.items[i].hash, relations[1]->values.items[i].hash);
+    }
+    return gains;
+}
+
 static void search_columns(Arena *arena, Version versions[2], Proof *best) {
+    if (!may_gain_column(versions)) {
+        return;
+    }
     for (Omission omission = OMIT_UNMATCHED; omission <= OMIT_COUNTS && !best->whole; omission++) {
         bool fewer = version_narrow(&versions[0], omission);
         if (version_narrow(&versions[1], omission) || fewer || omission == OMIT_UNMATCHED) {

@@ -437,7 +437,8 @@ const Query *query_normal_form(Rewriter *rewriter, const Query *query) {
         return query;
     }
     Level level = rewriter->level;
-    query = normalize(rewriter, query, level);
+    query = normalize(rewriter, level >= LEVEL_QUERY ? query_pruned(rewriter->tree, query) : query,
+                      level);
     for (const Rule *rule = rules; rule->name; rule++) {
         if (rule->on_query == merge_equal_columns && rule->level <= level) {
             query = apply_last(rewriter, rule, query);

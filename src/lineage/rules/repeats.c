@@ -81,6 +81,26 @@ static Exprs examined_through(Tree *tree, const Query *query, const bool *examin
     return exprs;
 }
 
+// SELECT ... UNION ALL the same again.
+static Query *without_repeated_branch(Tree *tree, const Query *query) {
+    if (query->kind != QUERY_UNION || query->inputs.count > LONGEST_LIST ||
+        !union_is_uniform(tree, query)) {
+        return NULL;
+    }
+    Queries all = union_branches(tree, query);
+    Queries kept = {0};
+    EACH (const Query *const, branch, all) {
+        bool repeats = false;
+        EACH (const Query *const, earlier, kept) {
+            repeats |= queries_same(tree, *earlier, *branch);
+        }
+        if (!repeats) {
+            PUSH(tree->arena, kept, *branch);
+        }
+    }
+    return kept.count < all.count ? union_of(tree, &kept) : NULL;
+}
+
 // A query with the same rows, but perhaps not as often. NULL if there is no plainer one.
 static const Query *as_set(Tree *tree, const Query *query, const bool *examined) {
     if (!query_is_regular(query) || !tree_enter(tree, DEEPEST_TREE)) {
@@ -89,6 +109,7 @@ static const Query *as_set(Tree *tree, const Query *query, const bool *examined)
     Query *set = NULL;
     if (query->kind == QUERY_SELECT || query->kind == QUERY_UNION || query->kind == QUERY_SORT) {
         set = over_sets(tree, query, examined_through(tree, query, examined));
+        set = set ? set : without_repeated_branch(tree, query);
     } else if (only_merges(tree, query, examined)) {
         set = query_copy(tree, query);
         query_drop_step(set);

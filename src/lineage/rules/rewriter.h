@@ -145,6 +145,8 @@ QueryRule drop_determined_key, drop_needless_grouping, merge_groupings;
 
 // ---- selects.c, joins.c, filters.c, subqueries.c, repeats.c, unions.c, empty.c
 
+// Without the columns that nothing reads, from the top down. That spares the rules their work.
+const Query *query_pruned(Tree *tree, const Query *query);
 QueryRule split_irregular, merge_projection, merge_select, lift_expressions;
 QueryRule narrow_outer_join, mirror_right_join, find_anti_join, drop_unread_join, drop_self_join;
 // Whether the condition cannot tell apart values of `keys` that are equal.

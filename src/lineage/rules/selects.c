@@ -197,8 +197,8 @@ static Query *lift_from(Tree *tree, const Query *query, uint32_t place, const bo
     return lifted;
 }
 
-// A branch of a set operation only loses the columns that are not read.
-static Query *prune_branch(Tree *tree, const Query *query, uint32_t place, const bool *read) {
+// The input only loses the columns that are not read.
+static Query *prune_input(Tree *tree, const Query *query, uint32_t place, const bool *read) {
     const Input *input = &query->inputs.items[place];
     const Columns *columns = &input->query->heading.columns;
     Query *branch = query_copy(tree, input->query);
@@ -233,8 +233,28 @@ Query *lift_expressions(Rewriter *rewriter, const Query *query) {
         bool lifts = query_joins(query) && query_joins(inner);
         if (lifts ? !is_bare(tree, inner, read)
                   : memchr(read, false, inner->heading.columns.count) != NULL) {
-            return lifts ? lift_from(tree, query, i, read) : prune_branch(tree, query, i, read);
+            return lifts ? lift_from(tree, query, i, read) : prune_input(tree, query, i, read);
         }
     }
     return NULL;
+}
+
+const Query *query_pruned(Tree *tree, const Query *query) {
+    if (!query_is_regular(query) || !tree_enter(tree, DEEPEST_TREE)) {
+        return query;
+    }
+    Query *pruned = NULL;
+    for (uint32_t i = 0; i < query->inputs.count; i++) {
+        const Query *inner = query->inputs.items[i].query;
+        const bool *read =
+            (query_joins(inner) || inner->kind == QUERY_UNION) && query_is_regular(inner)
+                ? query_reads(tree, query, &query->inputs.items[i])
+                : NULL;
+        if (read && memchr(read, false, inner->heading.columns.count)) {
+            query = pruned = prune_input(tree, query, i, read);
+            pruned->inputs.items[i].query = query_pruned(tree, pruned->inputs.items[i].query);
+        }
+    }
+    tree_leave(tree);
+    return pruned ? query_finished(tree, pruned) : query;
 }
