@@ -129,30 +129,31 @@ static Span blank_slips(Worker *worker, const Dialect *dialect, Span sql) {
     "group order end desc asc check column constraint foreign primary references unique limit "    \
     "offset to top window both leading trailing"
 
-// A bit for a word's first and last letters and its length. Few names share that of a listed word.
-static uint64_t word_bit(Text word) {
-    unsigned ends = 5U * (word.data[0] & 31U) + 3U * (word.data[word.length - 1] & 31U);
-    return (uint64_t)1 << (ends + word.length) % 64;
-}
+// The lengths of the listed words, as bits, by their first and by their last letter.
+typedef struct {
+    uint16_t first[32], last[32];
+} Lengths;
 
-static uint64_t quotable_bits(void) {
-    uint64_t bits = 0;
+static Lengths quotable_lengths(void) {
+    Lengths lengths = {0};
     for (Text rest = text_of(QUOTABLE_WORDS), word; (word = word_take(&rest)).length;) {
-        bits |= word_bit(word);
+        lengths.first[word.data[0] & 31] |= (uint16_t)(1U << word.length);
+        lengths.last[word.data[word.length - 1] & 31] |= (uint16_t)(1U << word.length);
     }
-    return bits;
+    return lengths;
 }
 
-static bool is_quotable(const char *start, const char *end, uint64_t bits) {
+static bool is_quotable(const char *start, const char *end, const Lengths *lengths) {
     Text word = {start, (size_t)(end - start)};
-    return word.length && word.length <= strlen("references") && word_bit(word) & bits &&
+    return word.length && word.length <= strlen("references") &&
+           (lengths->first[*start & 31] & lengths->last[end[-1] & 31]) >> word.length & 1 &&
            !ascii_is_digit(end[-1]) && !memchr(start, '_', word.length) &&
            word_is_among(word, QUOTABLE_WORDS);
 }
 
 // By the words on either side of each comma.
 static bool may_have_reserved_name(Text sql) {
-    uint64_t bits = quotable_bits();
+    Lengths lengths = quotable_lengths();
     const char *end = sql.data + sql.length;
     for (const char *at = sql.data; (at = memchr(at, ',', (size_t)(end - at))); at++) {
         const char *before = at;
@@ -164,7 +165,7 @@ static bool may_have_reserved_name(Text sql) {
         while (after < end && ascii_is_word(*after)) {
             after++;
         }
-        if (is_quotable(before, at, bits) || is_quotable(next, after, bits)) {
+        if (is_quotable(before, at, &lengths) || is_quotable(next, after, &lengths)) {
             return true;
         }
     }
