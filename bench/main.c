@@ -24,20 +24,19 @@ static int refuse(const Diagnostics *diagnostics) {
 }
 
 static int time_stages(Pool *pool, const char *const *paths) {
-    Project *before = NULL;
-    Project *after = NULL;
+    ProjectPair pair = {0};
     Diagnostics diagnostics = {0};
     double start = now();
     if (!project_load_pair(pool, (ProjectPlace){paths, 1, NULL}, (ProjectPlace){paths + 1, 1, NULL},
-                           NULL, &before, &after, &diagnostics)) {
+                           NULL, &pair, &diagnostics)) {
         return refuse(&diagnostics);
     }
     double loaded = now();
-    const Diff *diff = diff_run(pool, before, after);
+    const Diff *diff = diff_run(pool, pair.before, pair.after, pair.trusts_tests);
     double compared = now();
     Buffer text = {0};
-    report_diff_text(&(Report){pool_worker(pool), "diff", after, diff->diagnostics, .diff = diff},
-                     &text);
+    report_diff_text(
+        &(Report){pool_worker(pool), "diff", pair.after, diff->diagnostics, .diff = diff}, &text);
     buffer_free(&text);
     printf("{\"load\": %f, \"compare\": %f, \"print\": %f, \"rebuild\": %u, \"table_level\": %u}\n",
            loaded - start, compared - loaded, now() - compared, diff->rebuilt, diff->table_level);

@@ -1,10 +1,13 @@
 #include "api/api.h"
 #include "files/git.h"
 
-static LineageResult *compare(LineageResult *result, const Project *before, const Project *after) {
+static LineageResult *compare(LineageResult *result, const Project *before, const Project *after,
+                              bool trusts_tests) {
     Report *report = &result->report;
     report->project = after;
-    report->diff = diff_run(result->pool, before, after);
+    report->diff = diff_run(result->pool, before, after, trusts_tests);
+    report->saving_by_trust =
+        strcmp(report->command, "diff") ? 0 : diff_saving_by_trust(result->pool, report->diff);
     diagnostics_append(report->worker->arena, &report->diagnostics, &report->diff->diagnostics);
     report->accepted = diff_accepted(report->worker, report->diff, &report->diagnostics);
     result->failed = false;
@@ -13,11 +16,10 @@ static LineageResult *compare(LineageResult *result, const Project *before, cons
 
 static LineageResult *load_and_compare(LineageResult *result, ProjectPlace old_place,
                                        ProjectPlace new_place, const LoadOptions *options) {
-    Project *before = NULL;
-    Project *after = NULL;
-    bool loaded = project_load_pair(result->pool, old_place, new_place, options, &before, &after,
+    ProjectPair pair = {0};
+    bool loaded = project_load_pair(result->pool, old_place, new_place, options, &pair,
                                     &result->report.diagnostics);
-    return loaded ? compare(result, before, after) : result;
+    return loaded ? compare(result, pair.before, pair.after, pair.trusts_tests) : result;
 }
 
 LineageResult *lineage_diff(const char *const *old_project, const char *const *new_project,
@@ -47,5 +49,5 @@ LineageResult *lineage_diff_sql(const char *old_sql, const char *new_sql,
     // One file name for both, because a bare query is named after its file.
     const Project *before = project_from_sql(result->pool, "query.sql", text_of(old_sql), dialect);
     const Project *after = project_from_sql(result->pool, "query.sql", text_of(new_sql), dialect);
-    return compare(result, before, after);
+    return compare(result, before, after, false);
 }

@@ -98,7 +98,7 @@ static const Diff *try_rewrite(Pool *pool, const Project *project, const Target 
         arena_copy(arena, project->models.items, project->models.count * sizeof(Model *));
     changed->models.items[model->index] = model;
     project_finish(worker, changed);
-    return diff_run(pool, project, changed);
+    return diff_run(pool, project, changed, false);
 }
 
 static void sweep_share(Worker *worker, void *context, size_t index) {

@@ -37,9 +37,8 @@ static size_t replay_part(Replay *replay, Arena *arena, size_t start, size_t end
         const Diff *diff = NULL;
         pool_enter_scope(pool);
         if (before && after) {
-            Project *pair[2];
-            history_pair(history, before, after, pair);
-            diff = diff_run(pool, pair[0], pair[1]);
+            ProjectPair pair = history_pair(history, before, after);
+            diff = diff_run(pool, pair.before, pair.after, pair.trusts_tests);
         }
         BacktestTrial *trial = &replay->run.backtest->trials.items[at];
         run_record(&replay->run, arena, trial, pool_worker(pool), diff, &errors[!after]);

@@ -2,6 +2,10 @@
 #include "diff/stages.h"
 #include "lineage/mentions.h"
 
+enum {
+    MOST_TESTS = 4, // lists of them that a reason names
+};
+
 static ChangeKind kind_of_change(const Model *before, const Model *after) {
     // A source whose columns only one side knows is the same source.
     bool half_known = before->storage == STORAGE_SOURCE && after->storage == STORAGE_SOURCE &&
@@ -108,9 +112,20 @@ static void find_consumers(Worker *worker, ModelChange *change, const Model *mod
     }
 }
 
+static void add_tests(Worker *worker, ModelChange *change, const Name *tests) {
+    EACH (const Name *const, known, change->tests) {
+        tests = tests && strstr((*known)->text, tests->text) ? NULL : tests;
+    }
+    if (tests && change->tests.count < MOST_TESTS) {
+        PUSH(worker->arena, change->tests, tests);
+    }
+}
+
 // Returns whether a parent's table is replaced or its view defined again.
 static bool take_in_parents(Worker *worker, const Unit *unit, ModelChange *change) {
     bool redeployed = false;
+    add_tests(worker, change, change->after->tests);
+    add_tests(worker, change, change->before ? change->before->tests : NULL);
     EACH (const Parent, edge, unit->parents) {
         const Verdict *verdict = edge->unit->side->is_new ? edge->unit->verdict : NULL;
         const ModelChange *parent = verdict ? verdict->change : NULL;
@@ -119,6 +134,9 @@ static bool take_in_parents(Worker *worker, const Unit *unit, ModelChange *chang
             change->below_broken |= parent->below_broken || parent->status == STATUS_BROKEN ||
                                     parent->lost_column || parent->misfit;
             change->table_level |= parent->table_level;
+            EACH (const Name *const, tests, parent->tests) {
+                add_tests(worker, change, *tests);
+            }
             redeployed |= parent->rebuild || parent->redefine;
         }
     }
@@ -278,6 +296,7 @@ static void tally(Diff *diff, const ModelChange *change) {
 static Graph *judge_all(Pool *pool, Diff *diff, bool shortcuts) {
     Graph *graph = NEW(pool_worker(pool)->arena, Graph);
     graph->pool = pool;
+    graph->trusts_tests = diff->trusts_tests;
     Side *old_side = side_new(graph, diff->before, NULL);
     Side *new_side = side_new(graph, diff->after, old_side);
     side_index_routines(old_side);
@@ -302,11 +321,12 @@ static bool shortcuts_held(const Graph *graph) {
     return true;
 }
 
-const Diff *diff_run(Pool *pool, const Project *before, const Project *after) {
+const Diff *diff_run(Pool *pool, const Project *before, const Project *after, bool trusts_tests) {
     Arena *arena = pool_worker(pool)->arena;
     Diff *diff = NEW(arena, Diff);
     diff->before = before;
     diff->after = after;
+    diff->trusts_tests = trusts_tests;
     const Graph *graph = judge_all(pool, diff, true);
     if (!shortcuts_held(graph)) {
         graph = judge_all(pool, diff, false);
@@ -326,6 +346,22 @@ const Diff *diff_run(Pool *pool, const Project *before, const Project *after) {
     }
     tests_find_broken(diff, graph);
     return diff;
+}
+
+uint32_t diff_saving_by_trust(Pool *pool, const Diff *diff) {
+    bool may_save = false;
+    EACH (const ModelChange *const, entry, diff->models) {
+        const ModelChange *change = *entry;
+        may_save |=
+            change->rebuild && change->before && change->after->near_tested_key &&
+            change->rows_dirty &&
+            (change->after->tempted || change->before->tempted ||
+             (change->change == CHANGE_DIRECT && change->after->merges != change->before->merges));
+    }
+    uint32_t rebuilt = may_save && !diff->trusts_tests
+                           ? diff_run(pool, diff->before, diff->after, true)->rebuilt
+                           : diff->rebuilt;
+    return rebuilt < diff->rebuilt ? diff->rebuilt - rebuilt : 0;
 }
 
 const char *change_name(ChangeKind change) {

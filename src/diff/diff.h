@@ -62,11 +62,13 @@ struct ModelChange {
     VECTOR(ColumnChange) columns;        // in the new order, then those removed
     VECTOR(Reason) reasons;              // at least one, also for a skip
     VECTOR(const ModelChange *) parents; // those that are listed
+    NameList tests;                      // trusted for it or for those, as phrases
     Readers consumers;                   // those that read something changed
 };
 
 typedef struct {
     const Project *before, *after;
+    bool trusts_tests;
     // Every model that changed or has a changed ancestor, parents first.
     VECTOR(const ModelChange *) models;
     uint32_t rebuilt, skipped, table_level, broken, opaque, removed; // among those listed
@@ -76,7 +78,10 @@ typedef struct {
     Diagnostics diagnostics;
 } Diff;
 
-const Diff *diff_run(Pool *pool, const Project *before, const Project *after);
+const Diff *diff_run(Pool *pool, const Project *before, const Project *after, bool trusts_tests);
+
+// How many fewer models would be rebuilt if tested keys were trusted.
+uint32_t diff_saving_by_trust(Pool *pool, const Diff *diff);
 
 const char *change_name(ChangeKind change);
 const char *category_name(Category category); // NULL for CATEGORY_NONE

@@ -68,6 +68,11 @@ static void explain_skip(Verdict *verdict) {
     if (!change->reasons.count) {
         add_reason(verdict, NULL, at, "it gives the same rows and columns");
     }
+    Reason *first = change->reasons.items;
+    for (uint32_t i = 0; i < change->tests.count; i++) {
+        first->message = text_format(verdict->worker->arena, "%s, %s%s", first->message,
+                                     i ? "" : "trusting ", change->tests.items[i]->text);
+    }
 }
 
 static void explain_lost_column(Verdict *verdict, const Edge *edge) {

@@ -69,9 +69,9 @@ static Project *project_copy(Worker *worker, const Project *project) {
     return copy;
 }
 
-void history_pair(History *history, const Project *before, const Project *after,
-                  Project *pair[static 2]) {
-    pair[0] = project_copy(pool_worker(history->pool), before);
-    pair[1] = project_copy(pool_worker(history->pool), after);
+ProjectPair history_pair(History *history, const Project *before, const Project *after) {
+    Worker *worker = pool_worker(history->pool);
+    Project *pair[] = {project_copy(worker, before), project_copy(worker, after)};
     projects_reconcile(history->pool, pair);
+    return (ProjectPair){pair[0], pair[1], history->home.settings.trust_tests};
 }

@@ -293,8 +293,7 @@ void projects_reconcile(Pool *pool, Project *pair[static 2]) {
 }
 
 bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_place,
-                       const LoadOptions *options, Project **old_project, Project **new_project,
-                       Diagnostics *diagnostics) {
+                       const LoadOptions *options, ProjectPair *pair, Diagnostics *diagnostics) {
     Loading loading = start_loading(options);
     Side sides[] = {{.pool = pool, .place = old_place, .diagnostics = diagnostics, .is_base = true},
                     {.pool = pool, .place = new_place, .diagnostics = diagnostics}};
@@ -313,8 +312,7 @@ bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_plac
     }
     side_close(&sides[second]);
     side_close(&sides[first]);
-    *old_project = projects[0];
-    *new_project = projects[1];
+    *pair = (ProjectPair){projects[0], projects[1], sides[1].settings.trust_tests};
     if (!projects[0] || !projects[1]) {
         return false;
     }

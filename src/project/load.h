@@ -35,10 +35,14 @@ typedef struct {
 Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options,
                       Diagnostics *diagnostics);
 
+typedef struct {
+    Project *before, *after;
+    bool trusts_tests; // as the new side's lineage.yaml says
+} ProjectPair;
+
 // Loads both sides of a diff, doing once what is the same in both. False if either fails.
 bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_place,
-                       const LoadOptions *options, Project **old_project, Project **new_project,
-                       Diagnostics *diagnostics);
+                       const LoadOptions *options, ProjectPair *pair, Diagnostics *diagnostics);
 
 // A project as one commit after another has it. Each load takes over what it can from the last.
 typedef struct History History;
@@ -50,8 +54,7 @@ History *history_open(Pool *pool, ProjectPlace place, const LoadOptions *options
 // As project_load, at the commit with that id. Where that lacks the project it has no models.
 const Project *history_load(History *history, const char *commit, Diagnostics *diagnostics);
 // Copies of two of its projects, as project_load_pair would have given them.
-void history_pair(History *history, const Project *before, const Project *after,
-                  Project *pair[static 2]);
+ProjectPair history_pair(History *history, const Project *before, const Project *after);
 // Takes NULL.
 void history_close(History *history);
 

@@ -86,11 +86,20 @@ static void read_schema(const Reader *reader, const Yaml *value) {
     reader->settings->default_schema = read_name(reader, value);
 }
 
-static void read_exact(const Reader *reader, const Yaml *value) {
-    reader->settings->exact = text_is(value->text, "true");
-    if (!reader->settings->exact && !text_is(value->text, "false")) {
+static bool read_switch(const Reader *reader, const Yaml *value) {
+    bool on = text_is(value->text, "true");
+    if (!on && !text_is(value->text, "false")) {
         fail(reader, value, "expected true or false", NULL);
     }
+    return on;
+}
+
+static void read_exact(const Reader *reader, const Yaml *value) {
+    reader->settings->exact = read_switch(reader, value);
+}
+
+static void read_trust(const Reader *reader, const Yaml *value) {
+    reader->settings->trust_tests = read_switch(reader, value);
 }
 
 static void read_pattern(const Reader *reader, const Yaml *value) {
@@ -166,6 +175,7 @@ static const struct {
     {"functions", read_functions},
     {"accept", read_accept},
     {"exact", read_exact},
+    {"trust_tests", read_trust},
 };
 
 static void read_entry(const Reader *reader, const YamlItem *item) {

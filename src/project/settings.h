@@ -11,7 +11,7 @@ typedef struct {
     const Dialect *dialect;               // or NULL
     const char *dialect_name;             // as it is written
     Span default_catalog, default_schema; // identifiers as SQL writes them, or nowhere
-    bool exact;
+    bool exact, trust_tests;
     VECTOR(const char *) ignore;
     VECTOR(ProjectFunction) functions;
     Acceptances acceptances;

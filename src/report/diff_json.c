@@ -104,6 +104,9 @@ void report_diff_json(const Report *report, Buffer *out) {
     }
     document_end_array(&document);
     write_tests(&document, diff);
+    if (report->saving_by_trust) {
+        document_number(&document, "saving_by_trust", report->saving_by_trust);
+    }
     document_array(&document, "accepted");
     EACH (const AcceptedChange, change, report->accepted.changes) {
         document_object(&document, NULL);

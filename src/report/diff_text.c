@@ -226,6 +226,12 @@ void report_diff_text(const Report *report, Buffer *out) {
     if (advice) {
         pen_line(&page.pen, INK_YELLOW, "%s", advice);
     }
+    if (report->saving_by_trust) {
+        pen_line(&page.pen, INK_YELLOW,
+                 "`trust_tests: true` in lineage.yaml would save %u of the rebuilds, by keys that "
+                 "tests check.",
+                 report->saving_by_trust);
+    }
 
     Changes sections[SECTION_COUNT] = {0};
     Changes warned = {0};

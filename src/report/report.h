@@ -25,6 +25,7 @@ typedef struct {
     // The answer. Each command sets its own.
     const Diff *diff;
     Accepted accepted;        // of the diff
+    uint32_t saving_by_trust; // see diff_saving_by_trust
     const Plan *plan;         // and its diff
     const Adoption *adoption; // and its plan
     const Trail *trail;

@@ -119,14 +119,13 @@ const Diff *folder_diff(Pool *pool, const TextCase *text_case, ProjectKind kind)
     folder_write(arena, folders[0], files, kind);
     folder_write(arena, folders[1], apply_edits(arena, files, divider + strlen("~~~\n")), kind);
     LoadOptions options = options_of(arena, text_case->settings);
-    Project *before = NULL;
-    Project *after = NULL;
+    ProjectPair pair = {0};
     Diagnostics diagnostics = {0};
-    bool loaded = project_load_pair(pool, (ProjectPlace){&folders[0], 1, NULL},
-                                    (ProjectPlace){&folders[1], 1, NULL}, &options, &before, &after,
-                                    &diagnostics);
+    bool loaded =
+        project_load_pair(pool, (ProjectPlace){&folders[0], 1, NULL},
+                          (ProjectPlace){&folders[1], 1, NULL}, &options, &pair, &diagnostics);
     folder_remove(folders[0]);
     folder_remove(folders[1]);
     cr_assert(loaded, "%s", text_case->title);
-    return diff_run(pool, before, after);
+    return diff_run(pool, pair.before, pair.after, pair.trusts_tests);
 }

@@ -89,7 +89,7 @@ const Query *query_complete(Tree *tree, Query *query) {
     heading_finish(tree->arena, &query->heading);
     // Each fact remembers the test that it rests on, and is trusted or not where it is used.
     bool trusts = tree->trusts;
-    bool tempted = tree->tempted;
+    uint32_t tests = tree->tests.count;
     tree->trusts = true;
     Exprs present = query_present(tree, query);
     EACH (Column, column, query->heading.columns) {
@@ -101,7 +101,7 @@ const Query *query_complete(Tree *tree, Query *query) {
     }
     query->unique = query_find_keys(tree, query);
     tree->trusts = trusts;
-    tree->tempted = tempted;
+    tree->tests.count = tests;
     note_reach(tree, query);
     query_check(tree, query);
     return query;

@@ -562,7 +562,6 @@ void unit_prove(Worker *worker, Unit *unit, bool edited) {
         if (version_bind(&versions[0], worker, &arena) &&
             version_bind(&versions[1], worker, &arena)) {
             search_columns(&arena, versions, &best);
-            resolved->tempted |= versions[0].tree.tempted || versions[1].tree.tempted;
         }
     }
     if (best.twins) {

@@ -2,7 +2,6 @@
 
 bool tree_trusts(Tree *tree, const Name *test) {
     if (!test || !tree->trusts) {
-        tree->tempted |= test != NULL;
         return !test;
     }
     PUSH(tree->arena, tree->tests, test);

@@ -1,4 +1,5 @@
 // Data tests, as consumers of the nodes that they read, each with the SQL that it would run.
+#include "project/checks.h"
 #include "project/dbt/context.h"
 #include "project/dbt/properties.h"
 
@@ -100,10 +101,22 @@ static NameList tested_columns(const Context *context, const DbtNode *test, cons
     return columns;
 }
 
+static const char *const settings[][2] = {{"severity", "error"}, {"error_if", "!= 0"},
+                                          {"warn_if", "!= 0"},   {"fail_calc", "count(*)"},
+                                          {"limit", ""},         {"where", ""}};
+
+// Whether it is dbt's own `unique` or `not_null`, and any row that it finds stops the build.
+static bool is_strict_check(const Context *context, const DbtNode *test) {
+    bool strict = name_among(test->generic.name, "unique not_null") && !context->reads.causes.count;
+    for (size_t i = 0; strict && i < COUNT_OF(settings); i++) {
+        Object value = dict_get(test->config, settings[i][0]);
+        strict = !object_is_given(value) ||
+                 name_is(object_name(context->render.worker, value), settings[i][1]);
+    }
+    return strict;
+}
+
 static Hash digest_of(Context *context, const DbtNode *test, const Forms *forms) {
-    static const char *const settings[][2] = {{"severity", "error"}, {"error_if", "!= 0"},
-                                              {"warn_if", "!= 0"},   {"fail_calc", "count(*)"},
-                                              {"limit", ""},         {"where", ""}};
     Render *render = &context->render;
     // A test that asks for columns prints those of its model, which is not the test's own change.
     bool by_sql = forms->forms.count && !forms_failure(forms) && !context->reads.asks;
@@ -155,6 +168,10 @@ static void compile_test(Worker *worker, void *data, size_t index) {
     }
     EACH (DbtNode *, parent, context->reads.parents) {
         consumer.columns = tested_columns(context, test, *parent);
+        if (consumer.columns.count == 1 && is_strict_check(context, test)) {
+            consumer.digest =
+                digest_of_check(test->generic.name->lower->text, consumer.columns.items[0]);
+        }
         PUSH(worker->arena, tests->found[index], (Attachment){*parent, consumer});
     }
     if (!context->reads.parents.count) {

@@ -23,7 +23,7 @@ static void describe(const ModelChange *change, Buffer *answer) {
 
 static void run_change(Pool *pool, const TextCase *text_case, Buffer *answer) {
     const Project *before = script_load(pool, text_case, false);
-    const Diff *diff = diff_run(pool, before, script_load(pool, text_case, true));
+    const Diff *diff = diff_run(pool, before, script_load(pool, text_case, true), false);
     bool reasons = strstr(text_case->settings, "reasons");
     buffer_add_string(answer, reasons ? "" : "rebuild");
     EACH (const ModelChange *const, entry, diff->models) {

@@ -32,7 +32,7 @@ Test(engine, each_rule_proves_its_example) {
     for (const Rule *rule = rules; rule->name; rule++) {
         Pool *pool = pool_new(1);
         const Diff *diff =
-            diff_run(pool, project_of(pool, rule->before), project_of(pool, rule->after));
+            diff_run(pool, project_of(pool, rule->before), project_of(pool, rule->after), false);
         cr_expect(diff->skipped == 1 && !diff->rebuilt, "%s: the example is rebuilt", rule->name);
         cr_expect(applies_to(pool, rule, rule->before) || applies_to(pool, rule, rule->after),
                   "%s: the example does not use it", rule->name);
