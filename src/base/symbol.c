@@ -130,3 +130,18 @@ bool symbols_may_match(Text a, Text b) {
            (!tail || same_letters(tails[0].data + tails[0].length - tail,
                                   tails[1].data + tails[1].length - tail, tail));
 }
+
+bool text_leaves_name_open(Text text) {
+    bool open = memmem(text.data, text.length, "{{", 2) || memmem(text.data, text.length, "${", 2);
+    Text before;
+    Text written;
+    for (Symbol symbol; !open && symbol_take(&text, &before, &written, &symbol);) {
+        size_t at = 0;
+        while (at < text.length &&
+               (ascii_is_word(text.data[at]) || strchr("\"`]", text.data[at]))) {
+            at++;
+        }
+        open = at == text.length || text.data[at] != '.';
+    }
+    return open;
+}

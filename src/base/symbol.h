@@ -49,3 +49,7 @@ void symbols_show(Buffer *out, Text text);
 
 // Whether some values of their symbols could make the two equal, ignoring ASCII case.
 bool symbols_may_match(Text a, Text b);
+
+// Whether a symbol or a placeholder in the text is more than a qualifier, so that it may stand for
+// a table's own name.
+bool text_leaves_name_open(Text text);

@@ -102,7 +102,7 @@ static void glancing_start(Glancing *glancing) {
                 text_of(SEQUENCE_WORDS " " CATALOG_TABLES " " PATH_WORDS " " CATALOG_PREFIXES
                                        " read_ set_config next previous show"),
                 SIGN_NONE);
-    add_telling(glancing, text_of(FILE_FUNCTIONS " " CATALOG_FUNCTIONS), SIGN_CALLED);
+    add_telling(glancing, text_of(FILE_FUNCTIONS " " CATALOG_FUNCTIONS " table"), SIGN_CALLED);
     add_telling(glancing, text_of(DATA_EXTENSIONS), SIGN_EXTENSION);
     add_telling(glancing, text_of(CATALOG_SCHEMAS), SIGN_QUALIFIES);
     add_telling(glancing, text_of(PATH_FORMATS), SIGN_FORMAT);

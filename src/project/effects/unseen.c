@@ -1,6 +1,7 @@
 // Statements whose tables cannot be read off their text: SQL that is put together at run time,
 // syntax that we do not know, and calls of procedures that the project does not define. Each
 // depends on every table that it may name, and changes every table that it may write.
+#include "base/symbol.h"
 #include "project/effects/state.h"
 #include "sql/functions.h"
 
@@ -98,6 +99,9 @@ static void find_reads(const Place *place) {
 static bool takes_literal(Cursor argument) {
     Target name;
     if (argument.current.kind == LEXEME_STRING) {
+        if (text_leaves_name_open(cursor_text(&argument))) {
+            return false;
+        }
         cursor_next(&argument);
     } else if (!cursor_at(&argument, "[ table") && !cursor_take_target(&argument, &name)) {
         return cursor_at(&argument, ")");
@@ -161,9 +165,12 @@ void unseen_find(const Place *place) {
     unsigned traits = called && !place->activity->is_python
                           ? function_find(cursor->dialect, cursor_word(cursor)).traits
                           : 0;
-    if (traits & FUNCTION_NAMES_TABLES &&
-        (traits & FUNCTION_ROWS || cursor_at(cursor, "identifier query_to_xml table_to_xml")) &&
-        !takes_literal(cursor_after(next))) {
+    bool names_tables =
+        traits & FUNCTION_NAMES_TABLES
+            ? traits & FUNCTION_ROWS || cursor_at(cursor, "identifier query_to_xml table_to_xml")
+            : called && cursor_at(cursor, "table") &&
+                  cursor_after(next).current.kind == LEXEME_STRING;
+    if (names_tables && !takes_literal(cursor_after(next))) {
         if (cursor_follows(cursor, "into update table view exists overwrite") ||
             text_is(place->verb, "delete")) {
             add_execute(place);
