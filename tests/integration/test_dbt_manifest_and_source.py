@@ -113,3 +113,21 @@ def test_nor_is_the_name_of_a_source(compare):
     )
     assert rebuilt(report) == {"a"}
     assert "hush" not in str(report)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "{{ env_var('V', 'a' if var('v') else 'b') }}",
+        "{% if var('v') %}{{ env_var('V', 'a') }}{% else %}b{% endif %}",
+        "{% if var('v') %}{{ target.schema }}{% else %}b{% endif %}",
+    ],
+)
+def test_a_variable_that_chooses_a_symbol_is_not_shown_by_a_match(compare, value):
+    nodes = {"a": model(f"select '{value}' as x")}
+    assert rebuilt(compare(nodes, {"vars": {"v": True}}, variables={"v": False})) == {"a"}
+
+
+def test_a_variable_beside_a_symbol_is_shown(compare):
+    nodes = {"a": model("select '{{ var('v') }}' as x, '{{ env_var('V', 'a') }}' as y")}
+    assert not rebuilt(compare(nodes, {"vars": {"v": "one"}}, variables={"v": "one"}))

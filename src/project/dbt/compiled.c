@@ -91,6 +91,38 @@ static bool is_only_form(const Draft *draft, const Forms *forms) {
     return only;
 }
 
+static size_t count_symbols(Text text) {
+    size_t count = 0;
+    Text before;
+    Text written;
+    for (Symbol symbol; symbol_take(&text, &before, &written, &symbol);) {
+        count++;
+    }
+    return count;
+}
+
+static size_t count_symbols_of_name(Text sql, const DbtNode *node) {
+    Text name = object_text(node->written);
+    size_t each = count_symbols(name);
+    size_t count = 0;
+    for (const char *at; each && (at = memmem(sql.data, sql.length, name.data, name.length));) {
+        count += each;
+        sql = (Text){at + name.length, sql.length - (size_t)(at + name.length - sql.data)};
+    }
+    return count;
+}
+
+// A symbol fits any text, so where a variable may have chosen it, a match shows nothing. Those in
+// the names of nodes are no such choice.
+static bool has_free_symbol(const Draft *draft, const Form *form) {
+    Text sql = object_text(form->value);
+    size_t in_names = count_symbols_of_name(sql, draft->node);
+    EACH (DbtNode *const, parent, draft->context->reads.parents) {
+        in_names += *parent == draft->node ? 0 : count_symbols_of_name(sql, *parent);
+    }
+    return count_symbols(sql) != in_names;
+}
+
 bool compiled_overrules(Draft *draft, const Forms *forms) {
     const DbtNode *node = draft->node;
     Reads *reads = &draft->context->reads;
@@ -110,7 +142,9 @@ bool compiled_overrules(Draft *draft, const Forms *forms) {
         return true;
     }
     bool proved = shown && !note_printed(draft, shown, &captures) && !reads->statements.count &&
-                  !reads->unproved && (forms->forms.count == 1 || node->confirmed);
+                  !reads->unproved &&
+                  (node->confirmed || (forms->forms.count == 1 &&
+                                       !(reads->variables.count && has_free_symbol(draft, shown))));
     if (!proved && reads->variables.count && is_only_form(draft, forms)) {
         Span sql = span_of(source_new(draft->worker->scratch, NULL, node->compiled));
         reads->untracked = true;
