@@ -355,7 +355,7 @@ uint32_t diff_saving_by_trust(Pool *pool, const Diff *diff) {
         may_save |=
             change->rebuild && change->before && change->after->near_tested_key &&
             change->rows_dirty &&
-            (change->after->tempted || change->before->tempted ||
+            (change->after->has_left_join || change->before->has_left_join ||
              (change->change == CHANGE_DIRECT && change->after->merges != change->before->merges));
     }
     uint32_t rebuilt = may_save && !diff->trusts_tests

@@ -271,7 +271,7 @@ static void describe_join(Binder *binder, const Node *node, Input *input) {
     }
     input->filters |= input->join == JOIN_SEMI || input->join == JOIN_ANTI;
     binder->merges |= input->filters;
-    binder->tree->tempted |= input->join == JOIN_LEFT;
+    binder->tree->has_left_join |= input->join == JOIN_LEFT;
     input->at = span_at(binder, node);
 }
 

@@ -267,7 +267,7 @@ static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool 
     resolved->diagnostics = binder.diagnostics;
     resolved->borrows_columns = binder.borrows_columns;
     resolved->merges = binder.merges;
-    resolved->tempted = tree.tempted;
+    resolved->has_left_join = tree.has_left_join;
     resolved->tests = tests_take(&tree, 0);
     if (unit->model && !resolved->open && binder.status != STATUS_BROKEN) {
         check_own_audits(worker, unit, resolved);

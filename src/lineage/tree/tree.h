@@ -25,9 +25,9 @@ typedef struct {
     Queries roots;
     bool deep; // there is such a chain
 
-    bool trusts;    // facts that are only tested may be used
-    bool tempted;   // it has a left join, where one is of most use
-    NameList tests; // those whose facts were used
+    bool trusts;        // facts that are only tested may be used
+    bool has_left_join; // it has a left join, where one is of most use
+    NameList tests;     // those whose facts were used
 
     uint32_t depth;
     uint64_t work, most_work;
