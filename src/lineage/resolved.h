@@ -106,7 +106,7 @@ struct Resolved {
     bool merges;          // somewhere it reads rows without regard to their repeats
     bool batched;         // its batches enter its fingerprints
     bool stored_as_is;    // storing it leaves its rows as its query gives them
-    bool has_left_join;   // it has a left join, which a tested key may show to keep the rows
+    bool has_left_join;   // which a tested key may show to keep the rows
     bool near_tested_key; // it or an ancestor has a key that a test checks
     bool spans_intervals; // some of those depend on how it is cut into batches; see batches.c
     bool borrows_columns; // it has some from a source that only the other side declares

@@ -69,6 +69,7 @@ class Compiler:
 
     def render(self, name):
         return jinja2.Template("".join(self.macros.values()) + self.nodes[name]["raw"]).render(
+            env_var=lambda _, default: default,
             ref=self.ref,
             source=lambda *_: self.source_relation(),
             this=self.relation(name, self.schema),

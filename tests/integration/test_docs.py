@@ -61,7 +61,7 @@ def project(page, lineage, tmp_path, own_git_settings):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(commands_of, PAGES))
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)])
 def test_the_commands_run(lineage, project, page):
     settings = os.environ | {"PATH": f"{lineage.path.parent}:{os.environ['PATH']}"}
     for command in commands_of(page):

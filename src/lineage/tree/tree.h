@@ -26,7 +26,7 @@ typedef struct {
     bool deep; // there is such a chain
 
     bool trusts;        // facts that are only tested may be used
-    bool has_left_join; // it has a left join, where one is of most use
+    bool has_left_join; // where such a fact is of most use
     NameList tests;     // those whose facts were used
 
     uint32_t depth;
