@@ -120,6 +120,7 @@ def test_nor_is_the_name_of_a_source(compare):
     [
         "{{ env_var('V', 'a' if var('v') else 'b') }}",
         "{% if var('v') %}{{ env_var('V', 'a') }}{% else %}b{% endif %}",
+        "{{ target.schema | replace('o', var('v') | string) }}",
         "{% if var('v') %}{{ target.schema }}{% else %}b{% endif %}",
     ],
 )

@@ -142,9 +142,9 @@ bool compiled_overrules(Draft *draft, const Forms *forms) {
         return true;
     }
     bool proved = shown && !note_printed(draft, shown, &captures) && !reads->statements.count &&
-                  !reads->unproved &&
-                  (node->confirmed || (forms->forms.count == 1 &&
-                                       !(reads->variables.count && has_free_symbol(draft, shown))));
+                  !reads->unproved && (forms->forms.count == 1 || node->confirmed) &&
+                  ((node->confirmed && !node->shows_results) || !reads->variables.count ||
+                   !has_free_symbol(draft, shown));
     if (!proved && reads->variables.count && is_only_form(draft, forms)) {
         Span sql = span_of(source_new(draft->worker->scratch, NULL, node->compiled));
         reads->untracked = true;

@@ -145,6 +145,10 @@ static void learn_from_sql(Worker *worker, void *data, size_t index) {
             sql_find_variables(worker->scratch, lesson->manifest->dialect, form, node->compiled);
     }
     keep_values(context, shown.captures, &lesson->values[index]);
+    EACH (const Capture, capture, shown.captures) {
+        node->shows_results |=
+            text_has_variable(capture->symbol) && !context_has_input(context, capture->symbol);
+    }
     EACH (const Decision, decision, shown.decisions) {
         if (context_has_input(context, object_text(decision->condition))) {
             Capture truth = {text_of(text_format(worker->arena, TRUTH_OF "%.*s",

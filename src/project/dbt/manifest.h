@@ -169,6 +169,7 @@ struct DbtNode {
     NameList doubts;      // the variables that are behind its config
     bool plain_config;    // its config() calls turn on no variable that is not known
     bool confirmed;       // its compiled SQL shows all that its variables do to any of its forms
+    bool shows_results;   // but of some only what was computed from them
 
     // Set by nodes_name.
     DbtRelation relation;

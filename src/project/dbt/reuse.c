@@ -107,6 +107,7 @@ static void digest_node(Worker *worker, void *data, size_t index) {
     add_hash(&node->digest, node->patch ? node->patch->file->file->digest : hash_number(0));
     add_hash(&node->digest, hash_pair(hash_text(node->compiled), node->documentation.unread));
     add_hash(&node->digest, (Hash){model->language, model->properties.count});
+    add_number(&node->digest, node->shows_results);
     add_names(&node->digest, node->doubts.items, node->doubts.count);
     add_number(&node->digest, BITS(node->compiled.data != NULL, node->plain_config, node->confirmed,
                                    model->opaque != NULL, model->fails, model->reads_anything));

@@ -59,6 +59,7 @@ Object environment_variable(Call *call) {
                      SYMBOL_VARIABLE, 0};
     Object plain = object_unknown_text(render->arena, symbol);
     if (context->manifest->learning) {
+        render_note(render, otherwise); // the compiled SQL does not show what made the default
         PUSH(render->arena, context->reads.inputs, plain);
         return plain;
     }
