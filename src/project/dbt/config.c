@@ -3,7 +3,8 @@
 #include "project/dbt/properties.h"
 
 static const char metadata_keys[] =
-    "tags meta group access persist_docs grants full_refresh on_configuration_change labels "
+    "tags meta description group access persist_docs grants full_refresh on_configuration_change "
+    "labels "
     "labels_from_meta freshness static_analysis query_tag snowflake_warehouse copy_grants "
     "databricks_compute databricks_tags concurrent_batches event_time latest_version_pointer";
 
