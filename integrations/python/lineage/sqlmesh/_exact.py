@@ -26,7 +26,8 @@ from lineage.sqlmesh._saving import write_atomically
 # What differs from one shell or job to the next. It counts only if the project names it.
 _FLEETING = re.compile(
     r"(_|(OLD)?PWD|SHLVL|LINES|COLUMNS|WINDOWID|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID"
-    r"|LINEAGE_PYTHON|HOSTNAME|Image\w+|(ACTIONS|CI|DBUS|GITHUB|GITLAB|INPUT|RUNNER|SSH|TERM|TMUX|VSCODE|XDG)\w*)"
+    r"|LINEAGE_PYTHON|HOSTNAME|BASH_FUNC_.*|Image\w+"
+    r"|(ACTIONS|CI|DBUS|GITHUB|GITLAB|INPUT|RUNNER|SSH|TERM|TMUX|VSCODE|XDG)\w*)"
 )
 # A larger file that git ignores is a database rather than a setting.
 _LARGEST_SETTING = 1 << 20
