@@ -255,7 +255,9 @@ static bool version_narrow(Version *version, Omission omission) {
 static const Relation *fold_normal_form(const Version *version, Rewriter *rewriter,
                                         const Query **query, Folder *folder) {
     Tree *tree = rewriter->tree;
-    tree->exhausted = false;
+    if (tree->exhausted) { // what its queries remember from then means nothing
+        return NULL;
+    }
     tree->work = 0;
     tree->most_memory = tree->arena->reserved + MOST_MEMORY;
     *query = version->binder.verbatim ? *query : query_normal_form(rewriter, *query);

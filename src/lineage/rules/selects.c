@@ -244,7 +244,7 @@ const Query *query_pruned(Tree *tree, const Query *query) {
         return query;
     }
     Query *pruned = NULL;
-    for (uint32_t i = 0; i < query->inputs.count; i++) {
+    for (uint32_t i = 0; i < query->inputs.count && !tree->exhausted; i++) {
         const Query *inner = query->inputs.items[i].query;
         const bool *read =
             (query_joins(inner) || inner->kind == QUERY_UNION) && query_is_regular(inner)
