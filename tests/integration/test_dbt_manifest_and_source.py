@@ -44,6 +44,7 @@ def rebuilt(report):
         ("{{ env_var('V') }}", {}, set()),
         ("{{ env_var('V') }}", {"V": "one"}, set()),
         ("{{ env_var('V') }}", {"V": "two"}, {"a"}),
+        ("{% if env_var('V', '') %}two{% else %}one{% endif %}", {}, {"a"}),
         ("{{ 'two' if target.name == 'prod' else 'one' }}", {}, {"a"}),
     ],
 )

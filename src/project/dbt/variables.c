@@ -204,7 +204,11 @@ static Object value_in_manifest(Context *context, Text name, Object assumed, Obj
     Object symbol = variable_symbol(render->arena, context->package, name);
     Object shown = shown_as(manifest, symbol);
     Object expected = assumed.kind ? assumed : otherwise;
-    if (shown.kind && expected.kind && prints_as(context, expected, object_text(shown))) {
+    // The text of one branch says nothing of the others, and may have come from another.
+    Text code = object_text(expected);
+    bool branches = template_has_tags(code) && text_has_word(code, "if for");
+    if (shown.kind && expected.kind && !branches &&
+        prints_as(context, expected, object_text(shown))) {
         return assumed;
     }
     Object truth =
