@@ -91,7 +91,7 @@ def build_with_dbt(arguments: argparse.Namespace, program: Program) -> bool:
     seed = arguments.seed
     while min(each["changes"] for each in counts.values()) < arguments.changes:
         with tempfile.TemporaryDirectory(prefix="lineage-oracle-") as scratch:
-            built = Round(seed, arguments.size, arguments.keep or Path(scratch))
+            built = Round.kept_in(arguments.keep or Path(scratch), seed, arguments.size)
             for way, sides in WAYS.items():
                 for case in built.judged(built.claims(program, *sides), counts[way]):
                     if case.finding.kind in kinds:
@@ -133,7 +133,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--changes", type=int, default=100, help="how many to judge, at least")
     add("--size", type=int, default=25, help="how many to put in one dbt project")
     add("--show", choices=others, action="append", default=[], help="print these as well")
-    add("--keep", type=Path, help="an empty folder, by its full path, for the last project")
+    add("--keep", type=Path, help="a folder for what dbt builds, which later runs judge again")
 
     summary = "disable each soundness rule in a build with -DLINEAGE_RULE_SWITCHES=ON"
     command = commands.add_parser("rules", parents=[common], help=summary)

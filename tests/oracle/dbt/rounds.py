@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import pickle
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -136,6 +137,16 @@ class Round:
             for key in ("environment", "vars")
         )
         self._runs = list(zip(*map(self._build, ("old", "new"), sides), strict=True))
+
+    @classmethod
+    def kept_in(cls, folder: Path, seed: int, size: int) -> "Round":
+        """Builds it unless an earlier run has, since dbt takes most of the time."""
+        record = folder.resolve() / f"{seed}-{size}" / "round.pickle"
+        if not record.exists():
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_bytes(pickle.dumps(cls(seed, size, record.parent)))
+        built: Round = pickle.loads(record.read_bytes())
+        return built
 
     def _gathered(self, place: int) -> Side:
         side = Side()

@@ -150,6 +150,10 @@ class Writer:
                 return
         run = slice(max(place - rng.randrange(4), 0), place + rng.choice((1, 2, 4, 12)))
         text = _joined(pieces[run])
+        if any(
+            side.endswith("{") for side in text
+        ):  # with the tag behind it, it would open another
+            return
         # Some disguises have both texts on both sides, and dbt refuses a ref to what is not there.
         if set(re.findall(rf"ref\('{self.folder}_(m\d+)", text.old + text.new)) <= {*self._stays}:
             plain = not re.search(r"\{[{%#]", text.old + text.new)
