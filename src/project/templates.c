@@ -91,8 +91,9 @@ Placement symbols_place(const Dialect *dialect, Span sql) {
         Span ahead = rest;
         Lexeme next = sql_scan(dialect, &ahead);
         bool counted = is_unit && (previous == LEXEME_STRING || previous == LEXEME_NUMBER);
-        if (lexeme.kind != LEXEME_STRING && !is_number && !counted &&
-            !text_is(lexeme_text(sql.source, next), ".") &&
+        bool is_value = lexeme.kind == LEXEME_STRING && // FROM 'orders' is a file or a table
+                        !(dialect->id == DIALECT_DUCKDB && word_is_among(texts[1], "from join ,"));
+        if (!is_value && !is_number && !counted && !text_is(lexeme_text(sql.source, next), ".") &&
             placement.name_count++ < MOST_NAME_ENDS) {
             placement.name_ends[placement.name_count - 1] = lexeme.end;
         }

@@ -129,7 +129,7 @@ static const Class regex_module = {"module", regex_functions, regex_attribute, N
 // Dates are symbols: most come from the clock, and the rest end in a string.
 static Object module_attribute(Render *render, Object self, const Name *name) {
     if (name_is(name, "re")) {
-        return object_native(render->arena, &regex_module, NULL, UNDEFINED);
+        return object_native(render->arena, &regex_module, NULL, object_word("re"));
     }
     if (name_is(name, "itertools")) {
         return render_input(render, name->text, 0);

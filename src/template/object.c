@@ -123,10 +123,14 @@ static void summarise(Summary *summary, Object object, unsigned dropped, unsigne
         own.high = (uint64_t)object.integer;
     } else if (object.kind == OBJECT_STRING || object.kind == OBJECT_UNKNOWN) {
         own = hash_pair(own, hash_text(object_text(object)));
+        summary->has_query |=
+            object.kind == OBJECT_STRING && text_has_word(object_text(object), "from join");
         add_symbols(summary, object.symbolic ? object_text(object) : (Text){0}, dropped);
     } else if (object.kind == OBJECT_NATIVE) {
         own = hash_text(text_of(object.native->class->name));
         summary->has_code |= object.native->has_macros || object.native->class == &macro_class;
+        summary->unseen =
+            object.native->identity.kind ? summary->unseen : object.native->class->name;
         summarise(summary, object.native->identity, dropped, depth);
         EACH (const Object, part, object.native->unprinted) {
             summarise(summary, *part, dropped, depth);

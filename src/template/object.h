@@ -234,10 +234,12 @@ const char *object_type(Object object);
 
 // What an object is made of, at any depth.
 typedef struct {
-    Symbol symbol;  // its hash, with the label and the traits of the symbols in it
-    bool unknown;   // it has a symbol, or is unsure
-    bool too_large; // or holds itself, so that the hash is not of all of it
-    bool has_code;  // it has a macro, of which the hash has only the name
+    Symbol symbol;      // its hash, with the label and the traits of the symbols in it
+    bool unknown;       // it has a symbol, or is unsure
+    bool too_large;     // or holds itself, so that the hash is not of all of it
+    bool has_code;      // it has a macro, of which the hash has only the name
+    bool has_query;     // it has text that may read a table
+    const char *unseen; // the class of an object in it, of which the hash has nothing else
     uint32_t visits;
 } Summary;
 

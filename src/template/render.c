@@ -124,6 +124,11 @@ Object render_symbol(Render *render, Summary summary, unsigned gives) {
     if (summary.has_code) {
         return render_fail(render, STOP_UNSUPPORTED, "it is not known which macro is meant");
     }
+    if (summary.unseen) {
+        return render_fail(render, STOP_UNSUPPORTED, "it is not known which part of %s is meant",
+                           summary.unseen);
+    }
+    render->hides_query |= summary.has_query && !(gives & GIVES_NUMBER);
     summary.symbol.traits |= gives & GIVES_NUMBER ? SYMBOL_NUMBER : 0;
     summary.symbol.label = summary.symbol.label.length ? summary.symbol.label : text_of("value");
     return (gives & GIVES_TEXT ? object_unknown_text : object_unknown)(render->arena,

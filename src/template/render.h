@@ -78,8 +78,9 @@ struct Render {
     const Host *host;
     void *context; // for the host
 
-    bool lenient;  // an undefined value has any attribute, and can be called
-    bool converts; // as_bool and its kin read their text as a literal, as they do in YAML
+    bool lenient;     // an undefined value has any attribute, and can be called
+    bool converts;    // as_bool and its kin read their text as a literal, as they do in YAML
+    bool hides_query; // text that may read a table has gone into a symbol
     Stop stop;
     Object returned;
     const Diagnostic *fault; // in the worker's own arena

@@ -234,6 +234,7 @@ struct Manifest {
     const Dialect *dialect;
     VECTOR(DbtTarget) targets; // of the profile; with --target only that one
     const DbtTarget *usual;    // the one that dbt takes unless it is told, or NULL
+    Hash targets_digest;       // of their settings, for a template that may read any
     Text profile;              // see PROPERTY_PROFILE
     Object overrides;          // --var
     Object dispatch;

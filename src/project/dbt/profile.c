@@ -79,6 +79,7 @@ static DbtTarget read_target(Manifest *manifest, YamlItem output, bool committed
         if (committed && !places && !is_credential(key)) {
             Hash hash = object_summary(setting_plain(manifest, item->value, ENVIRONMENT_DIGEST))
                             .symbol.hash;
+            hash = hash_pair(hash, target.name->hash);
             hash = secret_digest(key, (Text){(const char *)&hash, sizeof hash});
             dict_put(arena, target.others, object_string(key), object_integer((int64_t)hash.low));
         }
@@ -222,6 +223,11 @@ bool profile_read(Manifest *manifest) {
     if (!profile.committed && manifest->other && manifest->other->profile.length) {
         manifest->targets = manifest->other->targets;
         manifest->usual = manifest_is_json(manifest) ? manifest->usual : manifest->other->usual;
+    }
+    EACH (const DbtTarget, target, manifest->targets) {
+        EACH_ENTRY (entry, target->others) {
+            manifest->targets_digest.low += (uint64_t)entry->value.integer;
+        }
     }
     return true;
 }

@@ -68,6 +68,18 @@ void draft_add_reach(Draft *draft, const Reach *reach, const char *key) {
     }
 }
 
+static void read_named(Draft *draft, const Reach *reach, const char *through) {
+    EACH (const Name *const, name, reach->names) {
+        const DbtNodes *named = map_get(&draft->manifest->by_word, map_key((*name)->lower));
+        EACH (DbtNode *const, node, *named) {
+            if (*node != draft->node) {
+                PUSH(draft->worker->arena, draft->node->model->side_inputs,
+                     (SideInput){(*node)->model->table, through, true});
+            }
+        }
+    }
+}
+
 // A package's models are configured through variables, which may name the project's own tables.
 void draft_add_missing(Draft *draft) {
     Worker *worker = draft->worker;
@@ -77,15 +89,7 @@ void draft_add_missing(Draft *draft) {
     }
     Reach reach = reach_of_missing(draft->context);
     draft_add_reach(draft, &reach, PROPERTY_MISSING_INPUTS);
-    EACH (const Name *const, name, reach.names) {
-        const DbtNodes *named = map_get(&draft->manifest->by_word, map_key((*name)->lower));
-        EACH (DbtNode *const, node, *named) {
-            if (*node != draft->node) {
-                PUSH(worker->arena, draft->node->model->side_inputs,
-                     (SideInput){(*node)->model->table, "a package that is not installed", true});
-            }
-        }
-    }
+    read_named(draft, &reach, "a package that is not installed");
     Object names = dict_new(worker->scratch);
     EACH (const Object, reference, missing) {
         const Object *parts = reference->list->items.items;
@@ -433,6 +437,10 @@ void query_add(Draft *draft) {
         return;
     }
     add_forms(draft, &forms);
+    if (draft->context->render.hides_query) {
+        Reach reach = reach_of(draft->context, node->template);
+        read_named(draft, &reach, "SQL that its template changes in a way that is not known");
+    }
     draft_add_sent(draft, STATEMENT_BEFORE);
     if (node->type == DBT_FUNCTION) {
         model_make_opaque(draft->worker->arena, model, SEVERITY_NOTE, "function", model->at,

@@ -74,6 +74,9 @@ static void add_name(Search *search, const Name *name) {
                          "get_column_schema_from_query get_relation load_relation");
     reach->reads_place |= name_among(name, "labels fqn original_file_path");
     search->any_macro |= name_is(name, "context");
+    if (name_is(name, "target")) {
+        PUSH(context->render.arena, search->parts, context->manifest->targets_digest);
+    }
 }
 
 static void add_text(Search *search, Text text) {

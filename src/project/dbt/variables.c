@@ -67,6 +67,7 @@ Object environment_variable(Call *call) {
     Text usual =
         object_is_given(otherwise) ? object_text(render_string(render, otherwise)) : (Text){0};
     unsigned kind = traits_of_text(render->arena, usual);
+    render->hides_query |= object_summary(otherwise).has_query;
     const char *value =
         context->environment == ENVIRONMENT_DIGEST ? environment_value(context, key, plain) : NULL;
     Hash digest = value && !(usual.data && text_equal(usual, text_of(value)))

@@ -64,6 +64,7 @@ static Object run_statement(Context *context, Object sql) {
     summary.symbol.label = text_of("query_result");
     summary.symbol.hash = sql_scan_hash(context->manifest->dialect, span_of(source));
     summary.symbol.traits &= SYMBOL_EACH;
+    summary.has_query = false; // what it reads is followed
     Object result = render_symbol(render, summary, 0);
     // Whether, and under which decisions, something is written is part of what the template means.
     if (!statement_only_reads(context->manifest->dialect, span_of(source))) {
