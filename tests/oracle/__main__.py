@@ -9,12 +9,12 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+from .generator import Refactoring
 from .judge import WRONG, Kind
 from .program import Claim, Program, default_program
-from .rules import catches, rule_names
 from .suites import SUITES, Suite, Trial, open_suite
 from .tally import Tally
-from .twins import HELPER, play
+from .twins import HELPER, RUN, play
 
 WRONG_ROUNDS = "rounds with twins that differ"
 
@@ -27,12 +27,19 @@ def show(suite: Suite, trial: Trial, kind: Kind, program: Program) -> None:
     print(flush=True)
 
 
+def found_something(checked: int) -> bool:
+    if not checked:
+        print("nothing was checked", file=sys.stderr)
+    return checked > 0
+
+
 def run(arguments: argparse.Namespace, program: Program) -> bool:
     kinds = [*WRONG, *(Kind[name.upper()] for name in arguments.show)]
     shown: Counter[Kind] = Counter()
     tally = Tally()
     deadline = time.monotonic() + 60 * arguments.minutes
-    with open_suite(arguments.suite, arguments.witnesses) as suite:
+    wanted = Refactoring(arguments.harmless, arguments.one_model) if arguments.harmless else None
+    with open_suite(arguments.suite, arguments.witnesses, wanted) as suite:
         for trial in islice(suite.trials(program, arguments.seed), arguments.changes):
             tally.add(trial)
             for kind in kinds:
@@ -42,21 +49,7 @@ def run(arguments: argparse.Namespace, program: Program) -> bool:
             if time.monotonic() > deadline:
                 break
         print(tally.markdown(suite, arguments.usage))
-    return not tally.wrong
-
-
-def disable_rules(arguments: argparse.Namespace, program: Program) -> bool:
-    left = arguments.rules or rule_names()
-    print("| rule | caught in | at change | by |\n| --- | --- | --- | --- |")
-    for name in ("duckdb-idioms", "postgres-idioms", "duckdb"):
-        with open_suite(name) as suite:
-            for catch in catches(suite, program, left, arguments.changes, arguments.seed):
-                left.remove(catch.rule)
-                edits = ", ".join(catch.trial.change.edits)
-                print(f"| `{catch.rule}` | {name} | {catch.changes} | {edits} |", flush=True)
-    for rule in left:
-        print(f"| `{rule}` | NOT CAUGHT | | |")
-    return not left
+    return found_something(tally.changes) and not tally.wrong
 
 
 def compare_twins(arguments: argparse.Namespace, program: Program) -> bool:
@@ -80,7 +73,7 @@ def compare_twins(arguments: argparse.Namespace, program: Program) -> bool:
                 )
     for what in dict.fromkeys([*counts, WRONG_ROUNDS]):
         print(f"{what}: {counts[what]}")
-    return not counts[WRONG_ROUNDS]
+    return found_something(counts[RUN]) and not counts[WRONG_ROUNDS]
 
 
 def build_with_dbt(arguments: argparse.Namespace, program: Program) -> bool:
@@ -101,7 +94,8 @@ def build_with_dbt(arguments: argparse.Namespace, program: Program) -> bool:
     print(f"| | {' | '.join(WAYS)} |\n|---|{'--:|' * len(WAYS)}")
     for what in dict.fromkeys(what for each in counts.values() for what in each):
         print(f"| {what} | {' | '.join(str(each[what]) for each in counts.values())} |")
-    return not any(each["wrong claims"] for each in counts.values())
+    judged = min(each["changes"] for each in counts.values())
+    return found_something(judged) and not any(each["wrong claims"] for each in counts.values())
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -121,6 +115,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--suite", choices=SUITES, default="duckdb")
     add("--minutes", type=float, default=math.inf, help="stop after this long, and report")
     add("--witnesses", type=int, default=20, help="further data sets on which to try a miss")
+    add("--harmless", type=int, metavar="N", help="make only harmless edits, N in each change")
+    add("--one-model", action="store_true", help="and all N in one model")
     add("--usage", action="store_true", help="count each edit and each construct")
     others = [kind.name.lower() for kind in Kind if kind not in WRONG]
     add("--show", choices=others, action="append", default=[], help="print these as well")
@@ -135,12 +131,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--show", choices=others, action="append", default=[], help="print these as well")
     add("--keep", type=Path, help="a folder for what dbt builds, which later runs judge again")
 
-    summary = "disable each soundness rule in a build with -DLINEAGE_RULE_SWITCHES=ON"
-    command = commands.add_parser("rules", parents=[common], help=summary)
-    command.set_defaults(action=disable_rules)
-    command.add_argument("--changes", type=int, default=1000, help="how many to try in a suite")
-    command.add_argument("rules", nargs="*", metavar="RULE", help="default: all of them")
-
     summary = "run the queries that share a fingerprint, among many small ones"
     command = commands.add_parser("twins", parents=[common], help=summary)
     command.set_defaults(action=compare_twins)
@@ -149,7 +139,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     command.add_argument("--minutes", type=float, default=math.inf, help="stop after this long")
     command.add_argument("--rounds", type=int, default=100, help="sets of steps to try")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.action is run and arguments.harmless is not None:
+        style = arguments.suite.partition("-")[2]
+        most = 0 if arguments.suite == "tpc" else 1 if style in ("idioms", "steps") else 9
+        if not 0 < arguments.harmless <= most:
+            parser.error(f"{arguments.suite} cannot make {arguments.harmless} harmless edits")
+    return arguments
 
 
 def main() -> int:

@@ -12,7 +12,14 @@ from . import tpc
 from .clickhouse import ClickHouse
 from .data import SPARSE, USUAL, Dataset, random_dataset, varied_dataset
 from .engines import DuckDB, Engine, EngineCrashError, Postgres, Table
-from .generator import generate_change, generate_idiom, generate_project, variants
+from .generator import (
+    Refactoring,
+    generate_change,
+    generate_idiom,
+    generate_project,
+    generate_refactoring,
+    variants,
+)
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
 from .judge import Judge, Kind, Laboratory, Verdict
@@ -59,6 +66,7 @@ class Suite:
     name: str
     laboratory: Laboratory
     witnesses: int = 0  # further data sets on which to try a miss, which only precision needs
+    refactoring: Refactoring | None = None  # if only harmless changes are wanted
     constructs: Counter[str] = field(default_factory=Counter)  # in the projects so far
     set_aside: Counter[str] = field(default_factory=Counter)  # what gave no trial, by cause
 
@@ -77,6 +85,8 @@ class Suite:
         trials = []
         try:
             for change in dict.fromkeys(subject.changes):
+                if self.refactoring and not change.harmless:
+                    continue
                 if verdict := subject.judge.verdict(change, program):
                     trials.append(Trial(subject.seed, change, verdict, subject.judge.datasets))
                 else:
@@ -118,7 +128,13 @@ class Suite:
             changes = list(variants(generated))
         else:
             generated = (generate_layers if style == "layers" else generate_project)(warehouse, rng)
-            changes = [generate_change(generated, rng) for _ in range(CHANGES_A_PROJECT)]
+            made = (
+                generate_refactoring(generated, self.refactoring, rng)
+                if self.refactoring
+                else generate_change(generated, rng)
+                for _ in range(CHANGES_A_PROJECT)
+            )
+            changes = list(filter(None, made))
         self.constructs += generated.used
         return Subject(
             seed, Judge(self.laboratory, generated.project, datasets, warehouse), changes
@@ -170,7 +186,9 @@ class Suite:
 
 
 @contextmanager
-def open_suite(name: str, witnesses: int = 0) -> Iterator[Suite]:
+def open_suite(
+    name: str, witnesses: int = 0, refactoring: Refactoring | None = None
+) -> Iterator[Suite]:
     with ExitStack() as stack:
         open_engine: Callable[[], Engine] = ClickHouse if name == "clickhouse" else DuckDB
         if name.startswith("postgres"):
@@ -178,4 +196,4 @@ def open_suite(name: str, witnesses: int = 0) -> Iterator[Suite]:
         elif name == "trino":
             open_engine = partial(Trino, stack.enter_context(running_trino()))
         laboratory = stack.enter_context(closing(Laboratory(open_engine)))
-        yield Suite(name, laboratory, witnesses)
+        yield Suite(name, laboratory, witnesses, refactoring)

@@ -34,6 +34,7 @@ class Tally:
     changes: int = 0
     differing: int = 0
     clean_claims: int = 0
+    refactorings: Counter[bool] = field(default_factory=Counter)  # by whether none was missed
     skipped: Counter[Group] = field(default_factory=Counter)
     missed: Counter[Group] = field(default_factory=Counter)
     findings: Counter[Kind] = field(default_factory=Counter)
@@ -53,6 +54,8 @@ class Tally:
         )
         self.skipped[group] += len(verdict.skipped)
         self.missed[group] += len(misses)
+        if change.harmless and (verdict.skipped or misses):
+            self.refactorings[not misses] += 1
         self.findings.update(finding.kind for finding in verdict.findings.values())
         self.causes.update(cause_of_miss(trial, miss.model) for miss in misses)
         self.witnessed.update(verdict.witnessed)
@@ -69,6 +72,10 @@ class Tally:
         groups = list(filter(among, self.skipped))
         skipped, missed = (sum(counts[g] for g in groups) for counts in (self.skipped, self.missed))
         return skipped / max(skipped + missed, 1)
+
+    def refactorings_skipped(self) -> float:
+        """Of the harmless changes, the share that rebuilt no model needlessly."""
+        return self.refactorings[True] / max(self.refactorings.total(), 1)
 
     def _with_fewer_witnesses(self, most: int) -> tuple[str, str]:
         late = sum(count for tried, count in self.witnessed.items() if tried > most)
@@ -87,6 +94,10 @@ class Tally:
             (
                 "precision when every edit is harmless",
                 f"{self.precision(lambda g: g.harmless):.1%}",
+            ),
+            (
+                "harmless changes without a needless rebuild",
+                f"{self.refactorings_skipped():.1%} of {self.refactorings.total()}",
             ),
             (
                 "precision when every source is declared",

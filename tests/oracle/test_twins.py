@@ -4,7 +4,7 @@ import pytest
 
 from .program import default_program
 from .suites import open_suite
-from .twins import HELPER, play
+from .twins import HELPER, RUN, play
 
 
 @pytest.mark.parametrize(("dialect", "rounds"), [("duckdb", 6), ("postgres", 30)])
@@ -12,7 +12,7 @@ def test_twins_agree(dialect, rounds):
     with open_suite(dialect) as suite:
         played = [play(suite, default_program().with_name(HELPER), seed) for seed in range(rounds)]
     assert [str(change) for each in played for change in each.suspects] == []
-    assert sum(each.counts["that share a fingerprint, and were run"] for each in played) > 100
+    assert sum(each.counts[RUN] for each in played) > 100
 
 
 def test_one_fingerprint_for_all_is_noticed(tmp_path):

@@ -20,6 +20,7 @@ from .project import Change
 from .suites import Suite
 
 HELPER = "lineage-fingerprints"  # built beside the program
+RUN = "that share a fingerprint, and were run"
 QUERIES_A_ROUND = 600
 MOST_ROWS = 40
 # Few values, so that there are repeats to merge and rows to match.
@@ -108,9 +109,7 @@ def play(suite: Suite, helper: Path, seed: int) -> Round:
         played.counts["rounds cut short by an internal error of the engine"] += 1
     played.counts["queries"] += len({pipeline.query for pipeline in pipelines})
     shared = {pipeline.query for members in groups for pipeline, _ in members}
-    played.counts["that share a fingerprint, and were run"] += sum(
-        bool(tables.get(q)) for q in shared
-    )
+    played.counts[RUN] += sum(bool(tables.get(q)) for q in shared)
     changes = (Change(old.project, new.project, ("a twin",)) for old, new in pairs)
     played.suspects = sorted(changes, key=lambda change: (len(str(change)), str(change)))
     return played

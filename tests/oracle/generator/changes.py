@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
+from typing import NamedTuple
 
 from .. import tokens
 from ..project import Change, Project
@@ -81,6 +82,7 @@ _EDITS = (
     _harmless("toggle the outermost ORDER BY", 0.5, on_tree=refactors.toggle_outer_order),
 )
 _TRIES_AN_EDIT = 14
+_TRIES_A_REFACTORING = 40
 
 
 def edit_names() -> set[str]:
@@ -106,6 +108,38 @@ def generate_change(generated: Generated, rng: Random) -> Change:
             return Change(generated.project, project, names, all(edit.harmless for edit in done))
 
 
+class Refactoring(NamedTuple):
+    """Which harmless changes to make."""
+
+    edits: int  # exactly so many, each of which changes the text
+    in_one_model: bool = False
+
+
+def generate_refactoring(generated: Generated, wanted: Refactoring, rng: Random) -> Change | None:
+    """Harmless edits only. None if too few of them fit."""
+    models = [clone(model) for model in generated.models]
+    named = [each.name for each in generated.project.definitions if each.is_model]
+    target = rng.choice(named) if wanted.in_one_model else None
+    harmless = [edit for edit in _EDITS if edit.harmless]
+    project = generated.project
+    done: list[Edit] = []
+    for edit in rng.choices(harmless, [edit.weight for edit in harmless], k=_TRIES_A_REFACTORING):
+        if edit.on_text:
+            done.append(edit)
+        elif _edit_tree(generated, models, edit, rng, target):
+            before, project = project, generated.printed(models)
+            done += [edit] if project != before else []
+        if len(done) == wanted.edits:
+            break
+    for on_text in filter(None, (edit.on_text for edit in done)):
+        before, project = project, _edit_text(project, on_text, rng, target)
+        if project == before:
+            return None
+    if len(done) < wanted.edits or project == generated.project:
+        return None
+    return Change(generated.project, project, tuple(edit.name for edit in done), harmless=True)
+
+
 def variants(generated: Generated) -> Iterator[Change]:
     """Every change that takes another option in one place of an idiom."""
     idiom = next(iter(generated.used.keys() & idiom_names(generated.builder.dialect)), "")
@@ -120,13 +154,16 @@ def variants(generated: Generated) -> Iterator[Change]:
                     yield Change(generated.project, new, (idiom,), choice.harmless)
 
 
-def _edit_tree(generated: Generated, models: list[Model], edit: Edit, rng: Random) -> bool:
+def _edit_tree(
+    generated: Generated, models: list[Model], edit: Edit, rng: Random, target: str | None = None
+) -> bool:
     assert edit.on_tree
     builder = generated.builder
     # An idiom is there for its variants, so those are switched more often.
     variants = edit.on_tree is edits.switch_choice
-    weights = [4 if variants and isinstance(model.query, Form) else 1 for model in models]
-    for model in rng.choices(models, weights, k=_TRIES_AN_EDIT):
+    candidates = [model for model in models if target in (None, model.name)]
+    weights = [4 if variants and isinstance(model.query, Form) else 1 for model in candidates]
+    for model in rng.choices(candidates, weights, k=_TRIES_AN_EDIT):
         builder.relations = generated.visible_to(model)
         builder.subqueries_left = 1
         try:
@@ -137,8 +174,16 @@ def _edit_tree(generated: Generated, models: list[Model], edit: Edit, rng: Rando
     return False
 
 
-def _edit_text(project: Project, edit: Callable[[str, Random], str], rng: Random) -> Project:
+def _edit_text(
+    project: Project, edit: Callable[[str, Random], str], rng: Random, target: str | None = None
+) -> Project:
     definitions = list(project.definitions)
-    place = rng.choice([place for place, each in enumerate(definitions) if each.is_model])
+    place = rng.choice(
+        [
+            place
+            for place, each in enumerate(definitions)
+            if each.is_model and target in (None, each.name)
+        ]
+    )
     definitions[place] = replace(definitions[place], sql=edit(definitions[place].sql, rng))
     return replace(project, definitions=tuple(definitions))
