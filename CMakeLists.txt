@@ -5,7 +5,6 @@ project(lineage VERSION 0.1.0 LANGUAGES C
 
 option(LINEAGE_TESTS "Build the tests (needs Criterion)" OFF)
 option(LINEAGE_WERROR "Treat compiler warnings as errors, as CI does" OFF)
-option(LINEAGE_RULE_SWITCHES "Let the oracle switch soundness rules off; never for use" OFF)
 set(LINEAGE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_C_STANDARD 11)
@@ -31,10 +30,6 @@ if(LINEAGE_SANITIZE)
 endif()
 if(LINEAGE_SANITIZE MATCHES address)
   add_compile_definitions(LINEAGE_ADDRESS_SANITIZER)
-endif()
-
-if(LINEAGE_RULE_SWITCHES)
-  add_compile_definitions(LINEAGE_RULE_SWITCHES)
 endif()
 
 include(cmake/Dependencies.cmake)

@@ -17,7 +17,7 @@ if(SKBUILD)
 endif()
 
 # Builds for development are spared the rest.
-if(CMAKE_BUILD_TYPE STREQUAL Debug OR LINEAGE_SANITIZE OR LINEAGE_RULE_SWITCHES)
+if(CMAKE_BUILD_TYPE STREQUAL Debug OR LINEAGE_SANITIZE)
   install(CODE "message(FATAL_ERROR \"Install a plain release build: -DCMAKE_BUILD_TYPE=Release\")")
   return()
 endif()

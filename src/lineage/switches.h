@@ -1,8 +1,8 @@
 // The guards, by name: each is a part of a fingerprint or a precondition of a rule, and closes a
 // way to a wrong skip.
 //
-// A build with -DLINEAGE_RULE_SWITCHES=ON leaves out the one named in $LINEAGE_DISABLE_RULE, so
-// that the oracle can show that it notices. In any other build GUARD is simply true.
+// The test program lineage-switched leaves out the one named in $LINEAGE_DISABLE_RULE, and
+// tests/oracle/test_guards.py shows the wrong skip that follows. Elsewhere GUARD is simply true.
 #pragma once
 
 #include <stdbool.h>
@@ -52,7 +52,6 @@
     X(equal_types)      /* joined columns are one only if they have one type */                    \
     X(distinct_key)     /* DISTINCT removes nothing only if it compares a whole key */             \
     X(filtering_join)   /* a semi or anti join does more than repeat rows */                       \
-    X(merged_values)    /* an aggregate depends on how rows were merged */                         \
     X(default_frame)    /* the default frame is RANGE, and not ROWS */                             \
     X(skipped_nulls)    /* FILTER is a CASE only to an aggregate that skips nulls */               \
     X(cast_type)        /* a cast changes nothing only if the size stays too */                    \
@@ -68,7 +67,7 @@
     X(same_row)         /* a self-join finds the same row only by a key */                         \
     X(partial_distinct) /* counts of distinct values do not add up */                              \
     X(branch_types)     /* a union casts its branches to one type */                               \
-    X(picked_values)    /* and so does which of several equal values is kept */
+    X(picked_values)    /* a merge keeps one of several equal values */
 
 #ifdef LINEAGE_RULE_SWITCHES
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import count
 from random import Random
@@ -22,7 +22,9 @@ from .generator import (
 )
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
+from .generator.projects import has_harmless_variant
 from .judge import Judge, Kind, Laboratory, Verdict
+from .labels import fault_of_label
 from .postgres import running_postgres
 from .program import Program, default_shared
 from .project import Change
@@ -93,6 +95,9 @@ class Suite:
                     self.set_aside["edits that the engine refused"] += 1
             verdicts = {trial.change: trial.verdict for trial in trials}
             seek_witnesses(self.laboratory, verdicts, self._further_datasets(subject.seed))
+            trials = [
+                self._relabelled(trial, program) if self.refactoring else trial for trial in trials
+            ]
         except EngineCrashError:
             self._note_crash()
             subject.judge.start_afresh()
@@ -101,6 +106,15 @@ class Suite:
     def trials(self, program: Program, first_seed: int = 0) -> Iterator[Trial]:
         for subject in self.subjects(first_seed):
             yield from self.judged(subject, program)
+
+    def _relabelled(self, trial: Trial, program: Program) -> Trial:
+        fault = fault_of_label(
+            self.laboratory, program, trial.change, trial.verdict, trial.datasets
+        )
+        if not fault:
+            return trial
+        self.set_aside[fault] += 1
+        return replace(trial, change=replace(trial.change, harmless=False))
 
     def _further_datasets(self, seed: int) -> Iterator[Dataset]:
         rng = Random(f"witnesses {seed}")
@@ -112,6 +126,8 @@ class Suite:
 
     def _generated(self, seed: int, rng: Random) -> Subject | None:
         dialect, _, style = self.name.partition("-")
+        if self.refactoring and style == "idioms" and not has_harmless_variant(dialect, seed):
+            return None
         datasets = [random_dataset(dialect, shape, rng) for shape in (USUAL, SPARSE)]
         datasets.append(varied_dataset(dialect, rng))
         warehouse = self.laboratory.warehouse(0, datasets[0])

@@ -6,9 +6,11 @@ from random import Random
 
 import pytest
 
+from .__main__ import main
 from .data import SPARSE, USUAL, random_dataset, varied_dataset
-from .generator import idiom_names
+from .generator import Refactoring, idiom_names
 from .judge import WRONG, Judge, Kind
+from .labels import OTHER_COLUMNS, fault_of_label
 from .program import Claim, Program, default_program, default_shared
 from .project import Change, Definition, Project
 from .suites import Trial, open_suite
@@ -39,6 +41,16 @@ def test_random_changes(name, changes, program):
     with open_suite(name, witnesses=5) as suite:
         tally = assert_no_wrong_claim(suite, islice(suite.trials(program), changes), program)
     assert tally.precision() > 0.7
+
+
+def test_three_harmless_edits_at_once(program):
+    tally = Tally()
+    with open_suite("duckdb", refactoring=Refactoring(edits=3, in_one_model=True)) as suite:
+        for trial in islice(suite.trials(program), 60):
+            assert len(trial.change.edits) == 3
+            tally.add(trial)
+    assert not tally.wrong
+    assert tally.refactorings_skipped() > 0.9
 
 
 def test_rearranged_steps(program):
@@ -142,6 +154,32 @@ def test_a_rebuild_is_needless_only_without_a_witness(suite, condition, needless
     seek_witnesses(suite.laboratory, {trial.change: trial.verdict}, datasets)
     assert bool(trial.verdict.of(Kind.MISS)) == needless
     assert trial.verdict.differing == (set() if needless else {"p"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("* FROM raw.events", "id, user_id, score, kind, info FROM raw.events", OTHER_COLUMNS),
+        (
+            "id + 1 AS x FROM raw.events",
+            "x FROM (SELECT *, id + 1 AS x FROM raw.events)",
+            OTHER_COLUMNS,
+        ),
+        ("id + id AS x FROM raw.events", "2 * id AS x FROM raw.events", None),
+    ],
+)
+def test_an_edit_is_not_harmless_if_other_columns_show_it(suite, program, old, new, fault):
+    trial = trial_of(suite, Pretender(p=REBUILT), {"p": f"SELECT {old}"}, {"p": f"SELECT {new}"})
+    sides = (replace(side, declarations=()) for side in (trial.change.old, trial.change.new))
+    found = fault_of_label(suite.laboratory, program, Change(*sides), trial.verdict, trial.datasets)
+    assert found == fault
+
+
+@pytest.mark.parametrize("command", ["run --changes 0", "twins --rounds 0"])
+def test_a_run_that_checks_nothing_fails(command, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["oracle", *command.split()])
+    assert main() == 1
+    assert "nothing was checked" in capsys.readouterr().err
 
 
 def test_a_failure_shrinks(suite):

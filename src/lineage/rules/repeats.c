@@ -16,8 +16,7 @@ static bool is_one_of(Tree *tree, const Exprs *keys, const Expr *expr) {
 }
 
 static bool only_merges(Tree *tree, const Query *query, const bool *examined) {
-    if (!query_is_grouping(query) ||
-        (query_calls(tree, query, EXPR_AGGREGATE).count && GUARD(merged_values))) {
+    if (!query_is_grouping(query) || query_calls(tree, query, EXPR_AGGREGATE).count) {
         return false;
     }
     for (uint32_t i = 0; i < query->heading.columns.count; i++) {

@@ -67,6 +67,12 @@ def idiom_names(dialect: str) -> list[str]:
     return [entry.name for entry in _idioms(dialect)]
 
 
+def has_harmless_variant(dialect: str, number: int) -> bool:
+    idioms = _idioms(dialect)
+    templates = idioms[number % len(idioms)].templates
+    return any(choice.harmless for template in templates for choice in template.choices)
+
+
 def only_sources(warehouse: Warehouse, rng: Random) -> Generated:
     builder = QueryBuilder(warehouse.engine.dialect, rng, count(1))
     share, label = rng.choices([(1, "all"), (0, "no"), (0.5, "some")], [5, 4, 1])[0]
