@@ -57,9 +57,9 @@ static void let_through(Sieve *sieve, Text word) {
     sieve_add(sieve, (Text){word.data + skipped, word.length - skipped});
 }
 
-static void name_topic(Reach *reach, const Name *name, Reached fire) {
-    uint64_t word = word_last(name_text(name));
-    let_through(&reach->sieve, word_ending(name_text(name)));
+static void name_topic(Reach *reach, const Dialect *dialect, const Name *name, Reached fire) {
+    uint64_t word = word_last_in(dialect, name_text(name));
+    let_through(&reach->sieve, word_ending(dialect, name_text(name)));
     void **slot = map_slot(reach->arena, &reach->topics, word);
     Topic *topic = *slot = *slot ? *slot : NEW(reach->arena, Topic);
     if (fire > topic->fired) {
@@ -69,9 +69,9 @@ static void name_topic(Reach *reach, const Name *name, Reached fire) {
 }
 
 static void name_topics(Reach *reach, const Model *model, Reached fire) {
-    name_topic(reach, model->table.name ? model->table.name : model->name, fire);
+    name_topic(reach, model->dialect, model->table.name ? model->table.name : model->name, fire);
     EACH (const TableName, table, model->other_tables) {
-        name_topic(reach, table->name, fire);
+        name_topic(reach, model->dialect, table->name, fire);
     }
 }
 
@@ -152,7 +152,7 @@ static void fire_reader(Reach *reach, uint32_t index, Reached fire) {
     if (index < project->models.count) {
         name_topics(reach, project->models.items[index], fire);
     } else {
-        name_topic(reach, project->functions.items[index - project->models.count].name, fire);
+        name_topic(reach, NULL, project->functions.items[index - project->models.count].name, fire);
     }
 }
 
@@ -169,7 +169,7 @@ static void fire_changed_functions(Reach *reach, const Side *side) {
         const Routine *other = side_routine(side->other, function->name);
         bool changed = own && (!other || !hash_equal(own->body, other->body));
         changed |= own && own->traits & FUNCTION_NAMES_TABLES && reach->pending.count;
-        name_topic(reach, function->name, changed ? REACHED : REACHED_NOT);
+        name_topic(reach, NULL, function->name, changed ? REACHED : REACHED_NOT);
     }
 }
 
@@ -231,7 +231,7 @@ static void spread(Reach *reach, Pool *pool) {
     // A call that takes tables in strings may put their names together.
     Text rest = buffer_text(&calls);
     for (Text word; (word = word_take(&rest)).length;) {
-        name_topic(reach, intern(pool_worker(pool), word), REACHED);
+        name_topic(reach, NULL, intern(pool_worker(pool), word), REACHED);
     }
     buffer_free(&calls);
     pool_run(pool, count, scan_reader, reach);

@@ -7,7 +7,7 @@ enum {
 };
 
 static void index_word(Arena *arena, Side *side, Model *model, const Name *name) {
-    void **slot = map_slot(arena, &side->by_word, word_last(name_text(name)));
+    void **slot = map_slot(arena, &side->by_word, word_last_in(model->dialect, name_text(name)));
     Models *models = *slot = *slot ? *slot : NEW(arena, Models);
     if (!models->count || models->items[models->count - 1] != model) {
         PUSH(arena, *models, model);

@@ -23,7 +23,9 @@ typedef struct {
     const Source *source;
     Certainty guessing; // of the edges that words give
     Certainty reading;  // of those that the statement at hand gives
-    bool in_change;     // that statement reads the table's rows as they are so far
+    const Source
+        *function;  // the file of the function at hand, if it sees no other's temporary tables
+    bool in_change; // that statement reads the table's rows as they are so far
 } Linker;
 
 static const Name *cte_key(Worker *worker, const Dialect *dialect, const Node *node) {
@@ -107,18 +109,38 @@ static void link_word(Linker *linker, uint64_t word) {
     const Side *side = linker->unit->side;
     const Models *named = map_get(&side->by_word, word);
     for (uint32_t i = 0; named && i < named->count; i++) {
-        add_parent(linker, side->units[named->items[i]->index], linker->guessing, true);
+        const Model *model = named->items[i];
+        bool apart = linker->function && model_is_temporary(model) &&
+                     span_origin(model->at).source != linker->function;
+        if (!apart && model_may_see(linker->unit->model, model)) {
+            add_parent(linker, side->units[model->index], linker->guessing, true);
+        }
     }
+}
+
+static bool defines_function(Text definition) {
+    Text word = word_take(&definition);
+    while (word_is_among(word, "create alter or replace table aggregate")) {
+        word = word_take(&definition);
+    }
+    return text_is(word, "function");
 }
 
 static void link_routine(Linker *linker, const Routine *routine) {
     for (uint32_t i = 0; i < routine->definitions.count && (i || first_time(linker, routine));
          i++) {
-        Text rest = span_text(routine->definitions.items[i]);
+        Span definition = routine->definitions.items[i];
+        Text rest = span_text(definition);
+        if (span_origin(definition).source->path) { // else it is the one before, unescaped
+            linker->function = linker->dialect->functions_stand_apart && defines_function(rest)
+                                   ? span_origin(definition).source
+                                   : NULL;
+        }
         for (uint64_t word; (word = word_next(&rest));) {
             link_word(linker, word);
         }
     }
+    linker->function = NULL;
 }
 
 static void link_each_word(Linker *linker, Text text) {
@@ -180,8 +202,10 @@ static void link_table(Linker *linker, const Node *table, const Visible *ctes) {
     for (uint32_t i = 0;
          star && !(table->flags & FLAG_FILE) && i < unit->side->project->models.count; i++) {
         // BigQuery's events_* reads every table with that prefix.
-        TableName other = unit->side->project->models.items[i]->table;
-        if (other.name && (!other.schema || !name.schema || other.schema == name.schema) &&
+        const Model *model = unit->side->project->models.items[i];
+        TableName other = model->table;
+        bool in_schema = other.schema ? other.schema == name.schema : !model_is_temporary(model);
+        if (other.name && (!name.schema || in_schema) &&
             !strncmp(other.name->text, name.name->text, (size_t)(star - name.name->text))) {
             add_parent(linker, unit->side->units[i], EDGE_GUESSED, true);
         }

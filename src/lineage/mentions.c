@@ -12,7 +12,7 @@
 const unsigned char word_bytes[256] = {LETTERS('a'), LETTERS('A'),
                                        NINE('0', 27), ['9'] = 36, ['_'] = 37};
 
-Text word_ending(Text name) {
+Text word_ending(const Dialect *dialect, Text name) {
     size_t end = name.length;
     while (end && !ascii_is_word(name.data[end - 1])) {
         end--;
@@ -22,12 +22,13 @@ Text word_ending(Text name) {
         start--;
     }
     // It may have been cut within that word, or before a character of four bytes.
-    bool cut = start && name.length > SHORTEST_CUT - 4 && name.length <= SHORTEST_CUT &&
-               !text_has_symbol(name);
+    size_t longest = dialect ? dialect->longest_name : SHORTEST_CUT;
+    bool cut =
+        start && name.length + 4 > longest && name.length <= longest && !text_has_symbol(name);
     return (Text){name.data + start, cut ? 0 : end - start};
 }
 
-uint64_t word_last(Text name) {
-    Text word = word_ending(name);
+uint64_t word_last_in(const Dialect *dialect, Text name) {
+    Text word = word_ending(dialect, name);
     return word.length ? word_next(&word) : WORD_NONE;
 }

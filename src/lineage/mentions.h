@@ -36,7 +36,12 @@ enum {
     WORD_NONE = 1,
 };
 
-// The last word of a name, or nothing if the name may be written without that word.
-Text word_ending(Text name);
+// The last word of a name, or nothing if the name may be written without that word, because the
+// engine cut it short. Without a dialect, any engine may have.
+Text word_ending(const Dialect *dialect, Text name);
 // Its key.
-uint64_t word_last(Text name);
+uint64_t word_last_in(const Dialect *dialect, Text name);
+
+static inline uint64_t word_last(Text name) {
+    return word_last_in(NULL, name);
+}

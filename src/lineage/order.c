@@ -251,6 +251,20 @@ static bool has_script(Units members) {
     return false;
 }
 
+// Such a table may also be loaded run by run, from what the runs before gave to its readers.
+static void take_loads_as_writes(const Search *search, Units members) {
+    EACH (Unit *, member, members) {
+        const Unit *unit = *member;
+        EACH (Parent, parent, unit->parents) {
+            if (unit->side->project->kind == PROJECT_PLAIN &&
+                unit->model->storage == STORAGE_INCREMENTAL &&
+                together(search, unit, parent->unit)) {
+                parent->certainty = EDGE_WRITE;
+            }
+        }
+    }
+}
+
 static void open_cycles(Search *search, Certainty round) {
     const Units *all = &search->finished;
     for (uint32_t start = 0, end = 0; start < all->count; start = end) {
@@ -258,6 +272,9 @@ static void open_cycles(Search *search, Certainty round) {
             end++;
         }
         Units members = {all->items + start, end - start, 0};
+        if (members.count > 1 && round == EDGE_WRITE) {
+            take_loads_as_writes(search, members);
+        }
         if (members.count > 1 && round == EDGE_GUESSED && !has_script(members)) {
             drop_wrong_guesses(search, members);
         } else if (members.count > 1) {

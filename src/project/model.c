@@ -9,6 +9,16 @@ const Property *model_property(const Model *model, const char *key) {
     return NULL;
 }
 
+bool model_is_temporary(const Model *model) {
+    const Property *kind = model_property(model, "table kind");
+    return kind && text_has_word(span_text(kind->value), "temp temporary volatile") &&
+           !text_has_word(span_text(kind->value), "global");
+}
+
+bool model_may_see(const Model *reader, const Model *table) {
+    return reader->language != LANGUAGE_PYTHON || !model_is_temporary(table);
+}
+
 bool model_has_as_python(const Model *model, Span text) {
     if (!text.source || !text.source->path || !text_ends_with(text_of(text.source->path), ".py")) {
         return false;

@@ -189,6 +189,12 @@ typedef VECTOR(Model *) Models;
 // The first property with that key, or NULL.
 const Property *model_property(const Model *model, const char *key);
 
+// Whether it is a table or a view that ends with the session which makes it.
+bool model_is_temporary(const Model *model);
+
+// False if `table` is temporary, and `reader` is a program with a session of its own.
+bool model_may_see(const Model *reader, const Model *table);
+
 // Whether the text of one of its statements or properties is Python, and not SQL.
 bool model_has_as_python(const Model *model, Span text);
 

@@ -188,6 +188,13 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
     for (const Namesake *other = first; other; other = other->next) {
         TableName own = other->model->table;
         bool plain = project->kind == PROJECT_PLAIN;
+        bool listed = false; // under another of its names
+        for (uint32_t i = 0; other->model->other_tables.count && i < match.possible.count; i++) {
+            listed |= match.possible.items[i] == other->model;
+        }
+        if (listed) {
+            continue;
+        }
         // raw.users is not the model `users` that selects from it.
         if (project_may_alias(project, name, own) ||
             (may_reach(worker, written, other->table) &&

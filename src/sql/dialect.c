@@ -8,7 +8,8 @@
     .unpivot_label_last = true, .typed_methods = true,                                             \
     .pseudo_columns = "$action $identity $rowguid", .keywords_win = true,                          \
     .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true,                         \
-    .local_variables = true, .inserts_skip = true
+    .local_variables = true, .inserts_skip = true, .queries_assign = true,                         \
+    .functions_stand_apart = true
 
 // One for each id, in order, and then the variants.
 static const Dialect dialects[] = {
@@ -123,6 +124,8 @@ static const Dialect dialects[] = {
         .unpivot_label_last = true,
         .pseudo_columns = "_partitiontime _partitiondate _table_suffix _file_name",
         .storage_empties = true,
+        .functions_stand_apart = true,
+        .catalog_per_schema = true,
         .sets_variables = true,
         .local_variables = true,
         .folds_any_letter = true,
@@ -221,6 +224,7 @@ static const Dialect dialects[] = {
         .keywords_win = true,
         .folds_any_letter = true,
         .updates_in_turn = true,
+        .queries_assign = true,
     },
     {
         TSQL_TRAITS,

@@ -155,6 +155,9 @@ typedef struct {
     bool creation_uses;         // CREATE SCHEMA and CREATE DATABASE also USE what they make
     bool sets_variables;        // SET x = 1 sets a variable, and not a setting
     bool local_variables;       // a variable ends with its script or batch
+    bool queries_assign;        // SELECT @x = 1, or @x := 1, sets a variable
+    bool catalog_per_schema;    // s.INFORMATION_SCHEMA.TABLES shows the schema s
+    bool functions_stand_apart; // a stored function cannot read a temporary table
     bool declares_in_section;   // one DECLARE starts a list of variables, which BEGIN ends
     bool unequal_types;         // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.

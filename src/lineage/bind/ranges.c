@@ -50,6 +50,21 @@ Range range_of(Binder *binder, Columns columns, bool first_wins) {
     return (Range){.heading = heading};
 }
 
+// In BigQuery, FROM `p.d.t` has the alias `p.d.t`.
+static const Range *range_of_path(Binder *binder, const Ranges *ranges, const Name *path) {
+    const char *dot = binder->dialect->unnest == UNNEST_ELEMENT ? strrchr(path->text, '.') : NULL;
+    for (uint32_t i = 0; dot && i < ranges->count; i++) {
+        const Range *range = &ranges->items[i];
+        const char *schema = memrchr(path->text, '.', (size_t)(dot - path->text));
+        schema = schema ? schema + 1 : path->text;
+        if (range->by_table_name && range->schema && name_is(range->alias, dot + 1) &&
+            text_is((Text){schema, (size_t)(dot - schema)}, range->schema->text)) {
+            return range;
+        }
+    }
+    return NULL;
+}
+
 const Range *ranges_named(Binder *binder, const Ranges *ranges, const Node *first,
                           const Node **rest) {
     const Name *before = NULL;
@@ -65,7 +80,13 @@ const Range *ranges_named(Binder *binder, const Ranges *ranges, const Node *firs
         }
         before = key->lower;
     }
-    return NULL;
+    const Range *range = first && first->name && first->flags & FLAG_QUOTED
+                             ? range_of_path(binder, ranges, first->name->lower)
+                             : NULL;
+    if (range) {
+        *rest = first->next;
+    }
+    return range;
 }
 
 Range from_star(Binder *binder, const From *from) {

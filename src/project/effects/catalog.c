@@ -5,7 +5,8 @@
 
 enum {
     LONGEST_CONDITION = 400, // in lexemes
-    FARTHEST_GUARD = 200,    // in bytes
+    MOST_FOLLOWED = 64,
+    FARTHEST_GUARD = 200, // in bytes
 };
 
 static bool has_catalog_prefix(Text word) {
@@ -150,6 +151,29 @@ static void find_function(const Place *place, Cursor arguments) {
     use->tables.count = literal ? use->tables.count : 0;
 }
 
+// The `d` of BigQuery's p.d.INFORMATION_SCHEMA.COLUMNS and d.__TABLES__, if that shows only the
+// tables of d. A region and a project that stand there have a hyphen, or are not known to be a
+// dataset.
+static const Name *dataset_shown(const Place *place, const Target *target) {
+    const Name *table = target->table.name->lower;
+    bool bare = name_among(table, "__tables__ __partitions_summary__");
+    if (!place->cursor.dialect->catalog_per_schema || place->activity->is_python ||
+        !(bare || name_among(table, "tables table_options columns column_field_paths partitions "
+                                    "views materialized_views table_constraints"))) {
+        return NULL;
+    }
+    Text path = name_text(target->shown->lower);
+    const char *dot = memrchr(path.data, '.', path.length);
+    dot = dot && !bare ? memrchr(path.data, '.', (size_t)(dot - path.data)) : dot;
+    const char *start = dot;
+    while (start && start > path.data && ascii_is_word(start[-1])) {
+        start--;
+    }
+    return start != dot && (start == path.data || start[-1] == '.')
+               ? intern(place->cursor.worker, (Text){start, (size_t)(dot - start)})
+               : NULL;
+}
+
 void catalog_find(const Place *place) {
     const Cursor *cursor = &place->cursor;
     Cursor next = cursor_after(*cursor);
@@ -182,6 +206,7 @@ void catalog_find(const Place *place) {
     if (found && !is_guard(place)) {
         Use *use = use_add(place, USE_CATALOG, target.shown->lower);
         use->database = target.table.catalog;
+        use->dataset = dataset_shown(place, &target);
         if (cursor_follows(cursor, "from")) {
             narrow(next, use,
                    name_among(table, "tables views objects sqlite_master sqlite_schema"));
@@ -216,6 +241,10 @@ static bool asks_about_sources(const Effects *effects, const Use *use) {
 
 static bool is_asked_about(Effects *effects, const Use *use, const Model *model, bool of_sources) {
     const Name *schema = model->table.schema;
+    if (use->dataset && (model_is_temporary(model) ||
+                         !fits((NameList){(const Name **)&use->dataset, 1, 0}, schema))) {
+        return false;
+    }
     return model->storage != STORAGE_INLINE && fits(use->schemas, schema) &&
            (!of_sources || !schema || !text_has_symbol(name_text(schema)) ||
             is_at(use, model_real_table(effects->worker, model)));
@@ -223,7 +252,7 @@ static bool is_asked_about(Effects *effects, const Use *use, const Model *model,
 
 // The catalog shows how a table is defined, stored and described, and not only what it holds.
 static Inputs inputs_of(Effects *effects, const Use *use) {
-    Inputs inputs = {.anything = !use->tables.count && !use->schemas.count};
+    Inputs inputs = {.anything = !use->tables.count && !use->schemas.count && !use->dataset};
     bool of_sources = asks_about_sources(effects, use);
     bool by_name = use->tables.count;
     EACH (const Name *const, table, use->tables) {
@@ -243,6 +272,9 @@ static Inputs inputs_of(Effects *effects, const Use *use) {
             }
         }
     }
+    // To follow nearly every model would only slow each diff down.
+    inputs.anything |= inputs.parents.count > MOST_FOLLOWED &&
+                       inputs.parents.count > effects->project->models.count / 10 * 9;
     inputs_add_order(effects, &inputs, (Activities){0});
     return inputs;
 }

@@ -176,7 +176,7 @@ Inputs effects_inputs(Effects *effects, Activities activities, bool catalog) {
         inputs->digest = hash_pair(inputs->digest, activity->digest);
         for (uint32_t at = 0; !activity->is_query && at < activity->uses.count; at++) {
             const Use *use = &activity->uses.items[at];
-            inputs->anything |= catalog && use->kind == USE_CATALOG;
+            inputs->anything |= use->kind == USE_CATALOG && (catalog || use->feeds_sql);
             if (use->kind == USE_TABLES) {
                 inputs_add_tables(effects, inputs, use);
             } else if (use->kind == USE_FILE && !use->writes) {

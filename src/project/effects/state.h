@@ -29,6 +29,8 @@ typedef struct {
     // Of the catalog: all that it is asked about, if that is known. A symbol fits any text.
     NameList tables, schemas;
     const Name *database; // or NULL
+    const Name *dataset;  // the only schema that this catalog shows, or NULL
+    bool feeds_sql;       // it is read by SQL that is put together, and so reaches what that writes
     bool one_schema;      // which is written out
 } Use;
 

@@ -54,6 +54,35 @@ Pattern pattern_read(Worker *worker, Text rest) {
                      earlier_hole};
 }
 
+// 'FROM ' || dataset || '.INFORMATION_SCHEMA.TABLES' reads the catalog, whatever is put in. Returns
+// the catalog's table, or nothing.
+static Text catalog_after_hole(Text rest) {
+    rest = text_trim(rest);
+    const char *end = rest.data + rest.length;
+    const char *at = rest.data;
+    while (at < end && (ascii_is_word(*at) || strchr("`.-", *at))) {
+        at++;
+    }
+    if (at == end || !strchr("'\"", *at)) {
+        return (Text){0};
+    }
+    char quote = *at;
+    while (at < end && *at == quote) {
+        at++;
+    }
+    while (at < end && *at != quote && *at != ';') {
+        at++;
+    }
+    while (at < end && *at == quote) {
+        at++;
+    }
+    Text after = {at, (size_t)(end - at)};
+    bool shown = text_starts_with(after, ".") && text_is(word_take(&after), "information_schema") &&
+                 text_starts_with(after, ".");
+    return shown && word_take(&after).length ? (Text){at + 1, (size_t)(after.data - at - 1)}
+                                             : (Text){0};
+}
+
 static void find_reads(const Place *place) {
     Text rest = span_text(place->activity->text);
     for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
@@ -61,7 +90,11 @@ static void find_reads(const Place *place) {
             !word_is_among(previous, "delete distinct revoke") && rest.length &&
             !ascii_is_word(*rest.data)) {
             Pattern pattern = pattern_read(place->cursor.worker, rest);
-            if (!pattern.whole) {
+            Text catalog = catalog_after_hole(rest);
+            if (catalog.length) {
+                use_add(place, USE_CATALOG, intern(place->cursor.worker, catalog)->lower)
+                    ->feeds_sql = true;
+            } else if (!pattern.whole) {
                 use_add(place, USE_TABLES, pattern.start);
             }
         }

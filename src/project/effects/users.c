@@ -143,20 +143,31 @@ Mentions effects_mentions(Effects *effects, const Name *word) {
 }
 
 typedef struct {
+    const Name *word;
+    const Source *script; // to which it is local, or NULL
+} Sought;
+
+typedef struct {
     Effects *effects;
     bool through_views;
     Arena arena;
     Map seen;
-    NameList words;
+    VECTOR(Sought) words;
     Models users;
 } Search;
 
-static void add_words(Search *search, NameList words) {
+static void add_words(Search *search, NameList words, const Source *script) {
     EACH (const Name *, word, words) {
-        if (set_add(&search->arena, &search->seen, map_key(*word))) {
-            PUSH(&search->arena, search->words, *word);
+        uint64_t key = hash_pair((*word)->hash, hash_number((uintptr_t)script)).low | 1;
+        if (set_add(&search->arena, &search->seen, key)) {
+            PUSH(&search->arena, search->words, (Sought){*word, script});
         }
     }
+}
+
+static void add_names_of(Search *search, const Activity *activity) {
+    add_words(search, activity->names,
+              activity->is_local ? span_origin(activity->text).source : NULL);
 }
 
 static void add_users(Search *search, Models users) {
@@ -168,21 +179,27 @@ static void add_users(Search *search, Models users) {
         PUSH(&search->effects->arena, search->users, user);
         if (search->through_views && user->table.name &&
             (user->storage == STORAGE_VIEW || user->storage == STORAGE_INLINE)) {
-            add_words(search, (NameList){&user->table.name, 1, 0});
+            add_words(search, (NameList){&user->table.name, 1, 0}, NULL);
         }
     }
 }
 
 static Models search_finish(Search *search) {
     for (uint32_t i = 0; i < search->words.count; i++) {
-        Mentions mentions = effects_mentions(search->effects, search->words.items[i]);
+        Sought sought = search->words.items[i];
+        Mentions mentions = effects_mentions(search->effects, sought.word);
         if (!effects_may_spend(search->effects, 1 + mentions.count)) {
             break;
         }
         EACH (Mention, mention, mentions) {
+            if (sought.script && span_origin(mention->text).source != sought.script) {
+                continue;
+            }
             add_users(search,
                       mention->model ? (Models){&mention->model, 1, 0} : mention->activity->owners);
-            add_words(search, mention->model ? (NameList){0} : mention->activity->names);
+            if (!mention->model) {
+                add_names_of(search, mention->activity);
+            }
         }
     }
     arena_free(&search->arena);
@@ -192,7 +209,7 @@ static Models search_finish(Search *search) {
 Models effects_users(Effects *effects, NameList words, bool through_views) {
     Search search = {.effects = effects,
                      .through_views = through_views || effects->project->kind == PROJECT_PLAIN};
-    add_words(&search, words);
+    add_words(&search, words, NULL);
     return search_finish(&search);
 }
 
@@ -203,6 +220,6 @@ Models effects_affected(Effects *effects, const Activity *activity, bool through
     }
     Search search = {.effects = effects, .through_views = through_views};
     add_users(&search, activity->owners);
-    add_words(&search, activity->names);
+    add_names_of(&search, activity);
     return search_finish(&search);
 }

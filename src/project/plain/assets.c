@@ -26,6 +26,23 @@ static bool is_its_own(const Table *table, const Model *asset) {
                : asset->name && table->model->table.name == asset->table.name;
 }
 
+// A query may have another's table as its destination. That table then depends on it, and keeps its
+// name to itself. False if there is no such table.
+static bool add_to_destination(Catalog *catalog, const Table *writer, TableName destination) {
+    bool found = false;
+    for (const Table *other = map_get(&catalog->by_word, map_key(destination.name->lower));
+         other && destination.name != writer->model->table.name; other = other->namesake) {
+        TableName own = other->model->table;
+        if (own.name == destination.name && own.schema == destination.schema &&
+            other->model->storage != STORAGE_SOURCE) {
+            PUSH(catalog->worker->arena, other->model->side_inputs,
+                 (SideInput){writer->model->table, "the query that is written to it", false});
+            found = true;
+        }
+    }
+    return found;
+}
+
 static void add_asset(Catalog *catalog, Table *table, const Model *asset, bool ordered) {
     Arena *arena = catalog->worker->arena;
     Model *model = table->model;
@@ -43,8 +60,9 @@ static void add_asset(Catalog *catalog, Table *table, const Model *asset, bool o
         return;
     }
     EACH (const TableName, other, asset->other_tables) {
-        if (other->schema != model->table.schema || other->catalog != model->table.catalog ||
-            other->name != model->table.name) {
+        if ((other->schema != model->table.schema || other->catalog != model->table.catalog ||
+             other->name != model->table.name) &&
+            !add_to_destination(catalog, table, *other)) {
             PUSH(arena, model->other_tables, *other);
         }
     }
@@ -66,7 +84,7 @@ static void add_mentioned(Catalog *catalog, Table *table, Text words) {
             map_get(&catalog->by_word, map_key(intern(catalog->worker, word)->lower));
         for (; other && !map_get(&seen, map_key(other)); other = other->namesake) {
             *map_slot(&catalog->arena, &seen, map_key(other)) = table;
-            if (other != table) {
+            if (other != table && model_may_see(table->model, other->model)) {
                 PUSH(catalog->worker->arena, table->model->side_inputs,
                      (SideInput){other->model->table, "code that is not evaluated", true});
             }

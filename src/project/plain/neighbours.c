@@ -7,8 +7,9 @@ static Cursor cursor_of(Worker *worker, const Command *command) {
 
 static void note_assignment(const Cursor *cursor, void *context) {
     bool *assigns = context;
-    *assigns |=
-        cursor->current.kind == LEXEME_PARAMETER || cursor_at(cursor, "set_config setseed setval");
+    *assigns |= cursor->current.kind == LEXEME_PARAMETER
+                    ? cursor->dialect->queries_assign || cursor_follows(cursor, "into")
+                    : cursor_at(cursor, "set_config setseed setval");
 }
 
 // Beside other statements, a query may be run for its effect: SELECT @n = count(*) FROM t.

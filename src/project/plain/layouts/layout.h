@@ -21,6 +21,8 @@ typedef struct {
     Hash macro_rest;  // of what they hold besides
 
     Map table_folders; // a folder's own name to the Files in such folders that make their table
+    // The folder of datasets to its project's Name, or to the layout itself if they disagree.
+    Map folder_projects;
 
     FileList projects;  // of SQL Server
     FileList includers; // the scripts that have sqlcmd's commands

@@ -2,6 +2,7 @@
 #include "project/assets.h"
 #include "project/dbt/values.h"
 #include "project/plain/layouts/layout.h"
+#include "project/plain/script.h"
 
 #define MAKERS "query.sql query.py view.sql materialized_view.sql script.sql"
 #define CHECKS "checks.sql bigeye_custom_rules.sql"
@@ -20,7 +21,30 @@ static Text table_folder(const File *file) {
     return folder_of(text_of(file->path));
 }
 
+static uint64_t project_folder_key(Worker *worker, const File *file) {
+    return map_key(intern(worker, folder_of(folder_of(table_folder(file)))));
+}
+
+// A view that is created as PROJECT.DATASET.TABLE, in DATASET/TABLE, shows the project of all the
+// datasets beside its own.
+static void note_project(Worker *worker, Layout *layout, const File *file) {
+    Cursor cursor = cursor_over(worker, layout->dialect, span_of(file->source));
+    Text folder = table_folder(file);
+    Target view;
+    if (creation_take_head(&cursor, NULL, &view) && view.table.catalog && view.table.schema &&
+        !strpbrk(view.table.catalog->text, "{$") &&
+        text_equal(name_text(view.table.name), last_part_of(folder)) &&
+        text_equal(name_text(view.table.schema), last_part_of(folder_of(folder)))) {
+        void **slot =
+            map_slot(worker->arena, &layout->folder_projects, project_folder_key(worker, file));
+        *slot = !*slot || *slot == view.table.catalog ? (void *)view.table.catalog : layout;
+    }
+}
+
 void table_folders_add(Worker *worker, Layout *layout, const File *file) {
+    if (is_called(file->path, "view.sql materialized_view.sql")) {
+        note_project(worker, layout, file);
+    }
     if (is_called(file->path, MAKERS)) {
         const Name *name = intern(worker, last_part_of(table_folder(file)));
         void **slot = map_slot(worker->arena, &layout->table_folders, map_key(name));
@@ -49,6 +73,11 @@ static Model *name_asset(Worker *worker, const Layout *layout, const File *file,
     Model *asset = asset_new(worker, layout->dialect, project, dataset, name);
     if (dataset.length) {
         PUSH(worker->arena, asset->other_tables, asset->table);
+    }
+    const void *shown = map_get(&layout->folder_projects, project_folder_key(worker, file));
+    if (described && dataset.length && shown && shown != layout) {
+        PUSH(worker->arena, asset->other_tables,
+             (TableName){shown, asset->table.schema, asset->table.name});
     }
     asset_set(worker, asset, PROPERTY_DEPLOYED_BY, object_word("the tool that reads its folder"),
               EFFECT_METADATA, span_of(file->source));
