@@ -1,26 +1,39 @@
 // SQLMesh parses a query and prints it anew, so it forgives some slips that the engine would not.
 // They are mended here, in a copy that leads back to the file.
+#include "base/sieve.h"
 #include "grammar/spelling.h"
 #include "project/sqlmesh/draft.h"
 #include "sql/scan.h"
 
 #define CLAUSE_WORDS "from where having union intersect except group order limit qualify"
 
+static const char *skip_spacing(const char *at) {
+    while (ascii_is_space(*at)) {
+        at++;
+    }
+    return at;
+}
+
+static const char *skip_line_comments(const char *at, const char *end) {
+    for (at = skip_spacing(at); at < end && at[0] == '-' && at[1] == '-';) {
+        at = skip_spacing(at + strcspn(at, "\r\n"));
+    }
+    return at;
+}
+
+static bool starts_with_with(const char *at) {
+    return ascii_lower(*at) == 'w' && !strncasecmp(at, "with", 4);
+}
+
 // Whether what follows a comma may make it one too many. It looks at no quotes, so as to be quick.
 static bool may_trail(const char *at, const char *end, bool commas_may_trail) {
-    at += strspn(at, " \t\r\n");
-    while (at < end && at[0] == '-' && at[1] == '-') {
-        at += strcspn(at, "\r\n");
-        at += strspn(at, " \t\r\n");
-    }
+    at = skip_line_comments(at, end);
     if (at >= end || !ascii_is_word(*at)) {
         return at >= end || *at == ';' || *at == ',' || (!commas_may_trail && strchr(")]/#", *at));
     }
-    Text word = {at, 0};
-    while (ascii_is_word(at[word.length])) {
-        word.length++;
-    }
-    return text_is(word, "with") || (!commas_may_trail && word_is_among(word, CLAUSE_WORDS));
+    return (starts_with_with(at) && !ascii_is_word(at[4])) ||
+           (!commas_may_trail &&
+            word_is_among((Text){at, word_length((Text){at, (size_t)(end - at)})}, CLAUSE_WORDS));
 }
 
 // Several times as fast as memmem.
@@ -38,12 +51,8 @@ static bool has_doubled(Text sql, char c) {
 static bool may_repeat_with(Text sql) {
     const char *end = sql.data + sql.length;
     for (const char *at = sql.data; (at = memchr(at, ')', (size_t)(end - at)));) {
-        at += 1 + strspn(at + 1, " \t\r\n");
-        while (at < end && at[0] == '-' && at[1] == '-') {
-            at += strcspn(at, "\r\n");
-            at += strspn(at, " \t\r\n");
-        }
-        if (at >= end || (ascii_lower(*at) == 'w' && !strncasecmp(at, "with", 4))) {
+        at = skip_line_comments(at + 1, end);
+        if (at >= end || starts_with_with(at)) {
             return at < end;
         }
     }
@@ -129,43 +138,47 @@ static Span blank_slips(Worker *worker, const Dialect *dialect, Span sql) {
     "group order end desc asc check column constraint foreign primary references unique limit "    \
     "offset to top window both leading trailing"
 
-// The lengths of the listed words, as bits, by their first and by their last letter.
+// For each letter, a bit for those that follow it at the start and at the end of a listed word.
 typedef struct {
-    uint16_t first[32], last[32];
-} Lengths;
+    uint32_t first[32], last[32];
+} LetterPairs;
 
-static Lengths quotable_lengths(void) {
-    Lengths lengths = {0};
-    for (Text rest = text_of(QUOTABLE_WORDS), word; (word = word_take(&rest)).length;) {
-        lengths.first[word.data[0] & 31] |= (uint16_t)(1U << word.length);
-        lengths.last[word.data[word.length - 1] & 31] |= (uint16_t)(1U << word.length);
+static LetterPairs quotable_pairs(void) {
+    LetterPairs pairs = {0};
+    for (const char *at = QUOTABLE_WORDS " "; *at; at++) {
+        pairs.first[at[0] & 31] |= 1U << (at[1] & 31);
+        at = strchr(at, ' ');
+        pairs.last[at[-2] & 31] |= 1U << (at[-1] & 31);
     }
-    return lengths;
+    return pairs;
 }
 
-static bool is_quotable(const char *start, const char *end, const Lengths *lengths) {
-    Text word = {start, (size_t)(end - start)};
-    return word.length && word.length <= strlen("references") &&
-           (lengths->first[*start & 31] & lengths->last[end[-1] & 31]) >> word.length & 1 &&
-           !ascii_is_digit(end[-1]) && !memchr(start, '_', word.length) &&
+static bool has_pair(const uint32_t *pairs, const char *at) {
+    return pairs[at[0] & 31] >> (at[1] & 31) & 1;
+}
+
+static bool is_quotable(const LetterPairs *pairs, Text word) {
+    return word.length >= 2 && word.length <= strlen("references") &&
+           has_pair(pairs->first, word.data) &&
+           has_pair(pairs->last, word.data + word.length - 2) &&
            word_is_among(word, QUOTABLE_WORDS);
 }
 
 // By the words on either side of each comma.
 static bool may_have_reserved_name(Text sql) {
-    Lengths lengths = quotable_lengths();
+    LetterPairs pairs = quotable_pairs();
     const char *end = sql.data + sql.length;
     for (const char *at = sql.data; (at = memchr(at, ',', (size_t)(end - at))); at++) {
         const char *before = at;
-        while (before > sql.data && ascii_is_word(before[-1])) {
-            before--;
+        if (at - sql.data >= 2 && has_pair(pairs.last, at - 2)) {
+            while (before > sql.data && ascii_is_word(before[-1])) {
+                before--;
+            }
         }
-        const char *next = at + 1 + strspn(at + 1, " \t\r\n");
-        const char *after = next;
-        while (after < end && ascii_is_word(*after)) {
-            after++;
-        }
-        if (is_quotable(before, at, &lengths) || is_quotable(next, after, &lengths)) {
+        const char *next = skip_spacing(at + 1);
+        if ((before < at && is_quotable(&pairs, (Text){before, (size_t)(at - before)})) ||
+            (end - next >= 2 && has_pair(pairs.first, next) &&
+             is_quotable(&pairs, (Text){next, word_length((Text){next, (size_t)(end - next)})}))) {
             return true;
         }
     }
