@@ -51,9 +51,11 @@ static void add(Comparison *comparison, const Name *name, ColumnStatus status, c
 static bool reads_same(const Comparison *comparison, const Name *key) {
     Hash before;
     Hash after;
-    return resolved_read(comparison->worker, comparison->change->before, key, &before) &&
-           resolved_read(comparison->worker, comparison->change->after, key, &after) &&
-           hash_equal(before, after);
+    const ModelChange *change = comparison->change;
+    return change->before->columns.items == change->after->columns.items || // only reformatted
+           (resolved_read(comparison->worker, change->before, key, &before) &&
+            resolved_read(comparison->worker, change->after, key, &after) &&
+            hash_equal(before, after));
 }
 
 static bool lacks(const Output *remainder, const Name *key) {

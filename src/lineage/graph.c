@@ -47,8 +47,12 @@ void graph_want(Graph *graph, Unit *unit) {
 
 static void link_task(Worker *worker, void *context, size_t index) {
     Unit *unit = ((Unit **)context)[index];
-    if (unit->model) {
+    // Twins are linked in turn, so that the old one can take the trees of the new.
+    if (unit->model && (unit->side->is_new || !unit->twin)) {
         unit_link(worker, unit);
+        if (unit->twin) {
+            unit_link(worker, unit->twin);
+        }
     }
 }
 
@@ -122,8 +126,9 @@ void graph_resolve(Graph *graph, UnitHook *then) {
     const Units *units = &graph->units;
     EACH (Unit *const, entry, *units) {
         const Unit *unit = *entry;
-        for (uint32_t i = 0; (unit->traced || unit->twin) && i < unit->parents.count; i++) {
-            unit->parents.items[i].unit->is_traced_to = true;
+        EACH (const Parent, parent, unit->parents) {
+            parent->unit->is_read = true;
+            parent->unit->is_traced_to |= unit->traced || unit->twin;
         }
     }
     for (uint32_t start = 0, end = 0; start < units->count; start = end) {

@@ -395,6 +395,19 @@ static void link_change(Linker *linker, const Statement *statement, Parsed *pars
     linker->in_change = false;
 }
 
+// The tree of the same text in the same place, if the twin has been linked and has one.
+static PackedTree packed_by_twin(const Unit *unit, const Statement *statement) {
+    const Unit *twin = unit->twin;
+    size_t place = (size_t)(statement - unit->model->statements.items);
+    const Parsed *other =
+        twin && place < twin->statements.count ? &twin->statements.items[place] : NULL;
+    return other && twin->model->dialect == unit->model->dialect &&
+                   other->text.start == statement->text.start &&
+                   text_equal(span_text(other->text), span_text(statement->text))
+               ? other->packed
+               : (PackedTree){0};
+}
+
 static void parse_statements(Linker *linker) {
     Worker *worker = linker->worker;
     Unit *unit = linker->unit;
@@ -410,7 +423,11 @@ static void parse_statements(Linker *linker) {
         }
         Diagnostics errors = {0};
         const Node *tree = parsed.tree;
-        if (!tree && !(model->opaque && statement->role != STATEMENT_AUDIT)) {
+        parsed.packed =
+            tree || !query || model->opaque ? (PackedTree){0} : packed_by_twin(unit, statement);
+        if (parsed.packed.bytes) {
+            tree = tree_unpack(worker->scratch, parsed.packed);
+        } else if (!tree && !(model->opaque && statement->role != STATEMENT_AUDIT)) {
             tree = sql_parse(worker, query ? worker->scratch : worker->arena, linker->dialect,
                              statement->text, &errors);
             if (query && tree) {

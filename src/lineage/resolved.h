@@ -116,7 +116,7 @@ struct Resolved {
     const Name *tests; // that its fingerprints rest on, separated by commas. Or NULL
     const Name *rules; // that proved more of it the same as its old version, likewise
 
-    // For the models that read it.
+    // For the models that read it, if there are any, and for comparing it with its twin.
     const Heading *heading;
     Keys keys;
     const Relation *relation;

@@ -61,6 +61,7 @@ struct Unit {
     bool under_setting; // such as a time zone, which may change what it computes
 
     // Set by graph_resolve.
+    bool is_read;      // by a wanted model. Else, without a twin, it keeps nothing for readers
     bool is_traced_to; // some reader may want edges to its columns
 
     // Set by graph_order.
@@ -176,6 +177,10 @@ bool resolved_read(Worker *worker, const Resolved *resolved, const Name *key, Ha
 static inline bool parsed_is_hook(const Parsed *statement) {
     return (statement->role == STATEMENT_BEFORE || statement->role == STATEMENT_AFTER) &&
            !statement->change;
+}
+
+static inline bool unit_has_readers(const Unit *unit) {
+    return unit->is_read || unit->twin || unit->reads_itself;
 }
 
 static inline const Name *unit_name(const Unit *unit) {

@@ -285,15 +285,28 @@ static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool 
     return resolved;
 }
 
+// Without what was stored in scratch memory.
+static const Resolved *kept(const Unit *unit, Resolved *resolved) {
+    if (!unit_has_readers(unit)) {
+        resolved->heading = NULL;
+        resolved->relation = NULL;
+    }
+    return resolved;
+}
+
 void unit_resolve(Worker *worker, Unit *unit, Hash salt) {
-    unit->resolved = resolve_unit(worker, unit, salt, unit->traced);
+    unit->resolved = kept(unit, resolve_unit(worker, unit, salt, unit->traced));
 }
 
 const Resolved *unit_with_edges(Worker *worker, const Unit *unit) {
-    return unit->traced ? unit->resolved : resolve_unit(worker, unit, hash_number(0), true);
+    return unit->traced ? unit->resolved
+                        : kept(unit, resolve_unit(worker, unit, hash_number(0), true));
 }
 
 bool resolved_read(Worker *worker, const Resolved *resolved, const Name *key, Hash *hash) {
+    if (!resolved->heading) {
+        return false;
+    }
     Tree tree = {.worker = worker,
                  .arena = worker->scratch,
                  .dialect = resolved->dialect,

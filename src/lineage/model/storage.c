@@ -110,10 +110,9 @@ Stored storage_apply(Folder *folder, const Binder *binder, const Query *query,
     const Model *model = binder->unit->model;
     const Columns *columns = &query->heading.columns;
     Stored stored = {.relation = relation_copy(folder, relation), .as_is = true};
-    // In memory that lasts, unless this is only a proof.
-    stored.heading.columns.items =
-        arena_copy(binder->proving ? binder->arena : binder->worker->arena, columns->items,
-                   columns->count * sizeof(Column));
+    bool lasts = !binder->proving && unit_has_readers(binder->unit);
+    stored.heading.columns.items = arena_copy(lasts ? binder->worker->arena : binder->arena,
+                                              columns->items, columns->count * sizeof(Column));
     stored.heading.columns.count = columns->count;
     Stream *stream = &stored.relation->stream;
     if (folder->crosses_intervals) { // for the readers of an embedded model

@@ -4,7 +4,8 @@
 typedef struct {
     Folder *folder;
     Worker *worker;
-    Arena *arena; // that lasts
+    Arena *arena;       // that lasts
+    Arena *for_readers; // the same, if there are any
     const Unit *unit;
     Resolved *resolved;
     uint32_t lasting; // the traits that its readers see
@@ -84,7 +85,7 @@ static void store_columns(const Store *store, Heading *heading, const Values *va
     uint32_t count = heading->columns.count;
     Outputs *outputs = &store->resolved->columns;
     *outputs = (Outputs){arena_take(store->arena, count * sizeof(Output)), count, 0};
-    kept->values = (Values){arena_take(store->arena, count * sizeof(Value)), count, 0};
+    kept->values = (Values){arena_take(store->for_readers, count * sizeof(Value)), count, 0};
     for (uint32_t i = 0; i < count; i++) {
         Column *column = &heading->columns.items[i];
         const Value *value = &values->items[i];
@@ -174,6 +175,7 @@ void store_model(Folder *folder, Binder *binder, const Query *query, const Store
     Store store = {folder,
                    binder->worker,
                    binder->worker->arena,
+                   unit_has_readers(unit) ? binder->worker->arena : binder->arena,
                    unit,
                    resolved,
                    is_stored(unit) ? VALUE_COLLATED | VALUE_VARIES | VALUE_COLUMN : UINT32_MAX};
@@ -187,7 +189,7 @@ void store_model(Folder *folder, Binder *binder, const Query *query, const Store
     heading->first_wins = binder->dialect->renames_duplicates;
     store_rows(&store, &stored->relation->stream, kept);
     store_columns(&store, heading, &stored->relation->values, kept);
-    heading_finish(store.arena, heading);
+    heading_finish(store.for_readers, heading);
     resolved->keys = (Keys){0};
     store_keys(&store, query, heading);
     resolved->heading = heading;
