@@ -11,7 +11,7 @@ bool result_load(LineageResult *result, const char *const *paths, const LineageO
 
 static void resolve_all(LineageResult *result) {
     Report *report = &result->report;
-    report->analysis = analysis_run(result->pool, report->project, NULL);
+    report->analysis = analysis_without_edges(result->pool, report->project);
     diagnostics_append(report->worker->arena, &report->diagnostics, &report->analysis->diagnostics);
     result->failed = false;
 }

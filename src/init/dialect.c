@@ -26,7 +26,7 @@ static Trial try_dialect(const Worker *worker, const char *root, LoadOptions opt
     }
     if (project) {
         trial = (Trial){project->dialect, project->kind, false, 0};
-        const Analysis *analysis = analysis_run(pool, project, NULL);
+        const Analysis *analysis = analysis_without_edges(pool, project);
         EACH (const Resolved *const, model, analysis->models) {
             trial.score += !resolved_is_source(*model) && (*model)->status == STATUS_RESOLVED;
         }

@@ -95,12 +95,13 @@ static void close_cycles(Arena *arena, const Side *side) {
     }
 }
 
-const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only) {
+static const Analysis *analyse(Pool *pool, const Project *project, const Model *only, bool traced) {
     Arena *arena = pool_worker(pool)->arena;
     Side *side = side_alone(pool, project);
     Graph *graph = side->graph;
     for (uint32_t i = 0; i < project->models.count; i++) {
-        side->units[i]->traced = true;
+        side->units[i]->traced = traced;
+        side->units[i]->tested = true;
         if (!only || only->index == i) {
             graph_want(graph, side->units[i]);
         }
@@ -133,6 +134,14 @@ const Analysis *analysis_run(Pool *pool, const Project *project, const Model *on
         }
     }
     return analysis;
+}
+
+const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only) {
+    return analyse(pool, project, only, true);
+}
+
+const Analysis *analysis_without_edges(Pool *pool, const Project *project) {
+    return analyse(pool, project, NULL, false);
 }
 
 const char *analysis_show_tree(Worker *worker, const Analysis *analysis, const Resolved *model) {

@@ -14,6 +14,8 @@ typedef struct {
 
 // Resolves `only` and its ancestors, or the whole project if `only` is NULL.
 const Analysis *analysis_run(Pool *pool, const Project *project, const Model *only);
+// The whole project, more quickly: its columns have no inputs or steps.
+const Analysis *analysis_without_edges(Pool *pool, const Project *project);
 
 // The model's relational tree as text, then its normal form if rules change it.
 const char *analysis_show_tree(Worker *worker, const Analysis *analysis, const Resolved *model);

@@ -48,7 +48,7 @@ struct Unit {
     Unit *twin;         // the same model on the other side, if both sides are resolved
     const Model *was;   // the same, if it is sure to resolve as this one does
     bool wanted, traced, judged;
-    bool tested; // one of its tests is new or edited
+    bool tested; // its tests are checked, even without a twin or edges
 
     // Set by unit_link.
     VECTOR(Parsed) statements;

@@ -15,7 +15,11 @@ struct Namesake {
 };
 
 const Name *name_without_case(Worker *worker, const Name *name) {
-    bool ascii = text_is_ascii(name_text(name));
+    // Below U+00C0, where the marks of a symbol are, only the micro sign folds.
+    bool ascii = true;
+    for (uint32_t i = 0; i < name->length; i++) {
+        ascii &= (uint8_t)name->text[i] < 0xC3 && (uint8_t)name->text[i] != 0xB5;
+    }
     utf8proc_uint8_t *folded = NULL;
     utf8proc_ssize_t length = ascii ? -1
                                     : utf8proc_map((const utf8proc_uint8_t *)name->text,
