@@ -144,3 +144,13 @@ void compare_columns(Worker *worker, ModelChange *change, bool all_dirty) {
         }
     }
 }
+
+ColumnTypes column_types(Worker *worker, const ModelChange *change, const Output *before,
+                         const Output *after) {
+    ColumnTypes types = {0};
+    types.after = after ? type_show(worker, change->after->dialect, after->type) : NULL;
+    types.before = before ? type_show(worker, change->before->dialect, before->type) : NULL;
+    types.differ = types.before && types.after && types.before != types.after &&
+                   !types_same(before->type, after->type);
+    return types;
+}

@@ -26,7 +26,7 @@ static Status status_of(const Resolved *before, const Resolved *after) {
                            : !strcmp(after->diagnostics.items[0].code, "removed-model");
         return is_news ? STATUS_BROKEN : STATUS_OPAQUE;
     }
-    return after->fails_audit && !(before && before->fails_audit) ? STATUS_BROKEN : after->status;
+    return after->fails && !(before && before->fails) ? STATUS_BROKEN : after->status;
 }
 
 static bool loses_data(const ModelChange *change) {
@@ -268,7 +268,7 @@ static void add_diagnostics(Arena *arena, Diff *diff, const Verdict *verdict) {
         Diagnostic diagnostic = change->after->diagnostics.items[i];
         // An error that the old side had too is not this change's.
         bool old_news = change->status != STATUS_BROKEN && change->before &&
-                        (change->before->status != STATUS_RESOLVED || change->before->fails_audit);
+                        (change->before->status != STATUS_RESOLVED || change->before->fails);
         if (diagnostic.severity == SEVERITY_ERROR && old_news) {
             diagnostic.severity = SEVERITY_WARNING;
         }

@@ -83,6 +83,15 @@ const Diff *diff_run(Pool *pool, const Project *before, const Project *after, bo
 // How many fewer models would be rebuilt if tested keys were trusted.
 uint32_t diff_saving_by_trust(Pool *pool, const Diff *diff);
 
+// The types of a column as its dialects write them, or NULL where they are not known.
+typedef struct {
+    const Name *before, *after;
+    bool differ; // surely
+} ColumnTypes;
+
+ColumnTypes column_types(Worker *worker, const ModelChange *change, const Output *before,
+                         const Output *after);
+
 const char *change_name(ChangeKind change);
 const char *category_name(Category category); // NULL for CATEGORY_NONE
 const char *column_status_name(ColumnStatus status);

@@ -82,19 +82,15 @@ static void explain_otherwise(Reasoner *reasoner, const Name *subject, const Out
     const char *was = subject && before && direct ? input_list(reasoner, before) : "";
     const char *is = subject && before && direct ? input_list(reasoner, after) : "";
     const Name *function = changed_function(verdict, after);
-    const Name *old_type =
-        before ? type_show(verdict->worker, change->before->dialect, before->type) : NULL;
-    const Name *new_type = type_show(verdict->worker, change->after->dialect, after->type);
-    bool retyped = subject && old_type && new_type && old_type != new_type &&
-                   !types_same(before->type, after->type);
+    ColumnTypes types = column_types(verdict->worker, change, before, after);
     if (function) {
         add_reason(verdict, subject, at, "%s calls %s, whose definition changed", it,
                    function->text);
     } else if (is_batched_anew(change)) {
         add_reason(verdict, subject, at, "%s depends on the batches, and batch_size changed", it);
-    } else if (retyped) {
-        add_reason(verdict, subject, at, "the type of %s changed from %s to %s", it, old_type->text,
-                   new_type->text);
+    } else if (types.differ) {
+        add_reason(verdict, subject, at, "the type of %s changed from %s to %s", it,
+                   types.before->text, types.after->text);
     } else if (subject && before && change->before->inference != change->after->inference) {
         add_reason(verdict, subject, at,
                    "%s may get another type, as SQLMesh casts a table only if it can infer the "

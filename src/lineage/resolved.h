@@ -92,7 +92,7 @@ struct Resolved {
     const Model *model; // NULL for a table that the project reads but does not declare
     const Dialect *dialect;
     Status status;
-    bool fails_audit;     // an audit names a column that it lacks
+    bool fails;           // an audit names a column that it lacks, or the engine refuses its types
     bool open;            // `columns` has a remainder
     Outputs columns;      // in order
     Output rows;          // the row-set pseudo-column; it has no name

@@ -3,12 +3,21 @@
 #include "report/report.h"
 #include "report/verdict.h"
 
-static void write_columns(Document *document, const ModelChange *change) {
+static void write_columns(Document *document, Worker *worker, const ModelChange *change) {
     document_array(document, "columns");
     EACH (const ColumnChange, column, change->columns) {
         document_object(document, NULL);
         document_name(document, "name", column->name);
         document_string(document, "status", column_status_name(column->status));
+        ColumnTypes types = column->status == COLUMN_CLEAN
+                                ? (ColumnTypes){0}
+                                : column_types(worker, change, column->before, column->after);
+        if (types.after) {
+            document_name(document, "type", types.after);
+        }
+        if (types.differ) {
+            document_name(document, "old_type", types.before);
+        }
         document_end_object(document);
     }
     document_end_array(document);
@@ -43,7 +52,8 @@ static void write_neighbours(Document *document, const ModelChange *change) {
     document_end_array(document);
 }
 
-static void write_model(Document *document, const Diff *diff, const ModelChange *change) {
+static void write_model(Document *document, const Report *report, const ModelChange *change) {
+    const Diff *diff = report->diff;
     const Model *model = verdict_side(change)->model;
     document_object(document, NULL);
     document_name(document, "name", change->name);
@@ -53,7 +63,7 @@ static void write_model(Document *document, const Diff *diff, const ModelChange 
     document_bool(document, "rebuild", change->rebuild);
     document_bool(document, "redefine", change->redefine);
     document_string(document, "rows", change->rows_dirty ? "dirty" : "clean");
-    write_columns(document, change);
+    write_columns(document, report->worker, change);
     write_reasons(document, change);
     document_string(document, "storage", storage_name(model ? model->storage : STORAGE_SOURCE));
     document_place(document, verdict_place(change), NULL);
@@ -100,7 +110,7 @@ void report_diff_json(const Report *report, Buffer *out) {
     document_end_object(&document);
     document_array(&document, "models");
     EACH (const ModelChange *const, change, diff->models) {
-        write_model(&document, diff, *change);
+        write_model(&document, report, *change);
     }
     document_end_array(&document);
     write_tests(&document, diff);

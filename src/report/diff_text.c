@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
     Pen pen;
+    Worker *worker;
     Arena *arena;
     const Diff *diff;
     uint32_t name_width; // of the widest name in the section
@@ -23,12 +24,16 @@ static void write_label(Pen *pen, Ink ink, const char *label) {
     pen_pad(pen, pen->indent + LABEL_WIDTH);
 }
 
-static void write_columns(Page *page, const ModelChange *change, ColumnStatus status, Ink ink) {
-    NameList names = verdict_columns(page->arena, change, status);
+static void write_names(Page *page, Ink ink, const char *label, NameList names) {
     if (names.count) {
-        write_label(&page->pen, ink, column_status_name(status));
+        write_label(&page->pen, ink, label);
         pen_names(&page->pen, INK_PLAIN, names, MOST_COLUMNS);
     }
+}
+
+static void write_columns(Page *page, const ModelChange *change, ColumnStatus status, Ink ink) {
+    write_names(page, ink, column_status_name(status),
+                verdict_columns(page->arena, change, status));
 }
 
 static void write_reasons(Pen *pen, const ModelChange *change) {
@@ -72,6 +77,7 @@ static void write_changed(Page *page, const ModelChange *change) {
     } else {
         write_columns(page, change, COLUMN_DIRTY, INK_YELLOW);
     }
+    write_names(page, INK_YELLOW, "retyped", verdict_retyped(page->worker, change));
     write_columns(page, change, COLUMN_ADDED, INK_GREEN);
     write_columns(page, change, COLUMN_REMOVED, INK_RED);
     if (change->change != CHANGE_ADDED) {
@@ -217,7 +223,7 @@ void report_diff_text(const Report *report, Buffer *out) {
     };
     static const SectionStyle warning_style = {"Take care", INK_YELLOW, write_warning};
 
-    Page page = {pen_for(report, out), report->worker->arena, report->diff, 0};
+    Page page = {pen_for(report, out), report->worker, report->worker->arena, report->diff, 0};
     Buffer headline = {0};
     verdict_headline(page.diff, &headline);
     pen_line(&page.pen, INK_BOLD, "%s", headline.data);

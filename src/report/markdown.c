@@ -70,16 +70,24 @@ static void write_reasons(const Page *page, const ModelChange *change, const cha
 }
 
 static void write_columns(const Page *page, const ModelChange *change) {
-    static const ColumnStatus statuses[] = {COLUMN_REMOVED, COLUMN_DIRTY, COLUMN_ADDED};
     bool all_dirty = change->rows_dirty && change->before;
+    const struct {
+        const char *label;
+        NameList names;
+    } lines[] = {
+        {"removed", verdict_columns(page->arena, change, COLUMN_REMOVED)},
+        {"dirty", all_dirty ? (NameList){0} : verdict_columns(page->arena, change, COLUMN_DIRTY)},
+        {"retyped", verdict_retyped(page->report->worker, change)},
+        {"added", verdict_columns(page->arena, change, COLUMN_ADDED)},
+    };
     const char *separator = all_dirty ? "<br>" : "";
     buffer_add_string(page->out, all_dirty ? "the rows, and so every column" : "");
-    for (size_t i = 0; i < COUNT_OF(statuses); i++) {
-        NameList names = verdict_columns(page->arena, change, statuses[i]);
-        if (!names.count || (all_dirty && statuses[i] == COLUMN_DIRTY)) {
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        NameList names = lines[i].names;
+        if (!names.count) {
             continue;
         }
-        buffer_format(page->out, "%s%s ", separator, column_status_name(statuses[i]));
+        buffer_format(page->out, "%s%s ", separator, lines[i].label);
         separator = "<br>";
         uint32_t shown = pen_shown(&(Pen){0}, names.count, MOST_COLUMNS);
         for (uint32_t j = 0; j < shown; j++) {

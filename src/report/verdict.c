@@ -28,6 +28,21 @@ NameList verdict_columns(Arena *arena, const ModelChange *change, ColumnStatus s
     return names;
 }
 
+NameList verdict_retyped(Worker *worker, const ModelChange *change) {
+    NameList phrases = {0};
+    EACH (const ColumnChange, column, change->columns) {
+        ColumnTypes types = column->status == COLUMN_DIRTY
+                                ? column_types(worker, change, column->before, column->after)
+                                : (ColumnTypes){0};
+        if (types.differ) {
+            const char *phrase = text_format(worker->arena, "%s from %s to %s", column->name->text,
+                                             types.before->text, types.after->text);
+            PUSH(worker->arena, phrases, intern_string(worker, phrase));
+        }
+    }
+    return phrases;
+}
+
 const char *const consumer_kinds[] = {"exposure", "metric", "semantic model", "test", NULL};
 
 Readers verdict_consumers(Arena *arena, const Diff *diff, const char *kind) {

@@ -23,6 +23,9 @@ Section verdict_section(const ModelChange *change);
 // The names of the model's columns that have this status.
 NameList verdict_columns(Arena *arena, const ModelChange *change, ColumnStatus status);
 
+// "amount from integer to text", for each column whose type changed.
+NameList verdict_retyped(Worker *worker, const ModelChange *change);
+
 // Ends with NULL.
 extern const char *const consumer_kinds[];
 

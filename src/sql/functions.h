@@ -1,7 +1,7 @@
 // What each dialect's built-in functions do to rows and values.
 #pragma once
 
-#include "sql/dialect.h"
+#include "sql/types.h"
 
 // A set of these describes a function. The empty set is a function that we do not know.
 typedef enum {
@@ -75,6 +75,17 @@ typedef enum {
     PASSES_ARRAYS = 1 << 10, // its result is one of its arguments
 } FunctionLaw;
 
+// Sets of the families of types that do not nest.
+enum {
+    BOOLEANS = 1 << FAMILY_BOOLEAN,
+    INTEGERS = 1 << FAMILY_INTEGER,
+    NUMBERS = INTEGERS | 1 << FAMILY_DECIMAL | 1 << FAMILY_FLOAT,
+    TEXTS = 1 << FAMILY_TEXT,
+    DATES = 1 << FAMILY_DATE,
+    MOMENTS = DATES | 1 << FAMILY_TIMESTAMP | 1 << FAMILY_INSTANT,
+    INTERVALS = 1 << FAMILY_INTERVAL,
+};
+
 // What SQLMesh infers for a result.
 typedef enum {
     INFERRED_NOTHING,
@@ -90,6 +101,8 @@ typedef struct {
     const char *names;                   // in lower case, separated by spaces
     ResultRule duckdb, postgres, others; // its type in each
     unsigned laws;                       // FunctionLaw
+    // The families that its first argument may have, or the one after a date part. Zero for any.
+    unsigned duckdb_takes, postgres_takes;
     InferredResult inferred;
     unsigned
         inferred_in;     // the dialects in which SQLMesh surely does so, given the arguments' types

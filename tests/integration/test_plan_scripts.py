@@ -122,6 +122,8 @@ def test_a_skipped_table_keeps_its_rows_and_is_dry_run(site):
     site.roll_out(old, site.plain(models.format("amount + 1")))
     assert (len(site.rows("a")), len(site.rows("b"))) == (1, 10)
     with pytest.raises(BuildError, match=r"\*"):
+        site.roll_out(old, site.plain(models.format("ARRAY[amount]")))
+    with pytest.raises(site.RefusedError, match=r"cannot compute boolean \* integer"):
         site.roll_out(old, site.plain(models.format("amount > 1")))
 
 

@@ -45,6 +45,7 @@ struct Binder {
     bool lacks_schema;     // SQLMesh does not know the columns of all that it reads
     bool may_be_qualified; // by SQLMesh, which writes out aliases and USING before it runs
     bool opens_sources;    // it names a column that a source's declaration leaves out
+    bool checks_types;     // it is known which engine runs its text as written
     bool is_batched;       // its query may be run batch by batch. See fingerprint/batches.c
 
     const Name *spelling;   // of the name being looked up, for the edges
@@ -74,6 +75,7 @@ struct Binder {
     Hashes rare_syntax;   // in the query, which may be an obstacle too
     Status status;
     Diagnostics diagnostics, notes;
+    const Diagnostic *refusal; // the first, by the engine, of the types in it
 };
 
 // A table in FROM. Its columns are those of an input from `offset` on.
@@ -126,7 +128,8 @@ struct Cte {
     const Name *key;
     const Node *node; // a CTE or, for a named expression, an ITEM
     Env env;
-    const Query *query; // NULL until it is bound
+    const Query *query;        // NULL until it is bound
+    const Diagnostic *refusal; // that counts once it is read
     bool recursive, binding;
     bool any_named; // it, or one further down the list, is a named expression
     Cte *next;
@@ -232,6 +235,10 @@ void binder_break(Binder *binder, const char *code, Span at, const char *hint, c
                   ...) PRINTF_LIKE(5, 6);
 void binder_give_up(Binder *binder, const char *code, Span at, const char *message);
 void binder_note_unknown(Binder *binder, const Node *call);
+// Notes if the engine refuses the operands of `expr`, or `condition` as one. Binding is not
+// affected.
+void binder_check_types(Binder *binder, const Expr *expr, const Node *node);
+void binder_check_condition(Binder *binder, const Expr *condition, const Node *node);
 // As tree_enter.
 bool binder_enter(Binder *binder, const Node *node);
 // Notes a number of columns with which the query would stop running if it changed.

@@ -50,6 +50,33 @@ void binder_give_up(Binder *binder, const char *code, Span at, const char *messa
     }
 }
 
+// A statement of a procedure is bound only when it is reached, and with its variables' own types.
+static bool may_refuse(const Binder *binder) {
+    return binder->checks_types && !binder->refusal && !binder->lenient && !binder->conditions &&
+           !(binder->variables && binder->variables->count);
+}
+
+static void refuse(Binder *binder, const char *what, const Node *node) {
+    if (what) {
+        const char *engine = binder->dialect->id == DIALECT_DUCKDB ? "DuckDB" : "PostgreSQL";
+        Diagnostic why = {SEVERITY_ERROR,
+                          "refused-types",
+                          binder->name,
+                          span_at(binder, node),
+                          text_format(binder->worker->arena, "%s cannot %s", engine, what),
+                          NULL};
+        binder->refusal = arena_copy(binder->arena, &why, sizeof why);
+    }
+}
+
+void binder_check_types(Binder *binder, const Expr *expr, const Node *node) {
+    refuse(binder, may_refuse(binder) ? expr_refusal(binder->tree, expr) : NULL, node);
+}
+
+void binder_check_condition(Binder *binder, const Expr *condition, const Node *node) {
+    refuse(binder, may_refuse(binder) ? condition_refusal(binder->tree, condition) : NULL, node);
+}
+
 bool binder_enter(Binder *binder, const Node *node) {
     if (tree_enter(binder->tree, DEEPEST_TREE)) {
         return true;

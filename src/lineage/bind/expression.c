@@ -88,6 +88,9 @@ static Expr *bind_chain(Binder *binder, Scope *scope, const Node *node) {
             value = expr_operator(tree, symbol, value, right);
             value->name = symbol ? NULL : step->name;
             expr_typed(binder->tree, value);
+            if (step->next) { // the last is checked as any expression is
+                binder_check_types(binder, value, node);
+            }
         }
         value->traits |= name_is(step->name, "collate") ? VALUE_LOOSE : 0;
     }
@@ -137,6 +140,7 @@ static Expr *bind_other_syntax(Binder *binder, Scope *scope, const Node *node) {
     value->index = node->first ? operator_find(node->name, false) : OP_OTHER;
     value->name = value->index ? NULL : node->name;
     value->word = hash_number(!value->index); // it is no infix operator of that name
+    const Diagnostic *refusal = binder->refusal;
     if (value->index == OP_IN || value->index == OP_NOT_IN) {
         bind_membership(binder, scope, node, value);
     } else if (name_is(node->name, "comprehension")) {
@@ -148,6 +152,7 @@ static Expr *bind_other_syntax(Binder *binder, Scope *scope, const Node *node) {
     value->marks |= name_is(node->name, "ungrouped") ? EXPR_VERBATIM : 0;
     if (name_is(node->name, "disputed")) { // what its tree puts in any order may not be so
         expr_add(tree, value, bind_definitions(binder, scope, node), ROLE_POSSIBLE);
+        binder->refusal = refusal;
         expr_mix(value, sql_scan_hash(binder->dialect, span_at(binder, node)));
         value->marks |= EXPR_VERBATIM;
     }
@@ -415,6 +420,9 @@ Expr *bind_expression(Binder *binder, Scope *scope, const Node *node) {
         return expr_absent(binder);
     }
     Expr *value = bind_by_kind(binder, scope, node);
+    if (value->count) {
+        binder_check_types(binder, value, node);
+    }
     if (binder->infers_types && (node->kind == NODE_PARAMETER || node->kind == NODE_STRING)) {
         value->node = node;
     }
@@ -443,6 +451,7 @@ void bind_conjuncts(Binder *binder, Scope *scope, const Node *node, const char *
         }
     } else if (!is_plainly_true(node)) {
         Expr *conjunct = expr_step(binder, bind_expression(binder, scope, node), what, node);
+        binder_check_condition(binder, conjunct, node);
         PUSH(binder->arena, *conjuncts, conjunct);
     }
 }

@@ -105,6 +105,7 @@ static void bind_conditions(Binder *binder, Scope *scope, Join *join) {
         const Expr *ours = using_value(binder, join->left, *name).expr;
         const Expr *theirs = using_value(binder, join->right, *name).expr;
         Expr *equal = expr_typed(binder->tree, expr_operator(binder->tree, OP_EQUAL, ours, theirs));
+        binder_check_types(binder, equal, *name);
         if (binder->dialect->using_casts_sides && !have_one_exact_type(ours, theirs)) {
             expr_mix_number(equal, NODE_USING);
             equal->marks = EXPR_VERBATIM;

@@ -159,6 +159,16 @@ static const Range *element_called(const Binder *binder, const Ranges *ranges, c
     return element;
 }
 
+// a JOIN b USING (x) JOIN c USING (y): the x of the first USING still wins over that of c.
+static const Range *range_that_merged(const Ranges *ranges, const Range *last, const Name *key) {
+    for (const Range *range = last; range != ranges->items; range--) {
+        if (keys_have(&range->merged, key)) {
+            return range;
+        }
+    }
+    return last;
+}
+
 Found ranges_find(Binder *binder, const Ranges *ranges, const Name *key, bool ordered) {
     const Dialect *dialect = binder->dialect;
     const Range *element = element_called(binder, ranges, key);
@@ -172,6 +182,10 @@ Found ranges_find(Binder *binder, const Ranges *ranges, const Name *key, bool or
                          : range_find(binder, range, key);
         if (!here.expr) {
             continue;
+        }
+        if (here.ambiguous && dialect->using_wins && range->merged.count) {
+            here = range_find(binder, range_that_merged(ranges, range, key), key);
+            here.contested = found.contested = true;
         }
         bool wins = dialect->using_wins && keys_have(&range->merged, key);
         if (merged && !wins) {

@@ -114,6 +114,7 @@ static const Query *apply_cte_option(Binder *binder, const Cte *cte, const Query
 
 const Query *cte_query(Binder *binder, Cte *cte) {
     if (cte->query) {
+        binder->refusal = binder->refusal ? binder->refusal : cte->refusal;
         return cte->query;
     }
     const Node *body = cte->node->first->next;
@@ -174,7 +175,12 @@ Env bind_with(Binder *binder, Env env, const Node *with) {
     // Also those that nothing reads: a name that they lack stops the query from running.
     for (uint32_t i = 0; i < count; i++) {
         if (ctes[i].node->kind == NODE_CTE) {
+            const Diagnostic *refusal = binder->refusal;
             cte_query(binder, &ctes[i]);
+            if (binder->dialect->id == DIALECT_DUCKDB) { // which does not look at their types
+                ctes[i].refusal = binder->refusal;
+                binder->refusal = refusal;
+            }
         }
     }
     return env;

@@ -218,6 +218,9 @@ static const Query *apply_operation(Binder *binder, const Env *env, const Querie
     stack->what = "set operation";
     stack->at = span_at(binder, step);
     apply_options(binder, stack, step);
+    EACH (const Column, column, stack->heading.columns) {
+        binder_check_types(binder, column->expr, step);
+    }
     if (!name_is(step->name, "union")) {
         stack->kind = name_is(step->name, "except") ? QUERY_EXCEPT : QUERY_INTERSECT;
         stack->flags |= step->flags & FLAG_ALL ? QUERY_ALL : QUERY_UNIQUE;

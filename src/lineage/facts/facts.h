@@ -14,6 +14,9 @@ Expr *expr_typed(Tree *tree, Expr *expr);
 // The type that all of these are cast to where any may be the result. `blank` says that it may also
 // be a NULL that is not written.
 const Type *exprs_common_type(Tree *tree, const Exprs *choices, bool blank);
+// That type for choices of which the planner may drop some. PostgreSQL then gives a table, but not
+// a view, the size of those that are left.
+const Type *type_unless_folded(Tree *tree, const Type *common, const Exprs *choices);
 const Type *type_array_of(Tree *tree, const Type *element);
 // Of a struct that is built from these. NULL if it is too large to follow.
 const Type *type_of_struct(Tree *tree, Fields fields);
@@ -38,6 +41,14 @@ bool expr_is_untyped(const Expr *expr);
 bool expr_may_be_array(const Tree *tree, const Expr *expr);
 // Whether IS NULL may look at the fields of its value.
 bool expr_may_be_row(const Tree *tree, const Expr *expr);
+
+// ---- refusals.c, for DuckDB and PostgreSQL alone
+
+// What the engine surely cannot do at the top of the expression, such as "take sum of text". Or
+// NULL.
+const char *expr_refusal(Tree *tree, const Expr *expr);
+// The same for its use as a condition.
+const char *condition_refusal(Tree *tree, const Expr *condition);
 
 // ---- identity.c
 

@@ -53,9 +53,10 @@ static const Type *decimal_arithmetic(Tree *tree, Operator symbol, const Type *a
     }
     int32_t scale = larger(a->scale, b->scale);
     int32_t size = scale + larger(first - a->scale, second - b->scale) + 1;
-    return symbol == OP_MODULO
+    // A sum that outgrows 64 bits is kept in them before DuckDB 2.0, and since then is not.
+    return symbol == OP_MODULO || (narrow && size > NARROW_DECIMAL)
                ? NULL
-               : decimal_type(tree, narrow && size > NARROW_DECIMAL ? NARROW_DECIMAL : size, scale);
+               : decimal_type(tree, size, scale);
 }
 
 static const Type *number_arithmetic(Tree *tree, Operator symbol, const Expr *left,
@@ -282,6 +283,15 @@ static const Type *nested_result(Tree *tree, const Expr *call, ResultRule rule) 
     }
 }
 
+static const Type *common_result(Tree *tree, const Exprs *arguments) {
+    const Type *common = exprs_common_type(tree, arguments, false);
+    bool folds = !(arguments->items[0]->flags & HAS_VARYING);
+    EACH (const Expr *const, argument, *arguments) {
+        folds |= may_be_constant_null(*argument);
+    }
+    return folds ? type_unless_folded(tree, common, arguments) : common;
+}
+
 static const Type *result_of_arguments(Tree *tree, const Expr *call, ResultRule rule) {
     const Type *first = call->operands[0]->type;
     Exprs arguments = {call->operands, call->index, 0};
@@ -291,7 +301,7 @@ static const Type *result_of_arguments(Tree *tree, const Expr *call, ResultRule 
     case RESULT_EXTREME:
         return extreme_type(tree, call);
     case RESULT_COMMON:
-        return exprs_common_type(tree, &arguments, false);
+        return common_result(tree, &arguments);
     case RESULT_NULLIF:
         return nullif_type(tree, call);
     case RESULT_OF_TEXT: // TRIM(BOTH FROM s) starts with a word
@@ -330,6 +340,9 @@ static const Type *fixed_result(Tree *tree, const Expr *call, ResultRule rule) {
     if (rule == RESULT_JSON || rule == RESULT_JSONB) {
         return type_read(tree->worker, tree->dialect,
                          intern_string(tree->worker, rule == RESULT_JSON ? "JSON" : "JSONB"));
+    }
+    if (rule == RESULT_INSTANT && call->index) { // current_timestamp(3) has that precision
+        return NULL;
     }
     // Snowflake counts in NUMBER(18, 0), and T-SQL in INT.
     bool counts_otherwise =

@@ -386,9 +386,23 @@ static const Type *operator_type(Tree *tree, const Expr *expr) {
                                             : &type_boolean;
 }
 
+const Type *type_unless_folded(Tree *tree, const Type *common, const Exprs *choices) {
+    EACH (const Expr *const, choice, *choices) {
+        const Type *own = (*choice)->type;
+        if (tree->dialect->id == DIALECT_POSTGRES && own && !types_same(own, common) &&
+            !types_same(own, type_without_size(tree, own)) && own->family == family_of(common)) {
+            return NULL;
+        }
+    }
+    return common;
+}
+
 static const Type *case_type(Tree *tree, const Expr *choice) {
     Exprs results = {0};
+    bool folds = false;
     for (uint32_t i = 0; i < choice->count; i++) {
+        bool is_value = choice->marks & EXPR_SIMPLE && i && !expr_is_null(choice->operands[i]);
+        folds |= !case_gives(choice, i) && !is_value && !(choice->operands[i]->flags & HAS_VARYING);
         if (case_gives(choice, i)) {
             if (!choice->operands[i]->type && choice->operands[i]->flags & HAS_VARYING) {
                 return NULL;
@@ -396,7 +410,8 @@ static const Type *case_type(Tree *tree, const Expr *choice) {
             PUSH(tree->arena, results, choice->operands[i]);
         }
     }
-    return exprs_common_type(tree, &results, !case_has_else(choice));
+    const Type *common = exprs_common_type(tree, &results, !case_has_else(choice));
+    return folds ? type_unless_folded(tree, common, &results) : common;
 }
 
 static const Type *element_type(Tree *tree, const Expr *expr) {

@@ -134,6 +134,15 @@ static const Expr *opaque_step(Binder *binder) {
     return step;
 }
 
+static bool may_be_altered(const Unit *unit) {
+    bool altered = unit->opaque && !strcmp(unit->opaque->code, "statement");
+    EACH (const Statement, statement, unit->model->statements) {
+        altered |= statement->role == STATEMENT_AFTER &&
+                   text_has_word(span_text(statement->text), "alter");
+    }
+    return altered;
+}
+
 // `found` is what binding came to before it failed, or NULL.
 static const Query *query_opaque(Binder *binder, const Heading *found) {
     Tree *tree = binder->tree;
@@ -163,11 +172,13 @@ static const Query *query_opaque(Binder *binder, const Heading *found) {
             PUSH(binder->arena, *columns, column);
         }
     }
+    bool altered = may_be_altered(binder->unit);
     for (int added = 0; added <= 1 && !found; added++) {
         EACH (const DeclaredColumn, declared, *(added ? &model->added_columns : &model->columns)) {
             Column column =
                 column_declared(binder, declared, expr_under(tree, base, declared->key->hash));
             column.typing = declared->type ? column.typing : TYPING_GIVEN;
+            ((Expr *)column.expr)->type = altered ? NULL : column.expr->type; // which is new
             PUSH(binder->arena, *columns, column);
         }
     }
@@ -242,10 +253,33 @@ static void check_own_audits(Worker *worker, const Unit *unit, Resolved *resolve
     Tree tree = tree_for(worker, worker->scratch, unit);
     Binder audit = binder_for(&tree, unit);
     check_audits(&audit, resolved);
-    resolved->fails_audit = audit.status == STATUS_BROKEN;
-    if (resolved->fails_audit) {
+    resolved->fails = audit.status == STATUS_BROKEN;
+    if (resolved->fails) {
         diagnostics_append(worker->arena, &resolved->diagnostics, &audit.diagnostics);
     }
+}
+
+// SQLMesh translates a model for the engine of its connection. A setting, a cast or an
+// operator of the project's own may allow more.
+static bool runs_as_written(const Binder *binder) {
+    const Model *model = binder->unit->model;
+    if (!model || !dialect_among(binder->dialect, TESTED) || binder->unit->under_setting ||
+        model_property(model, PROPERTY_FOLLOWED)) {
+        return false;
+    }
+    const Property *connection = binder->infers_types ? model_property(model, "connection") : NULL;
+    return !binder->infers_types ||
+           (connection && text_starts_with(span_text(connection->value), binder->dialect->name));
+}
+
+// It breaks a change that brings it about. Alone, a project may be for an engine that is only like
+// its dialect's.
+static void report_refusal(const Binder *binder, Resolved *resolved) {
+    Diagnostic why = *binder->refusal;
+    bool compared = binder->unit->side->other;
+    why.severity = compared ? SEVERITY_ERROR : SEVERITY_WARNING;
+    resolved->fails |= compared;
+    PUSH(binder->worker->arena, resolved->diagnostics, why);
 }
 
 static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool tracing) {
@@ -253,6 +287,7 @@ static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool 
     Tree tree = tree_for(worker, worker->scratch, unit);
     tree.tracing = tracing;
     Binder binder = binder_for(&tree, unit);
+    binder.checks_types = runs_as_written(&binder);
     resolved->name = unit_name(unit);
     resolved->model = unit->model;
     resolved->dialect = tree.dialect;
@@ -274,6 +309,9 @@ static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool 
     }
     if (binder.status != STATUS_RESOLVED) {
         return resolved;
+    }
+    if (binder.refusal && !binder.loose_text) {
+        report_refusal(&binder, resolved);
     }
     if (unit->model) {
         constraints_apply(&binder, resolved);

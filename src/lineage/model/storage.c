@@ -43,9 +43,8 @@ static Value value_in_table(Folder *folder, const Binder *binder, Column *column
     if (value.flags & (VALUE_NULL_ARRAY | VALUE_UNTYPED) &&
         (family == FAMILY_OTHER || family >= FAMILY_NULL)) {
         value = value_tagged(folder, value, hash_number(TAG_STORED));
-        if (value.flags & VALUE_UNTYPED) {
-            column->type =
-                family == FAMILY_NULL ? &type_int : type_names_alone(binder->tree, column->type);
+        if (value.flags & VALUE_UNTYPED) { // an INTEGER before DuckDB 2.0, and since then a NULL
+            column->type = type_names_alone(binder->tree, column->type);
         }
     }
     Hash partition =
