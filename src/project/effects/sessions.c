@@ -49,13 +49,16 @@ static const char *take_name(Cursor *cursor) {
 }
 
 static void add_variable(const Place *place, const Name *name) {
-    if (name) {
-        PUSH(place->cursor.worker->arena, place->activity->names, name);
-        place->activity->is_local = place->cursor.dialect->local_variables &&
-                                    place->activity->is_loose && !place->activity->is_routine;
-        if (!place->cursor.dialect->local_variables) {
-            use_add(place, USE_OBJECT, name);
-        }
+    Activity *activity = place->activity;
+    bool local = place->cursor.dialect->local_variables;
+    if (!name || (local && activity->is_routine)) {
+        return;
+    }
+    PUSH(place->cursor.worker->arena, activity->names, name);
+    // A hook's variables reach its model's query, which is another text.
+    activity->is_local = local && (activity->is_loose || place->project->kind == PROJECT_PLAIN);
+    if (!local) {
+        use_add(place, USE_OBJECT, name);
     }
 }
 

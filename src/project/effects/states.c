@@ -4,7 +4,8 @@
 
 enum {
     STEPS_FOR_AN_EVENT = 32,
-    LONGEST_HEAD = 8, // in lexemes
+    STEPS_FOR_A_PLACE = 2, // a search among the events
+    LONGEST_HEAD = 8,      // in lexemes
 };
 
 // A statement that changes the table.
@@ -251,8 +252,8 @@ static void place_readers(History *history, const Model *table) {
     Models readers =
         effects_users(effects, (NameList){(const Name **)&table->table.name, 1, 0}, true);
     EACH (Model *, reader, readers) {
-        if (*reader != table && effects_may_spend(effects, (size_t)STEPS_FOR_AN_EVENT / 4 *
-                                                               (*reader)->statements.count)) {
+        if (*reader != table &&
+            effects_may_spend(effects, (size_t)STEPS_FOR_A_PLACE * (*reader)->statements.count)) {
             place_reader(history, table, *reader);
         }
     }
