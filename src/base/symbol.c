@@ -145,3 +145,32 @@ bool text_leaves_name_open(Text text) {
     }
     return open;
 }
+
+char *text_excerpt(Arena *arena, Text text, size_t limit) {
+    if (text_has_symbol(text)) {
+        Buffer shown = {0};
+        symbols_show(&shown, text);
+        text = buffer_finish(&shown, arena);
+    }
+    text = text_trim(text);
+    char *excerpt = arena_take(arena, (text.length < limit ? text.length : limit) + sizeof "...");
+    size_t length = 0;
+    size_t at = 0;
+    for (; at < text.length && length < limit; at++) {
+        if (!ascii_is_space(text.data[at])) {
+            excerpt[length++] = text.data[at];
+        } else if (!ascii_is_space(text.data[at - 1])) {
+            excerpt[length++] = ' ';
+        }
+    }
+    if (at < text.length) {
+        while (length && (text.data[at] & 0xC0) == 0x80) { // do not cut a character in two
+            at--;
+            length--;
+        }
+        memcpy(excerpt + length, "...", sizeof "...");
+    } else {
+        excerpt[length] = '\0';
+    }
+    return excerpt;
+}

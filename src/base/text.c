@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include "base/symbol.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -119,35 +117,6 @@ char *text_format(Arena *arena, const char *format, ...) {
     char *text = text_vformat(arena, format, arguments);
     va_end(arguments);
     return text;
-}
-
-char *text_excerpt(Arena *arena, Text text, size_t limit) {
-    if (text_has_symbol(text)) {
-        Buffer shown = {0};
-        symbols_show(&shown, text);
-        text = buffer_finish(&shown, arena);
-    }
-    text = text_trim(text);
-    char *excerpt = arena_take(arena, (text.length < limit ? text.length : limit) + sizeof "...");
-    size_t length = 0;
-    size_t at = 0;
-    for (; at < text.length && length < limit; at++) {
-        if (!ascii_is_space(text.data[at])) {
-            excerpt[length++] = text.data[at];
-        } else if (!ascii_is_space(text.data[at - 1])) {
-            excerpt[length++] = ' ';
-        }
-    }
-    if (at < text.length) {
-        while (length && (text.data[at] & 0xC0) == 0x80) { // do not cut a character in two
-            at--;
-            length--;
-        }
-        memcpy(excerpt + length, "...", sizeof "...");
-    } else {
-        excerpt[length] = '\0';
-    }
-    return excerpt;
 }
 
 // Returns where `extra` more bytes go.

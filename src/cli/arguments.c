@@ -25,12 +25,6 @@ const Flag project_flags[] = {
 
 typedef VECTOR(const Flag *) Flags;
 
-void words_add(Arena *arena, Words *words, const char *word) {
-    PUSH(arena, *words, word);
-    PUSH(arena, *words, NULL);
-    words->count--;
-}
-
 static void add_flags(Arena *arena, Flags *flags, const Flag *table) {
     for (; table && table->name; table++) {
         PUSH(arena, *flags, table);
@@ -170,21 +164,4 @@ const char *arguments_read(Invocation *invocation, int count, char **arguments) 
     invocation->operands.count--;
     invocation->operands.capacity--;
     return apply_settings(invocation);
-}
-
-const char *invocation_value(const Invocation *invocation, const char *flag) {
-    const char *value = NULL;
-    EACH (const Setting, setting, invocation->settings) {
-        value = strcmp(setting->flag->name, flag) == 0 ? setting->value : value;
-    }
-    return value;
-}
-
-Words invocation_values(Invocation *invocation, const char *flag, Words words) {
-    EACH (const Setting, setting, invocation->settings) {
-        if (strcmp(setting->flag->name, flag) == 0) {
-            words_add(&invocation->arena, &words, setting->value);
-        }
-    }
-    return words;
 }

@@ -363,19 +363,3 @@ uint32_t diff_saving_by_trust(Pool *pool, const Diff *diff) {
                            : diff->rebuilt;
     return rebuilt < diff->rebuilt ? diff->rebuilt - rebuilt : 0;
 }
-
-const char *change_name(ChangeKind change) {
-    static const char *const names[] = {"added", "removed", "direct", "indirect", "metadata"};
-    return names[change];
-}
-
-const char *category_name(Category category) {
-    static const char *const names[] = {NULL,       "BREAKING",          "NON_BREAKING",
-                                        "METADATA", "INDIRECT_BREAKING", "INDIRECT_NON_BREAKING"};
-    return names[category];
-}
-
-const char *column_status_name(ColumnStatus status) {
-    static const char *const names[] = {"clean", "dirty", "added", "removed"};
-    return names[status];
-}

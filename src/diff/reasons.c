@@ -1,16 +1,6 @@
 // Why: for each verdict, causes that a reviewer can check against the SQL. Each names one hop.
 #include "diff/reasoner.h"
 
-Reason *add_reason(Verdict *verdict, const Name *column, Span at, const char *format, ...) {
-    Arena *arena = verdict->worker->arena;
-    va_list arguments;
-    va_start(arguments, format);
-    Reason reason = {text_vformat(arena, format, arguments), column, at, {0}};
-    va_end(arguments);
-    PUSH(arena, verdict->change->reasons, reason);
-    return &verdict->change->reasons.items[verdict->change->reasons.count - 1];
-}
-
 static void explain_opaque(Verdict *verdict) {
     const ModelChange *change = verdict->change;
     const Resolved *opaque =

@@ -10,22 +10,6 @@ static const Cause *find_cause(const Model *model, const Name *what) {
     return NULL;
 }
 
-Span span_first_difference(Span before, Span after) {
-    Text was = span_text(before);
-    Text is = span_text(after);
-    size_t old_at = 0;
-    size_t at = 0;
-    while (at < is.length && old_at < was.length) {
-        bool spaces[] = {ascii_is_space(was.data[old_at]), ascii_is_space(is.data[at])};
-        if (!spaces[0] && !spaces[1] && was.data[old_at] != is.data[at]) {
-            return (Span){after.source, after.start + (uint32_t)at, after.start + (uint32_t)at};
-        }
-        old_at += spaces[0] || !spaces[1];
-        at += spaces[1] || !spaces[0];
-    }
-    return after;
-}
-
 static void explain_cause(Verdict *verdict, const Cause *before, const Cause *after) {
     Arena *arena = verdict->worker->scratch;
     const char *what = after->what->text;

@@ -5,67 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-const char *path_join(Arena *arena, const char *folder, const char *path) {
-    if (!*folder || strcmp(folder, ".") == 0 || *path == '/') {
-        return text_copy(arena, text_of(path));
-    }
-    size_t length = strlen(folder);
-    length -= folder[length - 1] == '/';
-    size_t rest = strlen(path) + 1;
-    char *joined = arena_take(arena, length + 1 + rest);
-    char *end = mempcpy(joined, folder, length);
-    *end++ = '/';
-    memcpy(end, path, rest);
-    return joined;
-}
-
-const char *path_normal(Arena *arena, const char *path) {
-    char *normal = arena_zeroed(arena, strlen(path) + 2);
-    size_t length = 0;
-    for (const char *rest = path; *rest;) {
-        Text name = {rest, strcspn(rest, "/")};
-        rest += name.length + (rest[name.length] != '\0');
-        if (text_is(name, "..") && length && !text_ends_with((Text){normal, length}, "/..")) {
-            length = (size_t)(strrchr(normal, '/') - normal);
-        } else if (name.length && !text_is(name, ".")) {
-            normal[length++] = '/';
-            memcpy(normal + length, name.data, name.length);
-            length += name.length;
-        }
-        normal[length] = '\0';
-    }
-    return normal + (length > 0 && *path != '/');
-}
-
-const char *path_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_folder(Arena *arena, const char *path) {
-    size_t length = (size_t)(path_name(path) - path);
-    return length ? text_copy(arena, (Text){path, length > 1 ? length - 1 : 1}) : ".";
-}
-
-bool path_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && text_is(text_of(dot), extension);
-}
-
-bool folder_is_passed_over(Text name) {
-    return text_starts_with(name, ".") || text_is(name, "node_modules") ||
-           text_is(name, "__pycache__") || text_is(name, "site-packages");
-}
-
-const char *too_large_message(Arena *arena, size_t limit) {
-    return text_format(arena, "it is larger than the limit of %zu MiB", limit >> 20);
-}
-
-Entry *entry_new(Arena *arena, const char *path, const char *location) {
-    Entry entry = {.file.path = path, .location = location};
-    return arena_copy(arena, &entry, sizeof entry);
-}
-
 static uint64_t path_key(const char *path) {
     return hash_text(text_of(path)).low | 1;
 }
@@ -122,10 +61,6 @@ Files *files_attach_kin(Files *kin, const char *up, const char *commit, Files *o
 void files_exclude(Files *files, PathTest *excluded, const void *context) {
     files->excluded = excluded;
     files->excluded_context = context;
-}
-
-bool files_is_excluded(const Files *files, const char *path) {
-    return files->excluded && files->excluded(files->excluded_context, path);
 }
 
 static int compare_paths(const void *left, const void *right) {
@@ -378,14 +313,6 @@ bool files_bytes(Files *files, File *file, Text *bytes) {
     }
     *bytes = entry->bytes;
     return !file->error;
-}
-
-Hash bytes_digest(Hash digest, Text bytes) {
-    for (size_t at = 0; at < bytes.length; at += DIGEST_PIECE) {
-        size_t length = bytes.length - at < DIGEST_PIECE ? bytes.length - at : DIGEST_PIECE;
-        digest = hash_pair(digest, hash_text((Text){bytes.data + at, length}));
-    }
-    return digest;
 }
 
 bool files_digest(Files *files, File *file, Hash *digest) {

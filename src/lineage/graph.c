@@ -38,13 +38,6 @@ Side *side_new(Graph *graph, const Project *project, Side *other) {
     return side;
 }
 
-void graph_want(Graph *graph, Unit *unit) {
-    if (!unit->wanted) {
-        unit->wanted = true;
-        PUSH(pool_worker(graph->pool)->arena, graph->units, unit);
-    }
-}
-
 static void link_task(Worker *worker, void *context, size_t index) {
     Unit *unit = ((Unit **)context)[index];
     // Twins are linked in turn, so that the old one can take the trees of the new.

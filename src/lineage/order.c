@@ -319,3 +319,10 @@ void graph_order(Graph *graph) {
     arena_free(&arena);
     SORT(graph->units, compare_units);
 }
+
+void graph_want(Graph *graph, Unit *unit) {
+    if (!unit->wanted) {
+        unit->wanted = true;
+        PUSH(pool_worker(graph->pool)->arena, graph->units, unit);
+    }
+}

@@ -7,11 +7,6 @@ enum {
     MOST_BATCHES = 20000,
 };
 
-const char *load_probe(Script *script, const char *query, const char *table) {
-    Moment today = period_floor(period_find(text_of("day")), script->now);
-    return render_variables(script, query, table, (Range){today - DAY, today});
-}
-
 // Each column in the form, with commas between. NULL if they are not all known.
 static const char *column_list(Script *script, const Resolved *model, const char *form) {
     Sentences items = {0};

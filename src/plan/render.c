@@ -306,3 +306,8 @@ const char *render_variables(Script *script, const char *sql, const char *target
     buffer_free(&out);
     return text;
 }
+
+const char *load_probe(Script *script, const char *query, const char *table) {
+    Moment today = period_floor(period_find(text_of("day")), script->now);
+    return render_variables(script, query, table, (Range){today - DAY, today});
+}

@@ -6,6 +6,7 @@
 #include "plan/plan.h"
 #include "plan/traits.h"
 #include "plan/writes.h"
+#include "project/plain/cursor.h"
 #include "project/sqlmesh/pieces.h"
 
 typedef struct {
@@ -101,6 +102,15 @@ enum {
 #define PREVIEW_SUFFIX "__preview"
 #define TEMPORARY_TABLE "TEMPORARY TABLE"
 
+// ---- obstacles.c
+
+Cursor sql_cursor(Script *script, Span text);
+bool sql_starts_with(Script *script, Span text, const char *words);
+// The loader repeats a table's writes as statements before it if one of its states is read.
+bool model_has_states(Script *script, const Model *model);
+// Whether the model's SQL is all known. If not, refuses the script.
+bool recipe_is_possible(Script *script, const Model *model);
+
 // ---- render.c
 
 typedef struct {
@@ -112,6 +122,8 @@ typedef struct {
 const char *render_tables(Script *script, Span statement, uint32_t from, Rendering *rendering);
 // Gives the variables their values for a run over `range`.
 const char *render_variables(Script *script, const char *sql, const char *target, Range range);
+// The query as it would run for the last day.
+const char *load_probe(Script *script, const char *query, const char *table);
 
 // ---- recipe.c
 
@@ -130,8 +142,6 @@ bool recipe_read(Script *script, const Resolved *resolved, const char *target, R
 bool recipe_read_bare(Script *script, const Resolved *resolved, const char *target, Recipe *recipe);
 // The same kind, without reading the rest.
 const char *recipe_kind(Script *script, const Model *model);
-// Whether the model's SQL is all known. If not, refuses the script.
-bool recipe_is_possible(Script *script, const Model *model);
 
 // How the current model declares its table, without its rows.
 typedef struct {
@@ -167,8 +177,6 @@ const char *load_time_condition_as(Script *script, const Resolved *model, const 
                                    Range range);
 // NULL if it is not among the columns that are known.
 const Output *load_time_column(Script *script, const Resolved *model);
-// The query as it would run for the last day.
-const char *load_probe(Script *script, const char *query, const char *table);
 
 // ---- audits.c
 
@@ -260,7 +268,7 @@ void functions_write_rest(Script *script);
 // The names of those that are still to be defined, in lower case.
 Sentences functions_due(Script *script);
 
-// ---- script.c
+// ---- frames.c
 
 // The opening comment, and with `with_routines` what the forms of the engine call.
 void script_write_head(Script *script, const char *title, bool with_routines);
@@ -273,9 +281,17 @@ void script_close_step(Script *script);
 void script_enter_utc(Script *script, const PlanStep *step);
 void script_leave_utc(Script *script, const PlanStep *step);
 
+// ---- in_place.c
+
+SqlName step_destination(Script *script);
+// Snowflake commits at any DDL, and BigQuery takes none in a transaction.
+void step_refuse_ddl(Script *script, const Recipe *recipe);
+// The model's query, to learn its columns from, unless that needs a hook to have run.
+const char *step_probe(Script *script, const Recipe *recipe, SqlName table);
+void step_truncate(Script *script, const PlanStep *step);
+
 // ---- steps.c
 
-void step_truncate(Script *script, const PlanStep *step);
 // Whether it changes any row or column of an object that exists.
 bool step_changes_data(const PlanStep *step);
 // Alters the table `from` and replaces the step's range in it, or in a copy if `table` is another.

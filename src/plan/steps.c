@@ -4,50 +4,6 @@
 #include "sql/parse.h"
 #include "sql/scan.h"
 
-static SqlName destination(Script *script) {
-    return sql_model(script, script->model, script->previewed ? PREVIEW_SUFFIX : NULL);
-}
-
-// Snowflake commits at any DDL, and BigQuery takes none in a transaction.
-static void refuse_ddl(Script *script, const Recipe *recipe) {
-    for (int i = 0; !script->engine->atomic_steps && i < 2; i++) {
-        EACH (const char *const, sql, i ? recipe->after : recipe->before) {
-            Pieces pieces = sql_pieces(script, *sql);
-            bool is_temporary =
-                script->engine->partitions &&
-                pieces_include(pieces_slice(pieces, 0, pieces.count > 4 ? 4 : 0), "temp temporary");
-            if (pieces_among(pieces, 0, "create alter drop") && !is_temporary) {
-                script_refuse(script, "a hook's DDL would end the transaction that guards its rows",
-                              "replace it whole, by the default strategy");
-            }
-        }
-    }
-}
-
-// The model's query, to learn its columns from, unless that needs a hook to have run.
-static const char *probe_of(Script *script, const Recipe *recipe, SqlName table) {
-    return recipe->query && !recipe->before.count && !recipe->declared
-               ? load_probe(script, recipe->query, table.full)
-               : NULL;
-}
-
-void step_truncate(Script *script, const PlanStep *step) {
-    script->refills = true;
-    SqlName table = destination(script);
-    Recipe recipe;
-    if (recipe_read(script, step->resolved, table.full, &recipe)) {
-        refuse_ddl(script, &recipe);
-        check_column_values(script, step, table, probe_of(script, &recipe, table), NULL);
-        script_add_table(script, script->engine->check_reach, table);
-        const char *held = check_hold(script, step, table, NULL);
-        script_begin(script);
-        EMIT(script, "TRUNCATE TABLE {table};\n", "table", table.full);
-        load_rows(script, step, &recipe, table.full, false);
-        check_rows(script, step, held, table.full, NULL);
-        audits_write(script, table.full, NULL);
-    }
-}
-
 static void merge(Script *script, const PlanStep *step) {
     SqlName side = sql_model(script, step->model, SIDE_SUFFIX);
     bool is_hidden = script->engine->atomic_steps; // until it is dropped again
@@ -58,7 +14,7 @@ static void merge(Script *script, const PlanStep *step) {
         recipe.kind = is_hidden ? recipe.kind : TEMPORARY_TABLE;
         load_rows(script, step, &recipe, side.full, true);
         audits_write(script, side.full, NULL);
-        SqlName table = destination(script);
+        SqlName table = step_destination(script);
         script_add_table(script, script->engine->check_reach, table);
         const char *held = check_hold(script, step, table, NULL);
         load_merge(script, step, table.full, side.full);
@@ -182,8 +138,8 @@ static void write_range(Script *script, const PlanStep *step, const Recipe *reci
                             ? load_time_condition(script, step->resolved, step->intervals.range)
                             : NULL;
     if (!script->previewed && !model_property(model, "unique_key")) {
-        refuse_ddl(script, recipe);
-        check_column_values(script, step, table, probe_of(script, recipe, table), range);
+        step_refuse_ddl(script, recipe);
+        check_column_values(script, step, table, step_probe(script, recipe, table), range);
         script_add_table(script, script->engine->check_reach, table);
     }
     const char *held = check_hold(script, step, table, range);
@@ -288,7 +244,7 @@ void step_write(Script *script, const PlanStep *step, const char *kept) {
                         sql_model(script, old, kept));
     }
     if (step->kind == STEP_ALTER || step->strategy == STRATEGY_IN_PLACE) {
-        step_write_in_place(script, step, table, destination(script));
+        step_write_in_place(script, step, table, step_destination(script));
     } else if (old && step->strategy == STRATEGY_TRUNCATE) {
         step_truncate(script, step);
     } else if (old && step->strategy == STRATEGY_MERGE) {

@@ -1,4 +1,4 @@
-#include "project/model.h"
+#include "project/project.h"
 
 const Property *model_property(const Model *model, const char *key) {
     EACH (const Property, property, model->properties) {
@@ -59,4 +59,25 @@ const char *storage_name(Storage storage) {
     static const char *const names[] = {"table",       "view",    "inline",
                                         "incremental", "history", "source"};
     return names[storage];
+}
+
+TableName table_name_of(Worker *worker, const Dialect *dialect, const Node *table) {
+    TableName name = {0};
+    for (const Node *part = table->first; part && part->kind == NODE_NAME; part = part->next) {
+        const Name *key =
+            part->name && part->name->length
+                ? dialect_fold(worker, dialect->table_case, part->name, part->flags & FLAG_QUOTED)
+                : NULL;
+        // A fourth part names a linked server, which makes it another catalog.
+        name.catalog =
+            name.catalog && name.schema
+                ? intern_string(worker, text_format(worker->scratch, "%s.%s", name.catalog->text,
+                                                    name.schema->text))
+                : name.schema;
+        name.schema = key;
+    }
+    name.name = table->flags & FLAG_FILE ? table->name
+                                         : dialect_fold(worker, dialect->table_case, table->name,
+                                                        table->flags & FLAG_QUOTED);
+    return name;
 }

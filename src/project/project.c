@@ -38,27 +38,6 @@ TableName model_real_table(Worker *worker, const Model *model) {
     return table.name ? table : model->table;
 }
 
-TableName table_name_of(Worker *worker, const Dialect *dialect, const Node *table) {
-    TableName name = {0};
-    for (const Node *part = table->first; part && part->kind == NODE_NAME; part = part->next) {
-        const Name *key =
-            part->name && part->name->length
-                ? dialect_fold(worker, dialect->table_case, part->name, part->flags & FLAG_QUOTED)
-                : NULL;
-        // A fourth part names a linked server, which makes it another catalog.
-        name.catalog =
-            name.catalog && name.schema
-                ? intern_string(worker, text_format(worker->scratch, "%s.%s", name.catalog->text,
-                                                    name.schema->text))
-                : name.schema;
-        name.schema = key;
-    }
-    name.name = table->flags & FLAG_FILE ? table->name
-                                         : dialect_fold(worker, dialect->table_case, table->name,
-                                                        table->flags & FLAG_QUOTED);
-    return name;
-}
-
 TableName project_qualify(Worker *worker, const Project *project, TableName name) {
     const Dialect *dialect = project->dialect;
     name.catalog = name.catalog ? name.catalog : project->default_catalog;

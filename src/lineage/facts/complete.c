@@ -7,20 +7,6 @@ enum {
     LARGEST_STUDIED = 512,
 };
 
-const Name *tests_take(Tree *tree, uint32_t first) {
-    const Name *all = NULL;
-    for (uint32_t i = first; i < tree->tests.count; i++) {
-        const Name *test = tree->tests.items[i];
-        all = !all ? test
-              : strstr(all->text, test->text)
-                  ? all
-                  : intern_string(tree->worker,
-                                  text_format(tree->arena, "%s, %s", all->text, test->text));
-    }
-    tree->tests.count = first;
-    return all;
-}
-
 static bool is_echo(Tree *tree, const Query *query, const Column *first, const Column *later) {
     const Column *one = query_source(query, first->expr);
     const Column *other = query_source(query, later->expr);

@@ -447,3 +447,17 @@ Keys query_find_keys(Tree *tree, const Query *query) {
     }
     return search.keys;
 }
+
+const Name *tests_take(Tree *tree, uint32_t first) {
+    const Name *all = NULL;
+    for (uint32_t i = first; i < tree->tests.count; i++) {
+        const Name *test = tree->tests.items[i];
+        all = !all ? test
+              : strstr(all->text, test->text)
+                  ? all
+                  : intern_string(tree->worker,
+                                  text_format(tree->arena, "%s, %s", all->text, test->text));
+    }
+    tree->tests.count = first;
+    return all;
+}

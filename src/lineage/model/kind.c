@@ -4,50 +4,6 @@
 #include "sql/parse.h"
 #include "sql/scan.h"
 
-static Hash source_name(Binder *binder) {
-    const Unit *unit = binder->unit;
-    const Model *model = unit->model;
-    if (model && (model->storage != STORAGE_SOURCE || unit->side->project->kind == PROJECT_DBT)) {
-        return hash_pair(hash_number(STORAGE_SOURCE),
-                         model->id->hash); // where dbt finds it differs between targets
-    }
-    TableName table = project_qualify(binder->worker, unit->side->project,
-                                      model ? model->table : unit->stranger.table);
-    const Hash parts[] = {table.catalog ? table.catalog->hash : hash_number(0),
-                          table.schema ? table.schema->hash : hash_number(0),
-                          table.name ? table.name->hash : hash_number(0)};
-    return hash_list(parts, COUNT_OF(parts));
-}
-
-const Query *query_of_source(Binder *binder) {
-    Tree *tree = binder->tree;
-    const Unit *unit = binder->unit;
-    const Model *model = unit->model;
-    const Model *schema = model;
-    if (model && !model->columns.count && model->storage == STORAGE_SOURCE && unit->side->other) {
-        const Model *peer = project_find_id(unit->side->other->project, model->id);
-        schema = peer && peer->storage == STORAGE_SOURCE ? peer : model;
-    }
-    Query *source = query_new(tree, QUERY_OPAQUE);
-    source->flags = QUERY_CLOSED;
-    source->word = source_name(binder);
-    // A column is the same whether it is declared or not, but for its type.
-    const Expr *table = expr_new(tree, EXPR_STEP, NULL);
-    Expr *all = expr_of(tree, EXPR_REMAINDER, table, ROLE_IDENTITY);
-    all->marks = EXPR_SHARED;
-    for (uint32_t i = 0; schema && i < schema->columns.count; i++) {
-        const DeclaredColumn *declared = &schema->columns.items[i];
-        Expr *member = expr_of(tree, EXPR_MEMBER, all, ROLE_IDENTITY);
-        member->name = declared->key;
-        PUSH(binder->arena, source->heading.columns, column_declared(binder, declared, member));
-    }
-    if (!schema || !schema->columns.count || schema->columns_rule == COLUMNS_PARTIAL) {
-        PUSH(binder->arena, source->heading.columns,
-             column_of_remainder(tree, table, model ? model->at : (Span){0}));
-    }
-    return query_complete(tree, source);
-}
-
 // What some SQL that we do not resolve may do with the model's columns.
 typedef struct {
     NameList keys;  // of the words in it
@@ -217,24 +173,6 @@ static void add_properties(Binder *binder, const Range *range, Expr *step) {
     }
     if (rules) {
         expr_add(binder->tree, step, rules, ROLE_IDENTITY);
-    }
-}
-
-void add_hidden_reads(Binder *binder, Expr *value, bool all) {
-    const Unit *unit = binder->unit;
-    Expr *reads = expr_opaque(binder->tree, "unseen");
-    reads->marks = EXPR_UNORDERED;
-    reads->word = hash_pair(unit->routines, unit->cycle_hash);
-    EACH (const Parent, parent, unit->parents) {
-        if ((all || parent->hidden) && GUARD(opaque_parents)) {
-            Expr *read = expr_whole_query(binder, read_parent(binder, parent->unit), ROLE_FILTER);
-            // Two of them may trade their contents.
-            expr_mix_name(read, parent->unit->model ? parent->unit->model->id : NULL);
-            expr_add(binder->tree, reads, read, ROLE_IDENTITY);
-        }
-    }
-    if (reads->count || !hash_is_zero(unit->routines) || !hash_is_zero(unit->cycle_hash)) {
-        expr_add(binder->tree, value, reads, ROLE_IDENTITY);
     }
 }
 

@@ -13,18 +13,31 @@ Binder binder_for(Tree *tree, const Unit *unit);
 // The model's whole tree. The binder's status tells whether it is worth anything.
 const Query *bind_model(Binder *binder);
 
-// ---- statement.c, merge.c, forms.c
+// ---- steps.c
 
 const Node *statement_tree(Binder *binder, const Parsed *statement);
-// What the model's statements give.
-const Query *bind_statements(Binder *binder);
-// The columns that a MERGE sets, over the rows that it leaves.
-const Query *bind_merge(Binder *binder, const Node *node);
-Column column_declared(Binder *binder, const DeclaredColumn *declared, const Expr *value);
 // Completes a step that reads no query around it.
 const Query *model_step(Binder *binder, Query *query);
 // A select without columns over the query, whose own are `range`.
 Query *select_over(Binder *binder, const Query *query, Range *range);
+
+// ---- inputs.c
+
+const Type *type_declared(Binder *binder, const DeclaredColumn *declared);
+// What the declaration does to a value, or zero.
+Hash declaration_hash(Binder *binder, const DeclaredColumn *declared);
+Column column_declared(Binder *binder, const DeclaredColumn *declared, const Expr *value);
+// Of a source, a seed or an undeclared table.
+const Query *query_of_source(Binder *binder);
+// Adds all of each parent that may be read unseen, or of every parent.
+void add_hidden_reads(Binder *binder, Expr *value, bool all);
+
+// ---- statement.c, merge.c, forms.c
+
+// What the model's statements give.
+const Query *bind_statements(Binder *binder);
+// The columns that a MERGE sets, over the rows that it leaves.
+const Query *bind_merge(Binder *binder, const Node *node);
 // The query that is any one of its forms. Not yet completed.
 Query *forms_stacked(Binder *binder, const Queries *forms, Hash context);
 // Adds the queries that its template ran.
@@ -50,12 +63,8 @@ void variables_enter(Binder *binder, const Source *script);
 
 // ---- kind.c
 
-// Of a source, a seed or an undeclared table.
-const Query *query_of_source(Binder *binder);
 // With what the model's kind, hooks and hidden reads do to it.
 const Query *query_under_kind(Binder *binder, const Query *query);
-// Adds all of each parent that may be read unseen, or of every parent.
-void add_hidden_reads(Binder *binder, Expr *value, bool all);
 // Reports the audits and checks that name columns which the model lacks.
 void check_audits(Binder *binder, const Resolved *resolved);
 // The same for one test. Only the status and the diagnostics tell.

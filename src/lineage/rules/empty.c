@@ -45,13 +45,6 @@ static Query *empty_like(Tree *tree, const Query *query) {
     return empty && !queries_same(tree, query_finished(tree, empty), query) ? empty : NULL;
 }
 
-bool query_limits_to_none(const Query *query) {
-    const Expr *counts = query->kind == QUERY_LIMIT ? query->detail : NULL;
-    return counts && counts->count == 2 && name_is(counts->operands[0]->name, "limit") &&
-           expr_is_literal(counts->operands[1], NODE_NUMBER) &&
-           name_is(counts->operands[1]->name, "0");
-}
-
 static bool joins_no_rows(const Query *query) {
     EACH (const Input, input, query->inputs) {
         bool needed = input->join == JOIN_INNER || input->join == JOIN_SEMI;

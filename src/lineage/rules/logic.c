@@ -23,10 +23,6 @@ const Expr *expr_both(Tree *tree, ExprKind kind, const Expr *first, const Expr *
     return expr_logic(tree, kind, &(Exprs){both, 2, 0});
 }
 
-const Expr *expr_test(Tree *tree, Operator symbol, const Expr *first, const Expr *second) {
-    return expr_typed(tree, expr_operator(tree, symbol, first, second));
-}
-
 static bool is_boolean(const Expr *expr) {
     return family_of(expr->type) == FAMILY_BOOLEAN;
 }

@@ -362,3 +362,15 @@ Exprs query_calls(Tree *tree, const Query *query, ExprKind kind) {
     query_walk(tree, query, add_call, &calls);
     return calls.found;
 }
+
+const Query *query_finished(Tree *tree, Query *query) {
+    query->flags &= ~(unsigned)QUERY_CLOSED;
+    query->memo = (QueryMemo){0};
+    query->checked = (Exprs){0};
+    query->flags |= query_free(tree, query)->count ? 0 : QUERY_CLOSED;
+    return query_complete(tree, query);
+}
+
+const Expr *expr_test(Tree *tree, Operator symbol, const Expr *first, const Expr *second) {
+    return expr_typed(tree, expr_operator(tree, symbol, first, second));
+}

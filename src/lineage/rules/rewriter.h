@@ -43,15 +43,17 @@ static inline Exprs expr_operands(const Expr *expr) {
     return (Exprs){expr->operands, expr->count, 0};
 }
 
-// ---- normalize.c
+// ---- regular.c
 
 // Whether all that it does is modelled, so that rules may change its step.
 bool query_is_regular(const Query *query);
-// Completes a query that a rule has built.
-const Query *query_finished(Tree *tree, Query *query);
+bool query_limits_to_none(const Query *query);
 
 // ---- replace.c
 
+// Completes a query that a rule has built.
+const Query *query_finished(Tree *tree, Query *query);
+const Expr *expr_test(Tree *tree, Operator symbol, const Expr *first, const Expr *second);
 // Gives what to put in place of `expr`, or NULL to go on to its operands.
 typedef const Expr *Replacer(Tree *tree, const Expr *expr, void *context);
 // It also reaches into correlated subqueries.
@@ -114,7 +116,6 @@ ExprRule type_constants, fold_constants, drop_needless_cast, swap_operands;
 const Expr *expr_logic(Tree *tree, ExprKind kind, const Exprs *operands);
 const Expr *expr_both(Tree *tree, ExprKind kind, const Expr *first, const Expr *second);
 // `second` may be NULL.
-const Expr *expr_test(Tree *tree, Operator symbol, const Expr *first, const Expr *second);
 const Expr *expr_negated(Tree *tree, const Expr *expr);
 // Whether comparing `subject` with all the values at once casts as it does with each alone.
 bool compares_one_by_one(const Tree *tree, const Expr *subject, const Exprs *values);
@@ -166,7 +167,6 @@ Query *union_of(Tree *tree, const Queries *branches);
 QueryRule type_branches, flatten_union, order_branches, distribute_over_union, values_as_union;
 
 bool query_is_empty(const Query *query);
-bool query_limits_to_none(const Query *query);
 ExprRule fold_empty_subquery;
 QueryRule propagate_empty;
 

@@ -14,11 +14,6 @@ typedef struct {
     Patchwork query;
 } Reader;
 
-const Name *variable_key(Worker *worker, Text written) {
-    size_t sign = written.length > 1 && (*written.data == ':' || *written.data == '$');
-    return intern(worker, (Text){written.data + sign, written.length - sign})->lower;
-}
-
 static bool take_variable(Reader *reader) {
     Cursor *cursor = &reader->cursor;
     cursor_take(cursor, ":");

@@ -279,3 +279,8 @@ void cursor_add_normal_form(Cursor cursor, Buffer *out) {
         }
     }
 }
+
+const Name *variable_key(Worker *worker, Text written) {
+    size_t sign = written.length > 1 && (*written.data == ':' || *written.data == '$');
+    return intern(worker, (Text){written.data + sign, written.length - sign})->lower;
+}

@@ -14,15 +14,6 @@ enum {
     MOST_BLUEPRINTS = 50000,
 };
 
-void draft_make_opaque(Draft *draft, Diagnostic why) {
-    model_make_opaque(draft->scope.worker->arena, draft->model, why.severity, why.code, why.span,
-                      why.message, why.hint);
-}
-
-void draft_add_property(Draft *draft, const char *key, Text value, Effect effect, Span at) {
-    model_add_property(draft->scope.worker->arena, draft->model, key, value, effect, at);
-}
-
 static Text dialect_name(Worker *worker, const Root *root, const ModelFile *file) {
     const Pair *own = pairs_find(file->header, "dialect");
     return own && own->value.count ? piece_value(worker->scratch, file->dialect, own->value.items)

@@ -55,8 +55,15 @@ void draft_models(Worker *worker, const Root *root, const ModelFile *file, Langu
 
 // A draft with no header yet. It also serves for text that belongs to no model, such as before_all.
 Draft draft_of_root(Worker *worker, const Root *root, const ModelFile *file, Loaded *loaded);
+
+// ---- draft_parts.c
+
 void draft_add_property(Draft *draft, const char *key, Text value, Effect effect, Span at);
 void draft_make_opaque(Draft *draft, Diagnostic why);
+// A string or a name without its quotes; anything else in its normal form.
+Text header_value_text(const Draft *draft, Pieces value);
+// The same for the last value of `key`. Has no data if there is none.
+Text header_text(const Draft *draft, const char *key);
 
 // ---- naming.c
 
@@ -86,10 +93,6 @@ void header_add_word(Draft *draft, Text key, Text word);
 // ---- header.c and defaults.c. See properties.h for what they make.
 
 void header_add_properties(Draft *draft);
-// A string or a name without its quotes; anything else in its normal form.
-Text header_value_text(const Draft *draft, Pieces value);
-// The same for the last value of `key`. Has no data if there is none.
-Text header_text(const Draft *draft, const char *key);
 Pairs defaults_read(Worker *worker, const Config *config);
 void defaults_add_properties(Draft *draft);
 

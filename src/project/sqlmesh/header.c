@@ -104,17 +104,6 @@ static bool is_incremental(const Draft *draft) {
     return draft->kind->storage == STORAGE_INCREMENTAL || draft->kind->storage == STORAGE_HISTORY;
 }
 
-Text header_value_text(const Draft *draft, Pieces value) {
-    const MacroScope *scope = &draft->scope;
-    return value.count == 1 ? piece_value(scope->arena, scope->dialect, value.items)
-                            : pieces_normal_form(scope->arena, scope->dialect, value);
-}
-
-Text header_text(const Draft *draft, const char *key) {
-    const Pair *pair = pairs_find(draft->header, key);
-    return pair && pair->value.count ? header_value_text(draft, pair->value) : (Text){0};
-}
-
 static Text list_form(const Draft *draft, PieceLists items) {
     const MacroScope *scope = &draft->scope;
     Buffer text = {0};

@@ -26,11 +26,6 @@ bool setting_has_symbol(const Yaml *tree) {
     return found;
 }
 
-bool setting_is_unknown(const Yaml *tree) {
-    return tree && !tree->quoted && tree->text.length &&
-           symbol_find(tree->text, NULL).length == tree->text.length;
-}
-
 const Yaml *setting_get(const Yaml *tree, const char *key) {
     const Yaml *value = setting_is_unknown(tree) ? tree : yaml_get(tree, key);
     return value ? value : yaml_get(tree, FURTHER_ENTRIES);

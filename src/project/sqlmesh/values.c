@@ -343,3 +343,8 @@ static Value evaluate_from(Evaluator *evaluator, Strength weakest) {
 Value value_evaluate(Arena *arena, const Dialect *dialect, Pieces pieces) {
     return evaluate_all(&(Evaluator){.arena = arena, .dialect = dialect}, pieces, false);
 }
+
+bool setting_is_unknown(const Yaml *tree) {
+    return tree && !tree->quoted && tree->text.length &&
+           symbol_find(tree->text, NULL).length == tree->text.length;
+}
