@@ -80,7 +80,8 @@ static void rewrite_stored(Worker *worker, Model *model, const Output *column) {
          (DeclaredColumn){intern(worker, name_text(column->name)), key, .content = hash_number(1)});
 }
 
-static const Diff *try_rewrite(Pool *pool, const Project *project, const Target *target) {
+static const Diff *try_rewrite(Pool *pool, const ProjectPair *pair, const Target *target) {
+    const Project *project = pair->before;
     Worker *worker = pool_worker(pool);
     Arena *arena = worker->arena;
     Model *model = arena_copy(arena, project->models.items[target->model], sizeof *model);
@@ -98,7 +99,7 @@ static const Diff *try_rewrite(Pool *pool, const Project *project, const Target 
         arena_copy(arena, project->models.items, project->models.count * sizeof(Model *));
     changed->models.items[model->index] = model;
     project_finish(worker, changed);
-    return diff_run(pool, project, changed, false);
+    return diff_run(pool, project, changed, pair->trusts_tests);
 }
 
 static void sweep_share(Worker *worker, void *context, size_t index) {
@@ -107,7 +108,8 @@ static void sweep_share(Worker *worker, void *context, size_t index) {
     const Project *first = sweep->run.backtest->project;
     Pool *pool = pool_new(1);
     Diagnostics errors = {0};
-    const Project *project = project_load(pool, options->place, options->load, &errors);
+    ProjectPair pair = project_load_as_pair(pool, options->place, options->load, &errors);
+    const Project *project = pair.before;
     for (size_t at = index; at < sweep->targets.count; at += pool_jobs(sweep->run.pool)) {
         const Target *target = &sweep->targets.items[at];
         // Its files may have been edited meanwhile.
@@ -116,7 +118,7 @@ static void sweep_share(Worker *worker, void *context, size_t index) {
                                first->models.items[target->model]->definition);
         pool_enter_scope(pool);
         run_record(&sweep->run, worker->arena, &sweep->run.backtest->trials.items[at],
-                   pool_worker(pool), same ? try_rewrite(pool, project, target) : NULL, &errors);
+                   pool_worker(pool), same ? try_rewrite(pool, &pair, target) : NULL, &errors);
         pool_leave_scope(pool);
     }
     pool_free(pool);

@@ -204,6 +204,11 @@ static Loading start_loading(const LoadOptions *options) {
 
 Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options,
                       Diagnostics *diagnostics) {
+    return project_load_as_pair(pool, place, options, diagnostics).after;
+}
+
+ProjectPair project_load_as_pair(Pool *pool, ProjectPlace place, const LoadOptions *options,
+                                 Diagnostics *diagnostics) {
     Side side = {.pool = pool, .place = place, .diagnostics = diagnostics};
     Project *project = NULL;
     if (side_open(&side, NULL) && side_recognise(&side, NULL)) {
@@ -214,7 +219,7 @@ Project *project_load(Pool *pool, ProjectPlace place, const LoadOptions *options
         }
     }
     side_close(&side);
-    return project;
+    return (ProjectPair){project, project, side.settings.trust_tests};
 }
 
 Project *side_load_after(Side *side, const LoadOptions *options, const Dialect *usual,

@@ -40,6 +40,10 @@ typedef struct {
     bool trusts_tests; // as the new side's lineage.yaml says
 } ProjectPair;
 
+// As project_load, with that project on both sides.
+ProjectPair project_load_as_pair(Pool *pool, ProjectPlace place, const LoadOptions *options,
+                                 Diagnostics *diagnostics);
+
 // Loads both sides of a diff, doing once what is the same in both. False if either fails.
 bool project_load_pair(Pool *pool, ProjectPlace old_place, ProjectPlace new_place,
                        const LoadOptions *options, ProjectPair *pair, Diagnostics *diagnostics);
