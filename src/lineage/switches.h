@@ -23,6 +23,7 @@
     X(window_keys)      /* and on its partition, order and frame */                                \
     X(distinct)         /* DISTINCT and set operations compare every column */                     \
     X(limit_keys)       /* LIMIT and DISTINCT ON depend on the sort keys */                        \
+    X(sorted_choice)    /* and on the order before, unless those leave no choice */                \
     X(input_order)      /* some things depend on the order of their input */                       \
     X(subquery_rows)    /* a subquery's value depends on its rows */                               \
     X(outer_reference)  /* an outer reference belongs to the scope that binds it */                \
@@ -66,8 +67,13 @@
     X(total_row)        /* a scalar aggregate has a row for no input */                            \
     X(same_row)         /* a self-join finds the same row only by a key */                         \
     X(partial_distinct) /* counts of distinct values do not add up */                              \
-    X(branch_types)     /* a union casts its branches to one type */                               \
-    X(picked_values)    /* a merge keeps one of several equal values */
+    X(key_names)        /* grouping sets blank two names for one value apart */                    \
+    X(same_lookup)      /* a join follows a grouping only if it goes by the keys */                \
+    X(own_group)   /* a joined row stands in for EXISTS only if it has the keys that are sought */ \
+    X(single_row)  /* a sort or a limit does nothing only to one row */                            \
+    X(wider_limit) /* a filter may leave too few of the rows that a limit kept */                  \
+    X(branch_types)  /* a union casts its branches to one type */                                  \
+    X(picked_values) /* a merge keeps one of several equal values */
 
 #ifdef LINEAGE_RULE_SWITCHES
 

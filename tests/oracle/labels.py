@@ -18,6 +18,7 @@ from .project import Change, Project
 from .warehouse import Outcome
 
 OTHER_COLUMNS = "called harmless, but differs if an undeclared source has other columns"
+OTHER_READER = "called harmless, but a model that was not edited came out different"
 OTHER_ORDER = "called harmless, but a new ORDER BY moved its rows"
 
 _UNFORESEEN = "unforeseen"
@@ -40,7 +41,7 @@ def _with_column(table: SourceTable, name: str, kind: str) -> SourceTable:
     if name in _names(table):
         return table
     rows = (f"{row}, '{number}'" for number, row in enumerate(table.rows))
-    return SourceTable(table.name, f"{table.columns}, {name} {kind} PRIMARY KEY", tuple(rows))
+    return SourceTable(table.name, f'{table.columns}, "{name}" {kind} PRIMARY KEY', tuple(rows))
 
 
 def _other_columns(tables: list[SourceTable], names: list[str]) -> Iterator[list[SourceTable]]:
@@ -76,8 +77,8 @@ def _other_datasets(change: Change, dataset: Dataset) -> Iterator[Dataset]:
 def _may_differ(program: Program, change: Change, dataset: Dataset, missed: set[str]) -> bool:
     """Asking is much cheaper than building, so it chooses what is worth a build."""
     declarations = tuple(table.declaration for table in dataset.tables)
-    sides = (replace(side, declarations=declarations) for side in (change.old, change.new))
-    claims = program.diff(Change(*sides))
+    old, new = (replace(side, declarations=declarations) for side in (change.old, change.new))
+    claims = program.diff(Change(old, new))
     return any(claims.get(name, Claim()).rebuild for name in missed)
 
 
@@ -94,7 +95,9 @@ def fault_of_label(
     verdict: Verdict,
     datasets: Sequence[Dataset],
 ) -> str | None:
-    """Why a harmless change rightly rebuilds one of the models that came out the same."""
+    """Why the change is not harmless after all."""
+    if verdict.differing - change.edited:  # as when a filter moves into a parent with other readers
+        return OTHER_READER
     missed = {miss.model for miss in verdict.of(Kind.MISS)} - change.old.below(change.old.drawing)
     if not missed:
         return None

@@ -30,6 +30,9 @@ FINGERPRINTS = {
     "window_keys": "SELECT count(*) OVER (PARTITION BY «a|b») AS n FROM t",
     "distinct": "SELECT a FROM (SELECT DISTINCT a«|, b» FROM t)",
     "limit_keys": "SELECT max(id) AS v FROM (SELECT id FROM t ORDER BY id«| DESC» LIMIT 2)",
+    "sorted_choice": """SELECT DISTINCT ON (k) k, c
+        FROM (SELECT «1 AS k, 1 AS c UNION ALL SELECT 1, 2|1 AS k, 2 AS c UNION ALL SELECT 1, 1»)
+        ORDER BY k""",
     "input_order": "SELECT list(id) AS v FROM (SELECT id FROM t ORDER BY id«| DESC»)",
     "subquery_rows": "SELECT EXISTS (SELECT 1 FROM u WHERE k > «1|9») AS v",
     "outer_reference": """SELECT
@@ -140,6 +143,23 @@ RULES = {
     "partial_distinct": (
         "SELECT sum(v) AS v FROM (SELECT sum(DISTINCT c) AS v FROM u GROUP BY k)",
         "SELECT sum(c) AS v FROM u",
+    ),
+    "key_names": (
+        "SELECT x AS v FROM (SELECT a AS x, a AS y FROM t) GROUP BY ROLLUP (x, y)",
+        "SELECT y AS v FROM (SELECT a AS x, a AS y FROM t) GROUP BY ROLLUP (x, y)",
+    ),
+    "same_lookup": (
+        "SELECT count(*) AS n FROM w JOIN t ON id = ascii(x) - 96 GROUP BY x",
+        "SELECT n FROM (SELECT x, count(*) AS n FROM w GROUP BY x) JOIN t ON id = ascii(x) - 96",
+    ),
+    "own_group": (
+        "SELECT id FROM t, u WHERE a IN (SELECT k FROM u)",
+        "SELECT id FROM t, u WHERE a = k",
+    ),
+    "single_row": ("SELECT id FROM t LIMIT 1", "SELECT id FROM t"),
+    "wider_limit": (
+        "SELECT id FROM (SELECT * FROM t ORDER BY id LIMIT 3) WHERE a > 1 ORDER BY id LIMIT 3",
+        "SELECT id FROM t WHERE a > 1 ORDER BY id LIMIT 3",
     ),
     "branch_types": (
         "SELECT a::TEXT AS v FROM (SELECT a FROM t UNION ALL SELECT f FROM w)",

@@ -35,6 +35,7 @@ static void offer_column(Binder *binder, Search *search, const Scope *owner, Exp
     if (owner->has_sets && owner->clause != CLAUSE_WHERE && owner->clause != CLAUSE_FROM) {
         // Engines match a key by how it is written: ROLLUP (a, b) nulls them apart even if equal.
         value = expr_tagged(binder->tree, value, key_of(binder, name)->hash);
+        value->index = UNDER_KEY_NAME;
     }
     value->flags |= HAS_BARE;
     offer(binder, search, owner, value, name->next);

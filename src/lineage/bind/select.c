@@ -389,6 +389,24 @@ static void apply_limit(Binder *binder, Select *select, Run own, const Node *cla
     step->at = span_at(binder, clause);
 }
 
+// Whether the rows that tie in the ORDER BY are equal in all that is selected.
+static bool sorts_by_all_items(Binder *binder, const Select *select) {
+    const Expr *order =
+        select->order.count ? select->carried.items[select->order.first].expr : NULL;
+    Exprs keys = {0};
+    for (uint32_t i = 0; order && i < order->count; i++) {
+        PUSH(binder->arena, keys, order->operands[i]->operands[0]);
+    }
+    bool all = order;
+    for (uint32_t i = 0; all && i < select->items.count; i++) {
+        tree_spend(binder->tree, keys.count);
+        const Expr *item = select->carried.items[i].expr;
+        all = !(item->flags & HAS_VARYING) || exprs_find(binder->tree, &keys, item) >= 0 ||
+              !GUARD(sorted_choice);
+    }
+    return all;
+}
+
 static void apply_tail(Binder *binder, Select *select) {
     Scope *scope = &select->scope;
     const Node *distinct = node_child(scope->select, NODE_DISTINCT);
@@ -397,6 +415,9 @@ static void apply_tail(Binder *binder, Select *select) {
         distinct_apply(binder, step, current_columns(select), distinct);
         select->regrouped = true;
     }
+    // Outside a proof this would make the rows depend on which columns are selected.
+    bool sorted = binder->proving && distinct && distinct->first && !scope->expansions.count &&
+                  sorts_by_all_items(binder, select);
     if (select->order.count) {
         Query *step = next_step(binder, select, QUERY_SORT);
         step->detail = take(binder, select, select->order).items[0];
@@ -406,6 +427,7 @@ static void apply_tail(Binder *binder, Select *select) {
         step->keys = take(binder, select, select->distinct_on);
         // PostgreSQL may return the rows of its calls afterwards.
         step->flags |= scope->expansions.count ? QUERY_IRREGULAR : QUERY_UNIQUE;
+        step->flags |= sorted ? QUERY_SORTED : 0;
         step->what = "DISTINCT ON";
         step->at = span_at(binder, distinct);
     }

@@ -157,6 +157,19 @@ static Value fold_under(Folder *folder, const Expr *expr) {
     return value;
 }
 
+bool constant_keeps_type(const Tree *tree, const Expr *constant) {
+    if (constant->kind != EXPR_STRUCT && constant->kind != EXPR_ARRAY) {
+        return dialect_among(tree->dialect, TESTED) && !tree->under_setting &&
+               family_of(constant->type) != FAMILY_NULL && !hash_is_zero(type_hash(constant->type));
+    }
+    bool keeps = constant->count && constant->size < UINT16_MAX;
+    for (uint32_t i = 0; keeps && i < constant->count; i++) {
+        keeps = constant_keeps_type(tree, constant->operands[i]);
+    }
+    // DuckDB names the fields of a row that it stores.
+    return keeps && (constant->kind == EXPR_ARRAY || type_built(constant->type));
+}
+
 static Value fold_settled(Folder *folder, const Expr *expr) {
     Value value = fold_expr(folder, expr->operands[0]);
     // What MySQL has computed may also get a wider type from each further select list.
@@ -165,7 +178,8 @@ static Value fold_settled(Folder *folder, const Expr *expr) {
                                                             : VALUE_COLUMN;
     if (!(value.flags & typed)) {
         value = value_under(folder, value, value_start(folder, TAG_LITERAL), ROLE_IDENTITY);
-        value.flags |= VALUE_LOOSE; // a table stores NULL as an integer; a subquery does not
+        // A table stores NULL as an integer; a subquery does not.
+        value.flags |= constant_keeps_type(folder->tree, expr->operands[0]) ? 0 : VALUE_LOOSE;
     }
     value.flags |= VALUE_COLUMN;
     return value;

@@ -118,6 +118,8 @@ Value stream_ranking(Folder *folder, const Stream *input, bool sorted);
 // ---- expression.c, query.c, join.c, sets.c, feedback.c
 
 Value fold_expr(Folder *folder, const Expr *expr);
+// Whether a constant is known to have the same type in a table as in a subquery.
+bool constant_keeps_type(const Tree *tree, const Expr *constant);
 Values fold_exprs(Folder *folder, const Exprs *exprs);
 const Relation *fold_query(Folder *folder, const Query *query);
 // A subquery, or a lateral table. Sets whether it reads the query at hand.

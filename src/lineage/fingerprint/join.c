@@ -45,10 +45,14 @@ static void tag_provisionally(Folder *folder, const Side *side, unsigned which) 
                        side->stream.rows.value.hash));
 }
 
-static void tag_finally(Folder *folder, const Side *side, Hash tag) {
+static void drop_tag(Folder *folder, const Side *side) {
     for (const Input *input = side->first; input < side->end; input++) {
         folder->bindings[input->id].tags.count--;
     }
+}
+
+static void tag_finally(Folder *folder, const Side *side, Hash tag) {
+    drop_tag(folder, side);
     if (GUARD(null_extension)) {
         push_tag(folder, side, tag);
     }
@@ -111,11 +115,35 @@ static Rows join_one_sided(Folder *folder, Join *join, const Side *kept, const S
     return rows_product(folder, &kept->stream.rows, &added);
 }
 
+static Hash hash_as_set(Folder *folder, const Values *values) {
+    Value set = {0};
+    value_add_set(folder, &set, values, ROLE_IDENTITY);
+    return set.hash;
+}
+
+// How the join's conditions look if this side is the first.
+static Hash conditions_from(Folder *folder, const Join *join, const Side *first) {
+    tag_provisionally(folder, first, 0);
+    Values conditions = fold_exprs(folder, &join->input->on);
+    drop_tag(folder, first);
+    frame_touch(folder, folder->frame);
+    return hash_as_set(folder, &conditions);
+}
+
+// A full join is its own mirror image, so its sides are put in a fixed order.
+static bool is_mirrored(Folder *folder, const Join *join) {
+    Hash left = join->left->stream.rows.value.hash;
+    Hash right = join->right->stream.rows.value.hash;
+    if (folder->canonical && hash_equal(left, right)) {
+        left = conditions_from(folder, join, join->left);
+        right = conditions_from(folder, join, join->right);
+    }
+    return hash_before(right, left);
+}
+
 static Rows join_whole(Folder *folder, Join *join) {
     const Input *input = join->input;
-    // A full join is its own mirror image, so its sides are put in a fixed order.
-    bool mirrored = input->join == JOIN_FULL && hash_before(join->right->stream.rows.value.hash,
-                                                            join->left->stream.rows.value.hash);
+    bool mirrored = input->join == JOIN_FULL && is_mirrored(folder, join);
     const Side *first = mirrored ? join->right : join->left;
     const Side *second = mirrored ? join->left : join->right;
     tag_provisionally(folder, first, 0);
@@ -167,12 +195,6 @@ typedef struct {
 
 typedef VECTOR(Planned) Plan;
 
-static Hash hash_as_set(Folder *folder, const Values *values) {
-    Value set = {0};
-    value_add_set(folder, &set, values, ROLE_IDENTITY);
-    return set.hash;
-}
-
 // How the query looks if this table alone is told apart from the others.
 static void describe_part(Folder *folder, Planned *planned) {
     const Query *query = folder->frame->query;
@@ -195,7 +217,7 @@ static void describe_part(Folder *folder, Planned *planned) {
     EACH (const Value, column, columns) {
         planned->rank[4] = hash_pair(planned->rank[4], column->hash);
     }
-    folder->bindings[planned->input->id].tags.count--;
+    drop_tag(folder, &alone);
     frame_touch(folder, folder->frame);
 }
 

@@ -209,8 +209,11 @@ static const Relation *fold_values(Folder *folder, const Query *query) {
     value_add_number(&atom, query->id);
     folder->frame->stream = stream_of_atom(folder, atom_finish(folder, query, atom));
     Values values = fold_columns(folder, query);
-    EACH (Value, value, values) {
-        value->flags |= VALUE_COLUMN | VALUE_VARIES;
+    for (uint32_t i = 0; i < values.count; i++) {
+        values.items[i].flags |= VALUE_COLUMN | VALUE_VARIES;
+        if (constant_keeps_type(folder->tree, query->heading.columns.items[i].expr)) {
+            values.items[i].flags &= ~(uint32_t)VALUE_LOOSE;
+        }
     }
     return relation_new(folder, &folder->frame->stream, values);
 }

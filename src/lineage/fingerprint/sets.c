@@ -53,23 +53,38 @@ static Branch *fold_branches(Folder *folder, const Query *query) {
     return branches;
 }
 
+// A NULL that is written in a branch takes the type of the others.
+static bool is_written_null(const Expr *cell) {
+    return cell->marks & EXPR_IN_BRANCH && cell->index && expr_is_null(cell->operands[1]);
+}
+
 static Value stack_column(Folder *folder, const Query *query, const Branch *branches,
                           uint32_t index, Hash atom) {
     Value context = {.hash = atom, .flags = VALUE_VARIES};
     Value value = context;
     Values parts = {0};
     uint32_t untyped = VALUE_UNTYPED; // any of them that has a type gives it one
+    const Expr *cells = branches_of(query->heading.columns.items[index].expr);
+    bool typed = false;
+    uint32_t loose = 0;
     for (uint32_t i = 0; i < query->inputs.count; i++) {
         Value part = branches[i].cells.items[index];
         value_add(folder, &value, part, ROLE_IDENTITY);
         untyped &= part.flags;
         PUSH(folder->arena, parts, part);
+        if (!is_written_null(cells->operands[branches[i].place])) {
+            typed = true;
+            loose |= part.flags & VALUE_LOOSE;
+        }
+    }
+    if (typed && dialect_among(folder->tree->dialect, TESTED)) {
+        value.flags = (value.flags & ~(uint32_t)VALUE_LOOSE) | loose;
     }
     value.flags = (value.flags & ~(uint32_t)VALUE_UNTYPED) | untyped | VALUE_COLUMN;
     if (folder->interval_keys.count) {
         batch_note_branches(folder, &parts, value);
     }
-    if (type_built(branches_of(query->heading.columns.items[index].expr)->type)) {
+    if (type_built(cells->type)) {
         value.shape = shape_merge(folder, &parts, context, ROLE_IDENTITY);
     }
     return value;

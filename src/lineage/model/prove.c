@@ -16,6 +16,13 @@ enum {
     PROBED_SHARE = 3, // if at most one in so many columns differs, those are tried first
 };
 
+// How the parents that a step may have moved to or from are read.
+typedef enum {
+    PARENTS_STORED,
+    PARENTS_UNSORTED, // as their queries, without a last ORDER BY
+    PARENTS_SORTED,
+} Reading;
+
 // One version of the model.
 typedef struct {
     const Unit *unit, *twin;
@@ -26,7 +33,8 @@ typedef struct {
     bool *left_out;
     Map parents; // to the tree that stands for each
     uint32_t inlined;
-    bool inlines;
+    Reading reading;
+    bool lost_sort; // a parent's ORDER BY has been left out
 } Version;
 
 // Its fingerprints in a normal form.
@@ -92,11 +100,21 @@ static bool is_transparent(const Unit *parent, const Unit *reader) {
     return true;
 }
 
+static bool is_read_by_one(const Version *version, const Unit *table) {
+    const Unit *other = counterpart(table, version->twin->side);
+    return other && reads(version->unit, table) != reads(version->twin, other);
+}
+
 // Whether a step may have moved between the parent and its readers.
 static bool has_moved(const Version *version, const Unit *parent) {
     const Unit *other = counterpart(parent, version->twin->side);
-    if (!other || !other->wanted || reads(version->unit, parent) != reads(version->twin, other)) {
+    if (!other || !other->wanted || is_read_by_one(version, parent)) {
         return true;
+    }
+    EACH (const Parent, above, parent->parents) { // a copy of it may have been written out
+        if (is_read_by_one(version, above->unit)) {
+            return true;
+        }
     }
     // One that is not below the model may not be resolved yet.
     bool ready = other->level < version->unit->level || other->level < version->twin->level;
@@ -132,9 +150,10 @@ static const Query *inline_parent(void *context, const Unit *parent) {
         query->heading.columns.count != stored->columns.count) {
         return NULL;
     }
-    // Its readers see the names that it is stored under. Its ORDER BY is none of theirs.
-    Query *table =
-        query->kind == QUERY_SORT ? query_copy(tree, query) : query_over(tree, QUERY_SELECT, query);
+    // Its readers see the names that it is stored under.
+    bool unsorts = query->kind == QUERY_SORT && version->reading == PARENTS_UNSORTED;
+    version->lost_sort |= unsorts;
+    Query *table = unsorts ? query_copy(tree, query) : query_over(tree, QUERY_SELECT, query);
     table->kind = QUERY_SELECT;
     table->detail = NULL;
     table->flags |= QUERY_CLOSED;
@@ -184,7 +203,7 @@ static bool version_bind(Version *version, Worker *worker, Arena *arena) {
     version->tree = tree_for(worker, arena, version->unit);
     version->binder = binder_for(&version->tree, version->unit);
     version->binder.proving = true;
-    version->binder.inliner = version->inlines ? inline_parent : NULL;
+    version->binder.inliner = version->reading ? inline_parent : NULL;
     version->binder.inliner_context = version;
     version->query = version->whole = bind_model(&version->binder);
     uint32_t count = version->whole->heading.columns.count;
@@ -192,7 +211,7 @@ static bool version_bind(Version *version, Worker *worker, Arena *arena) {
     uint64_t work = LEAST_WORK + WORK_FACTOR * version->tree.work;
     version->tree.most_work = work < MOST_WORK ? work : MOST_WORK;
     OrderSearch search = {.tree = &version->tree};
-    if (version->inlined) { // a parent's ORDER BY has been left out
+    if (version->lost_sort) {
         search_order(&search, version->whole);
     }
     return version->binder.status == STATUS_RESOLVED && !version->tree.draws &&
@@ -270,7 +289,7 @@ static const Relation *fold_normal_form(const Version *version, Rewriter *rewrit
 static bool form_find(Version *version, Level level, Form *form) {
     *form = (Form){.rewriter = {.tree = &version->tree, .level = level},
                    .left_out = version->left_out,
-                   .reordered = version->inlined};
+                   .reordered = version->lost_sort};
     const Query *query = version->query;
     Folder folder;
     const Relation *relation = fold_normal_form(version, &form->rewriter, &query, &folder);
@@ -369,7 +388,7 @@ static void search_proof(Arena *arena, Version versions[2], Proof *best) {
             best->tests = tests_take(&versions[1].tree, 0);
         }
         if (level < LEVEL_REORDERING || !(forms[0].reordered || forms[1].reordered) ||
-            (proof.whole && versions[0].inlines)) {
+            (proof.whole && (versions[0].lost_sort || versions[1].lost_sort))) {
             return;
         }
     }
@@ -418,7 +437,8 @@ static void search_columns(Arena *arena, Version versions[2], Proof *best) {
     if (!may_gain_column(versions)) {
         return;
     }
-    for (Omission omission = OMIT_UNMATCHED; omission <= OMIT_COUNTS && !best->whole; omission++) {
+    for (Omission omission = OMIT_UNMATCHED; omission <= OMIT_COUNTS && (!omission || !best->whole);
+         omission++) {
         bool fewer = version_narrow(&versions[0], omission);
         if (version_narrow(&versions[1], omission) || fewer || omission == OMIT_UNMATCHED) {
             search_proof(arena, versions, best);
@@ -541,6 +561,22 @@ static bool only_repeats_differ(const Unit *unit) {
     return differs;
 }
 
+// Whether its parents hold what they did, but some in another order.
+static bool only_order_differs(const Unit *unit) {
+    bool differs = false;
+    EACH (const Parent, parent, unit->parents) {
+        const Unit *twin = parent->unit->twin;
+        if (!twin || parent->unit->level >= unit->level) {
+            continue;
+        }
+        if (!has_same_data(twin->resolved, parent->unit->resolved)) {
+            return false;
+        }
+        differs |= !hash_equal(twin->resolved->order, parent->unit->resolved->order);
+    }
+    return differs;
+}
+
 void unit_prove(Worker *worker, Unit *unit, bool edited) {
     const Unit *twin = unit->twin;
     if (!twin || !is_settled(unit) || !is_settled(twin)) {
@@ -550,20 +586,25 @@ void unit_prove(Worker *worker, Unit *unit, bool edited) {
     Resolved *resolved = (Resolved *)unit->resolved;
     if (old->inference != resolved->inference || // SQLMesh may cast a respelled query otherwise
         differs_only_in_names(old, resolved) ||
-        !(edited || (resolved->merges && only_repeats_differ(unit)))) {
+        !(edited || (resolved->merges && only_repeats_differ(unit)) || only_order_differs(unit))) {
         return;
     }
     Arena arena = {0};
     Proof best = {0};
-    for (int inlines = 0; inlines <= 1 && !best.whole; inlines++) {
-        Version versions[] = {{.unit = twin, .twin = unit, .inlines = inlines},
-                              {.unit = unit, .twin = twin, .inlines = inlines}};
-        if (inlines && !reads_moved(&versions[0]) && !reads_moved(&versions[1])) {
+    for (Reading reading = PARENTS_STORED; !(best.whole && best.same_layout); reading++) {
+        Version versions[] = {{.unit = twin, .twin = unit, .reading = reading},
+                              {.unit = unit, .twin = twin, .reading = reading}};
+        if (reading && !reads_moved(&versions[0]) && !reads_moved(&versions[1])) {
             break;
         }
         if (version_bind(&versions[0], worker, &arena) &&
             version_bind(&versions[1], worker, &arena)) {
             search_columns(&arena, versions, &best);
+        }
+        // Only these engines are known to read a table in the order in which it was written.
+        if (reading && !((versions[0].lost_sort || versions[1].lost_sort) &&
+                         dialect_among(resolved->dialect, TESTED))) {
+            break;
         }
     }
     if (best.twins) {

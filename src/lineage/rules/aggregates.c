@@ -97,6 +97,18 @@ const Expr *simplify_aggregate(const Site *site, const Expr *call) {
     if (expr_is_null(value)) {
         return counts ? constant_integer(tree, 0, call->type) : constant_null(tree, call->type);
     }
+    // A group has one value of its keys.
+    const Query *query = site->query;
+    const Expr *only = (name_among(call->name, "min max") ||
+                        (name_is(call->name, "sum") && call->marks & EXPR_DISTINCT)) &&
+                               query->flags & QUERY_UNIQUE && !(query->flags & QUERY_ONE_ROW) &&
+                               exprs_find(tree, &query->keys, value) >= 0 &&
+                               expr_is_exact(tree, value)
+                           ? expr_converted(tree, value, call->type)
+                           : NULL;
+    if (only) {
+        return only;
+    }
     if (!(call->marks & EXPR_DISTINCT)) {
         return counts ? simplify_count(site, call) : NULL;
     }
@@ -134,6 +146,72 @@ Query *drop_determined_key(Rewriter *rewriter, const Query *query) {
         }
     }
     return fewer->keys.count < query->keys.count ? fewer : NULL;
+}
+
+// ---- The names of columns under grouping sets
+
+typedef struct {
+    const Query *query;
+    Hashes names; // that the keys read, in the order in which they first do
+    bool unnamed; // they also read a column in some other way
+    bool found;
+} KeyNames;
+
+static bool is_own_name(const KeyNames *names, const Expr *expr) {
+    const Expr *column = expr->kind == EXPR_UNDER && expr->index == UNDER_KEY_NAME
+                             ? expr_as_column(expr->operands[0])
+                             : NULL;
+    return column && query_input(names->query, column->input);
+}
+
+// From 1 up, or zero.
+static uint32_t place_of_name(const KeyNames *names, Hash name) {
+    uint32_t place = names->names.count;
+    while (place && !hash_equal(names->names.items[place - 1], name)) {
+        place--;
+    }
+    return place;
+}
+
+static const Expr *note_name(Tree *tree, const Expr *expr, void *context) {
+    KeyNames *names = context;
+    if (!is_own_name(names, expr)) {
+        names->unnamed |= expr->kind == EXPR_COLUMN || expr->kind == EXPR_SUBQUERY;
+        return NULL;
+    }
+    if (!place_of_name(names, expr->word)) {
+        PUSH(tree->arena, names->names, expr->word);
+    }
+    return expr;
+}
+
+static const Expr *number_name(Tree *tree, const Expr *expr, void *context) {
+    KeyNames *names = context;
+    if (!is_own_name(names, expr)) {
+        return NULL;
+    }
+    Expr *numbered = expr_copy(tree, expr);
+    numbered->index = 0;
+    numbered->word =
+        (Hash){UNDER_KEY_NAME, GUARD(key_names) ? place_of_name(names, expr->word) : 0};
+    names->found = true;
+    return numbered;
+}
+
+Query *number_key_names(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    if (!(query->flags & QUERY_SETS) || query->keys.count > LONGEST_LIST) {
+        return NULL;
+    }
+    KeyNames names = {.query = query};
+    EACH (const Expr *const, key, query->keys) {
+        expr_replace(tree, *key, note_name, &names);
+    }
+    Query *numbered = names.unnamed ? NULL : query_copy(tree, query);
+    if (numbered) {
+        query_replace(tree, numbered, number_name, &names);
+    }
+    return names.found ? numbered : NULL;
 }
 
 // ---- Groups of one row

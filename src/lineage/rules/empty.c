@@ -109,7 +109,7 @@ Query *propagate_empty(Rewriter *rewriter, const Query *query) {
         }
         return empty ? empty_like(tree, query) : NULL;
     }
-    bool no_rows = joins_no_rows(query) || query_limits_to_none(query);
+    bool no_rows = joins_no_rows(query) || query_limit(query) == 0;
     if (query->kind == QUERY_AGGREGATE && !(query->flags & QUERY_GROUPED) && GUARD(total_row)) {
         Query *total = total_of_nothing(tree, query, no_rows);
         return total ? total : drop_empty_side(tree, query);

@@ -94,6 +94,15 @@ static Query *propagate_in_join(Tree *tree, const Query *query, uint32_t place) 
             const Expr **condition = &other->inputs.items[place].on.items[j];
             *condition = j == i ? *condition : expr_replace(tree, *condition, put_value, &fixed);
         }
+        // After a left join it is that value where there is a match.
+        if (other && !fixed.found && input->join == JOIN_LEFT && !query_plain_from(query) &&
+            fixed.column->kind == EXPR_COLUMN && fixed.column->input == input->id) {
+            Inputs inputs = other->inputs;
+            other->inputs = (Inputs){inputs.items + place + 1, inputs.count - place - 1, 0};
+            fixed.value = expr_null_extended(tree, fixed.value, input->id);
+            query_replace(tree, other, put_value, &fixed);
+            other->inputs = inputs;
+        }
         if (fixed.found) {
             return other;
         }
@@ -188,6 +197,47 @@ Query *drop_implied_join_condition(Rewriter *rewriter, const Query *query) {
 }
 
 // ---- Columns that equal one another
+
+static const Expr *first_equal(Tree *tree, const Expr *expr, void *context) {
+    Exprs equals = expr->kind == EXPR_COLUMN ? query_equals(tree, context, expr) : (Exprs){0};
+    const Expr *first = NULL;
+    EACH (const Expr *const, equal, equals) {
+        bool earlier = !first || (*equal)->input < first->input ||
+                       ((*equal)->input == first->input && (*equal)->index < first->index);
+        first = (*equal)->kind == EXPR_COLUMN && earlier ? *equal : first;
+    }
+    return first;
+}
+
+// a = b AND a > 9 AND b > 7
+Query *drop_implied_filter(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    const Exprs *conditions = &query->conditions;
+    if (conditions->count < 3 || conditions->count > LONGEST_LIST) {
+        return NULL;
+    }
+    Numbers filters = {0};
+    for (uint32_t i = 0; i < conditions->count; i++) {
+        if (!equates_columns(tree, query, conditions->items[i])) {
+            PUSH(tree->arena, filters, i);
+        }
+    }
+    Exprs alike = {0};
+    for (uint32_t i = 0; filters.count < conditions->count && i < filters.count; i++) {
+        const Expr *filter = conditions->items[filters.items[i]];
+        PUSH(tree->arena, alike, expr_replace(tree, filter, first_equal, (void *)query));
+    }
+    for (uint32_t i = 0; i < alike.count; i++) {
+        for (uint32_t j = 0; j < alike.count; j++) {
+            if (i != j && condition_implies(tree, alike.items[j], alike.items[i])) {
+                Query *shorter = query_copy(tree, query);
+                exprs_remove(&shorter->conditions, filters.items[i]);
+                return shorter;
+            }
+        }
+    }
+    return NULL;
+}
 
 static const Expr *any_equal(Tree *tree, const Expr *expr, void *context) {
     const Query *query = context;

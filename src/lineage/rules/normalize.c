@@ -16,14 +16,19 @@ static const Query *normalize(Rewriter *rewriter, const Query *query, Level leve
 // ---- Expressions
 
 typedef struct {
+    Rebuilder rebuilder;
     Site site;
-    Level level;       // of the rules that may be used here
-    Level inner_level; // and in a subquery
-    const Query *rows; // the query as an aggregate's argument sees it
-    Map done;
+    Level level;        // of the rules that may be used here
+    Level inner_level;  // and in a subquery
+    const Query *rows;  // the query as an aggregate's argument sees it
+    const Query *total; // and as the rest of a scalar aggregate's columns do
 } Pass;
 
-static const Expr *normalize_expr(Pass *pass, const Expr *expr, bool as_condition);
+// Positions in the walk.
+enum {
+    AS_CONDITION = 1 << 0,
+    OF_TOTAL = 1 << 1,
+};
 
 static bool operand_is_condition(const Expr *expr, uint32_t index, bool as_condition) {
     Operator symbol = expr_operator_of(expr);
@@ -40,79 +45,42 @@ static bool operand_is_condition(const Expr *expr, uint32_t index, bool as_condi
                      (expr->kind == EXPR_CLAUSE && expr->index == PART_FILTER);
 }
 
-static const Expr *normalize_subquery(const Pass *pass, const Expr *expr) {
+static unsigned operand_position(const Expr *expr, uint32_t index, unsigned position) {
+    return (expr->kind == EXPR_AGGREGATE ? 0 : position & OF_TOTAL) |
+           (operand_is_condition(expr, index, position & AS_CONDITION) ? AS_CONDITION : 0);
+}
+
+static const Query *normalize_subquery(Rebuilder *rebuilder, const Expr *expr) {
+    const Pass *pass = (Pass *)rebuilder;
     Level level = expr->index >= USE_ARRAY && pass->inner_level > LEVEL_QUERY ? LEVEL_QUERY
                                                                               : pass->inner_level;
-    const Query *query = normalize(pass->site.rewriter, expr->query, level);
-    if (query == expr->query) {
+    return normalize(pass->site.rewriter, expr->query, level);
+}
+
+static const Expr *normalize_expr(Rebuilder *rebuilder, const Expr *expr, unsigned position) {
+    Pass *pass = (Pass *)rebuilder;
+    if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_BRANCHES || expr->kind == EXPR_OUTER ||
+        expr->marks & EXPR_VERBATIM) {
         return expr;
     }
-    Expr *other = expr_copy(pass->site.tree, expr);
-    other->query = query;
-    return other;
-}
-
-static const Expr *normalize_operands(Pass *pass, const Expr *expr, bool as_condition) {
-    Tree *tree = pass->site.tree;
-    const Query *outside = pass->site.query;
-    pass->site.query = expr->kind == EXPR_AGGREGATE ? pass->rows : outside;
-    Exprs operands = {0};
-    for (uint32_t i = 0; i < expr->count; i++) {
-        const Expr *operand =
-            normalize_expr(pass, expr->operands[i], operand_is_condition(expr, i, as_condition));
-        if (operand != expr->operands[i] && !operands.items) {
-            operands.items =
-                arena_copy(tree->arena, expr->operands, expr->count * sizeof(const Expr *));
-            operands.count = expr->count;
-        }
-        if (operands.items) {
-            operands.items[i] = operand;
-        }
-    }
-    pass->site.query = outside;
-    return operands.items ? expr_with(tree, expr, &operands) : expr;
-}
-
-static const Expr *apply_expr_rules(Pass *pass, const Expr *expr, bool as_condition) {
+    expr = rebuild_operands(rebuilder, expr, position);
+    pass->site.query = position & OF_TOTAL ? pass->total : pass->rows;
+    pass->site.as_condition = position & AS_CONDITION;
     for (const Rule *rule = rules; rule->on_expr; rule++) {
-        if (!(rule->kinds >> expr->kind & 1) || rule->level > pass->level) {
-            continue;
-        }
-        pass->site.as_condition = as_condition;
-        const Expr *result = rule->on_expr(&pass->site, expr);
+        const Expr *result = rule->kinds >> expr->kind & 1 && rule->level <= pass->level
+                                 ? rule->on_expr(&pass->site, expr)
+                                 : NULL;
         if (result) {
             pass->site.rewriter->uses[rule - rules]++;
-            return normalize_expr(pass, result, as_condition);
+            return rebuild_expr(rebuilder, result, position);
         }
     }
     return expr;
 }
 
-static const Expr *normalize_expr(Pass *pass, const Expr *expr, bool as_condition) {
-    Tree *tree = pass->site.tree;
-    if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_BRANCHES || expr->kind == EXPR_OUTER ||
-        expr->marks & EXPR_VERBATIM) {
-        return expr;
-    }
-    bool shared = expr->marks & EXPR_SHARED && pass->site.query == pass->rows;
-    uint64_t key = map_key(expr) + as_condition;
-    const Expr *result = shared ? map_get(&pass->done, key) : NULL;
-    if (result || !tree_enter(tree, 2 * DEEPEST_TREE)) {
-        return result ? result : expr;
-    }
-    result = expr->kind == EXPR_SUBQUERY ? normalize_subquery(pass, expr)
-                                         : normalize_operands(pass, expr, as_condition);
-    result = apply_expr_rules(pass, result, as_condition);
-    tree_leave(tree);
-    if (shared) {
-        *map_slot(tree->arena, &pass->done, key) = (void *)result;
-    }
-    return result;
-}
-
-static bool normalize_at(Pass *pass, const Expr **place) {
+static bool normalize_at(Pass *pass, const Expr **place, unsigned position) {
     const Expr *before = *place;
-    *place = before ? normalize_expr(pass, before, false) : NULL;
+    *place = before ? rebuild_expr(&pass->rebuilder, before, position) : NULL;
     return *place != before;
 }
 
@@ -124,7 +92,7 @@ static bool normalize_conditions(Pass *pass, Exprs *conditions) {
     Tree *tree = pass->site.tree;
     const Expr *all =
         conditions->count == 1 ? conditions->items[0] : expr_logic(tree, EXPR_AND, conditions);
-    const Expr *normal = normalize_expr(pass, all, true);
+    const Expr *normal = rebuild_expr(&pass->rebuilder, all, AS_CONDITION);
     bool opens = normal->kind == EXPR_AND && expr_is_plain(normal);
     bool holds = expr_is_boolean(normal, true);
     if (normal == all && !holds && (conditions->count > 1 || !opens)) {
@@ -163,31 +131,31 @@ static bool normalize_exprs(Rewriter *rewriter, const Query *original, Query *qu
     Query rows = *original;
     rows.kind = QUERY_SELECT;
     Exprs present = {0};
-    Pass pass = {{rewriter, tree, &rows, &present, false, true},
+    Pass pass = {{tree, normalize_expr, normalize_subquery, operand_position, {0}},
+                 {rewriter, tree, &rows, &present, false, true},
                  regular ? level : LEVEL_SPELLING,
                  level,
                  &rows,
-                 {0}};
+                 original};
     bool changed = regular && query_joins(query) && gather_conditions(tree, query);
     EACH (Input, input, query->inputs) {
         changed |= input->join != JOIN_OTHER && normalize_conditions(&pass, &input->on);
     }
     pass.site.in_join = false;
-    pass.done = (Map){0};
+    pass.rebuilder.done = (Map){0};
     changed |= normalize_conditions(&pass, &query->conditions);
     if (query->flags & QUERY_SETS) { // a grouping set blanks what is written as its key is
         return changed;
     }
     present = query_present(tree, query);
-    pass.done = (Map){0};
+    pass.rebuilder.done = (Map){0};
     EACH (const Expr *, key, query->keys) {
-        changed |= normalize_at(&pass, key);
+        changed |= normalize_at(&pass, key, 0);
     }
-    changed |= normalize_at(&pass, &query->detail);
-    pass.site.query =
-        original->kind == QUERY_AGGREGATE && !(original->flags & QUERY_GROUPED) ? original : &rows;
+    changed |= normalize_at(&pass, &query->detail, 0);
+    bool total = original->kind == QUERY_AGGREGATE && !(original->flags & QUERY_GROUPED);
     EACH (Column, column, query->heading.columns) {
-        changed |= normalize_at(&pass, &column->expr);
+        changed |= normalize_at(&pass, &column->expr, total ? OF_TOTAL : 0);
     }
     return changed;
 }
@@ -225,7 +193,7 @@ static const Query *apply_query_rule(Rewriter *rewriter, const Query *query, Lev
     for (const Rule *rule = rules; rule->name && !rewriter->tree->exhausted; rule++) {
         if (!rule->on_query || !(rule->kinds >> query->kind & 1) || rule->level > level ||
             rule->on_query == merge_equal_columns ||
-            regular == (rule->on_query == split_irregular)) {
+            regular == (rule->on_query == split_irregular || rule->on_query == number_key_names)) {
             continue;
         }
         rewriter->level = level;

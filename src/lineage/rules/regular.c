@@ -76,7 +76,7 @@ bool query_reads_order(const Query *query) {
         }
     }
     return (query->kind == QUERY_LIMIT && !(query->flags & QUERY_SORTED) &&
-            !query_limits_to_none(query)) ||
+            query_limit(query) != 0) ||
            (condition_flags(query) | step_flags(query)) & HAS_ORDER;
 }
 
@@ -92,9 +92,11 @@ Query *split_irregular(Rewriter *rewriter, const Query *query) {
     return step;
 }
 
-bool query_limits_to_none(const Query *query) {
+int64_t query_limit(const Query *query) {
     const Expr *counts = query->kind == QUERY_LIMIT ? query->detail : NULL;
-    return counts && counts->count == 2 && name_is(counts->operands[0]->name, "limit") &&
-           expr_is_literal(counts->operands[1], NODE_NUMBER) &&
-           name_is(counts->operands[1]->name, "0");
+    int64_t rows = -1;
+    bool plain = counts && counts->count == 2 && name_is(counts->operands[0]->name, "limit") &&
+                 expr_is_literal(counts->operands[1], NODE_NUMBER) &&
+                 expr_integer_literal(counts->operands[1], &rows);
+    return plain ? rows : -1;
 }

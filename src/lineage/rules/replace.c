@@ -1,16 +1,6 @@
 // Moving expressions from query to query.
 #include "lineage/rules/rewriter.h"
 
-typedef struct {
-    Tree *tree;
-    Replacer *replacer;
-    void *context;
-    Map done; // shared expressions and queries, to what they became
-} Replacing;
-
-static const Expr *replace_in(Replacing *replacing, const Expr *expr);
-static bool replace_all(Replacing *replacing, Query *query);
-
 Expr *expr_with(Tree *tree, const Expr *expr, const Exprs *operands) {
     Expr *other = expr_shell(tree, expr);
     other->marks |= expr->marks & EXPR_SHARED;
@@ -20,23 +10,10 @@ Expr *expr_with(Tree *tree, const Expr *expr, const Exprs *operands) {
     return other;
 }
 
-static const Query *replace_inside(Replacing *replacing, const Query *query) {
-    Tree *tree = replacing->tree;
-    const Query *known = map_get(&replacing->done, map_key(query));
-    if (known || !query_free(tree, query)->count || !tree_enter(tree, DEEPEST_TREE)) {
-        return known ? known : query;
-    }
-    Query *copy = query_copy(tree, query);
-    const Query *result = replace_all(replacing, copy) ? query_finished(tree, copy) : query;
-    tree_leave(tree);
-    *map_slot(tree->arena, &replacing->done, map_key(query)) = (void *)result;
-    return result;
-}
-
-static const Expr *replace_operands(Replacing *replacing, const Expr *expr) {
-    Tree *tree = replacing->tree;
+const Expr *rebuild_operands(Rebuilder *rebuilder, const Expr *expr, unsigned position) {
+    Tree *tree = rebuilder->tree;
     if (expr->kind == EXPR_SUBQUERY) {
-        const Query *query = replace_inside(replacing, expr->query);
+        const Query *query = rebuilder->visit_subquery(rebuilder, expr);
         if (query == expr->query) {
             return expr;
         }
@@ -46,7 +23,9 @@ static const Expr *replace_operands(Replacing *replacing, const Expr *expr) {
     }
     Exprs operands = {0};
     for (uint32_t i = 0; i < expr->count; i++) {
-        const Expr *operand = replace_in(replacing, expr->operands[i]);
+        const Expr *operand =
+            rebuild_expr(rebuilder, expr->operands[i],
+                         rebuilder->position_of ? rebuilder->position_of(expr, i, position) : 0);
         if (operand != expr->operands[i] && !operands.items) {
             operands.items =
                 arena_copy(tree->arena, expr->operands, expr->count * sizeof(const Expr *));
@@ -59,57 +38,97 @@ static const Expr *replace_operands(Replacing *replacing, const Expr *expr) {
     return operands.items ? expr_with(tree, expr, &operands) : expr;
 }
 
-static const Expr *replace_in(Replacing *replacing, const Expr *expr) {
-    Tree *tree = replacing->tree;
+const Expr *rebuild_expr(Rebuilder *rebuilder, const Expr *expr, unsigned position) {
+    Tree *tree = rebuilder->tree;
     bool shared = expr->marks & EXPR_SHARED;
-    const Expr *result = shared ? map_get(&replacing->done, map_key(expr)) : NULL;
-    if (result || !(expr->flags & HAS_VARYING) || !tree_enter(tree, 2 * DEEPEST_TREE)) {
+    const Expr *result = shared ? map_get(&rebuilder->done, map_key(expr) + position) : NULL;
+    if (result || !tree_enter(tree, 2 * DEEPEST_TREE)) {
         return result ? result : expr;
     }
-    result = replacing->replacer(tree, expr, replacing->context);
-    result = result ? result : replace_operands(replacing, expr);
+    result = rebuilder->visit(rebuilder, expr, position);
     tree_leave(tree);
     if (shared) {
-        *map_slot(tree->arena, &replacing->done, map_key(expr)) = (void *)result;
+        *map_slot(tree->arena, &rebuilder->done, map_key(expr) + position) = (void *)result;
     }
     return result;
 }
 
-static bool replace_at(Replacing *replacing, const Expr **place) {
+// ---- Replacing
+
+typedef struct {
+    Rebuilder rebuilder; // which also remembers what queries became
+    Replacer *replacer;
+    void *context;
+} Replacing;
+
+static bool replace_all(Rebuilder *rebuilder, Query *query);
+
+static const Query *replace_inside(Rebuilder *rebuilder, const Query *query) {
+    Tree *tree = rebuilder->tree;
+    const Query *known = map_get(&rebuilder->done, map_key(query));
+    if (known || !query_free(tree, query)->count || !tree_enter(tree, DEEPEST_TREE)) {
+        return known ? known : query;
+    }
+    Query *copy = query_copy(tree, query);
+    const Query *result = replace_all(rebuilder, copy) ? query_finished(tree, copy) : query;
+    tree_leave(tree);
+    *map_slot(tree->arena, &rebuilder->done, map_key(query)) = (void *)result;
+    return result;
+}
+
+static const Query *replace_in_subquery(Rebuilder *rebuilder, const Expr *subquery) {
+    return replace_inside(rebuilder, subquery->query);
+}
+
+static const Expr *replace_in(Rebuilder *rebuilder, const Expr *expr, unsigned position) {
+    const Replacing *replacing = (Replacing *)rebuilder;
+    const Expr *result = expr->flags & HAS_VARYING
+                             ? replacing->replacer(rebuilder->tree, expr, replacing->context)
+                             : expr;
+    return result ? result : rebuild_operands(rebuilder, expr, position);
+}
+
+static bool replace_at(Rebuilder *rebuilder, const Expr **place) {
     const Expr *before = *place;
-    *place = before ? replace_in(replacing, before) : NULL;
+    *place = before ? rebuild_expr(rebuilder, before, 0) : NULL;
     return *place != before;
 }
 
-static bool replace_each(Replacing *replacing, Exprs *exprs) {
+static bool replace_each(Rebuilder *rebuilder, Exprs *exprs) {
     bool changed = false;
     EACH (const Expr *, expr, *exprs) {
-        changed |= replace_at(replacing, expr);
+        changed |= replace_at(rebuilder, expr);
     }
     return changed;
 }
 
-static bool replace_all(Replacing *replacing, Query *query) {
-    bool changed = replace_each(replacing, &query->conditions);
+static bool replace_all(Rebuilder *rebuilder, Query *query) {
+    bool changed = replace_each(rebuilder, &query->conditions);
     EACH (Input, input, query->inputs) {
         const Query *before = input->query;
-        input->query = replace_inside(replacing, before);
-        changed |= replace_each(replacing, &input->on) || input->query != before;
+        input->query = replace_inside(rebuilder, before);
+        changed |= replace_each(rebuilder, &input->on) || input->query != before;
     }
-    changed |= replace_each(replacing, &query->keys);
-    changed |= replace_at(replacing, &query->detail);
+    changed |= replace_each(rebuilder, &query->keys);
+    changed |= replace_at(rebuilder, &query->detail);
     EACH (Column, column, query->heading.columns) {
-        changed |= replace_at(replacing, &column->expr);
+        changed |= replace_at(rebuilder, &column->expr);
     }
     return changed;
+}
+
+static Replacing replacing_by(Tree *tree, Replacer *replacer, void *context) {
+    return (Replacing){{tree, replace_in, replace_in_subquery, NULL, {0}}, replacer, context};
 }
 
 const Expr *expr_replace(Tree *tree, const Expr *expr, Replacer *replacer, void *context) {
-    return replace_in(&(Replacing){tree, replacer, context, {0}}, expr);
+    Replacing replacing = replacing_by(tree, replacer, context);
+    return rebuild_expr(&replacing.rebuilder, expr, 0);
 }
 
 void query_replace(Tree *tree, Query *query, Replacer *replacer, void *context) {
-    replace_all(&(Replacing){tree, replacer, context, {0}}, query);
+    Replacing replacing = replacing_by(tree, replacer, context);
+    replace_all(&replacing.rebuilder, query);
 }
 
 // ---- Columns for columns

@@ -47,13 +47,30 @@ static inline Exprs expr_operands(const Expr *expr) {
 
 // Whether all that it does is modelled, so that rules may change its step.
 bool query_is_regular(const Query *query);
-bool query_limits_to_none(const Query *query);
+// The count of a plain LIMIT, without an offset or ties. Else -1.
+int64_t query_limit(const Query *query);
 
 // ---- replace.c
 
 // Completes a query that a rule has built.
 const Query *query_finished(Tree *tree, Query *query);
 const Expr *expr_test(Tree *tree, Operator symbol, const Expr *first, const Expr *second);
+
+// A walk that rebuilds what it changes, and visits a shared expression once for each `position`:
+// a number below 8 that tells the visitor where the expression stands.
+typedef struct Rebuilder Rebuilder;
+struct Rebuilder {
+    Tree *tree;
+    const Expr *(*visit)(Rebuilder *rebuilder, const Expr *expr, unsigned position);
+    const Query *(*visit_subquery)(Rebuilder *rebuilder, const Expr *subquery);
+    unsigned (*position_of)(const Expr *expr, uint32_t operand, unsigned position); // or NULL
+    Map done;
+};
+
+const Expr *rebuild_expr(Rebuilder *rebuilder, const Expr *expr, unsigned position);
+// The expression over what its operands or its subquery become.
+const Expr *rebuild_operands(Rebuilder *rebuilder, const Expr *expr, unsigned position);
+
 // Gives what to put in place of `expr`, or NULL to go on to its operands.
 typedef const Expr *Replacer(Tree *tree, const Expr *expr, void *context);
 // It also reaches into correlated subqueries.
@@ -142,12 +159,14 @@ bool aggregate_is_simple(const Expr *call);
 // Whether it is a GROUP BY or a DISTINCT that has one row for each value of its keys.
 bool query_is_grouping(const Query *query);
 ExprRule filter_as_case, simplify_aggregate;
-QueryRule drop_determined_key, drop_needless_grouping, merge_groupings;
+QueryRule number_key_names, drop_determined_key, drop_needless_grouping, merge_groupings;
 
 // ---- selects.c, joins.c, filters.c, subqueries.c, repeats.c, unions.c, empty.c
 
 // Without the columns that nothing reads, from the top down. That spares the rules their work.
 const Query *query_pruned(Tree *tree, const Query *query);
+// CASE WHEN the input has a row THEN the value END, but without a type of its own.
+const Expr *expr_null_extended(Tree *tree, const Expr *value, uint32_t input);
 QueryRule split_irregular, merge_projection, merge_select, lift_expressions;
 QueryRule narrow_outer_join, mirror_right_join, find_anti_join, drop_unread_join, drop_self_join;
 // Whether the condition cannot tell apart values of `keys` that are equal.
@@ -170,10 +189,15 @@ bool query_is_empty(const Query *query);
 ExprRule fold_empty_subquery;
 QueryRule propagate_empty;
 
+// ---- limits.c, lookups.c
+
+QueryRule drop_needless_order, drop_inner_limit;
+QueryRule join_after_grouping, drop_implied_semi_join;
+
 // ---- equalities.c
 
 // The columns that the query's conditions make alike to `column`, with itself first.
 Exprs query_equals(Tree *tree, const Query *query, const Expr *column);
-QueryRule propagate_constant, drop_implied_join_condition;
+QueryRule propagate_constant, drop_implied_join_condition, drop_implied_filter;
 // It runs once, after all the others, as none of them can see through what it makes.
 QueryRule merge_equal_columns;

@@ -137,8 +137,7 @@ static const Expr *lift(Tree *tree, const Expr *expr, void *context) {
                : NULL;
 }
 
-// CASE WHEN the input has a row THEN the value END, but without a type of its own.
-static const Expr *null_extended(Tree *tree, const Expr *value, uint32_t input) {
+const Expr *expr_null_extended(Tree *tree, const Expr *value, uint32_t input) {
     if (expr_null_without(tree, value, input) || !GUARD(null_when_blank)) {
         return value;
     }
@@ -151,7 +150,7 @@ static const Expr *null_extended(Tree *tree, const Expr *value, uint32_t input) 
 
 // A name that may be an outer table's is null-extended by itself, as it is when it is a column.
 static const Expr *extend_name(Tree *tree, const Expr *expr, void *input) {
-    return expr->kind == EXPR_EITHER ? null_extended(tree, expr, *(uint32_t *)input) : NULL;
+    return expr->kind == EXPR_EITHER ? expr_null_extended(tree, expr, *(uint32_t *)input) : NULL;
 }
 
 static bool is_bare(Tree *tree, const Query *query, const bool *read) {
@@ -176,11 +175,11 @@ static Query *lift_from(Tree *tree, const Query *query, uint32_t place, const bo
         if (read[i]) {
             present[i] = lift(tree, value, &lifting);
             present[i] = present[i] ? present[i] : expr_replace(tree, value, lift, &lifting);
-            extended[i] =
-                optional
-                    ? null_extended(tree, expr_replace(tree, present[i], extend_name, &lifting.id),
+            extended[i] = optional
+                              ? expr_null_extended(
+                                    tree, expr_replace(tree, present[i], extend_name, &lifting.id),
                                     lifting.id)
-                    : present[i];
+                              : present[i];
         }
     }
     Query *lifted = query_copy(tree, query);

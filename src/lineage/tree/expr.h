@@ -169,6 +169,11 @@ typedef enum {
     USE_COLUMN, // the name and the type of the column `input`
 } Use;
 
+enum {
+    // The `index` of an UNDER whose `word` is the name by which grouping sets know the column.
+    UNDER_KEY_NAME = 2,
+};
+
 // Where an expression was written. Only kept for edges and reasons.
 typedef struct Note Note;
 struct Note {
