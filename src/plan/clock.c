@@ -1,5 +1,7 @@
 #include "plan/clock.h"
 
+#include "project/sqlmesh/cron.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -181,4 +183,33 @@ const char *range_text(Arena *arena, Range range) {
     const char *pattern = range.start % DAY || range.end % DAY ? "%F %T" : "%F";
     return text_format(arena, "%s to %s", moment_format(arena, range.start, pattern),
                        moment_format(arena, range.end - 1, pattern));
+}
+
+static bool fires_on(const Schedule *schedule, Moment day) {
+    struct tm fields = moment_fields(day);
+    bool by_date = schedule->days >> fields.tm_mday & 1;
+    bool by_weekday = schedule->weekdays >> fields.tm_wday & 1;
+    return schedule->months >> (fields.tm_mon + 1) & 1 &&
+           (schedule->either_day ? by_date || by_weekday : by_date && by_weekday);
+}
+
+bool cron_floor(const char *cron, Moment moment, Moment *tick) {
+    enum {
+        MOST_DAYS_BETWEEN_TICKS = 8 * 366
+    }; // 29 February comes at least this often
+    Schedule schedule;
+    if (!cron_read(cron, &schedule)) {
+        return false;
+    }
+    Moment day = period_floor(period_find(text_of("day")), moment);
+    for (int i = 0; i < MOST_DAYS_BETWEEN_TICKS; i++, day -= DAY) {
+        int minute = !fires_on(&schedule, day) ? -1 : (int)((i ? DAY - 1 : moment - day) / MINUTE);
+        for (; minute >= 0; minute--) {
+            if (schedule.hours >> (minute / 60) & schedule.minutes >> (minute % 60) & 1) {
+                *tick = day + minute * MINUTE;
+                return true;
+            }
+        }
+    }
+    return false;
 }

@@ -1,7 +1,12 @@
-#include "project/sqlmesh/pieces.h"
-#include "project/sqlmesh/properties.h"
+#include "project/sqlmesh/cron.h"
 
-uint64_t cron_read_field(const char **at, long first, long last) {
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+// Reads `*`, `a`, `a-b`, each with a `/step`, and lists of these, as a set. 0 if it is not one.
+static uint64_t read_field(const char **at, long first, long last) {
     uint64_t set = 0;
     for (bool more = true; more; *at += more) {
         char *end = (char *)*at + 1;
@@ -25,6 +30,55 @@ uint64_t cron_read_field(const char **at, long first, long last) {
     return set;
 }
 
+// Puts numbers for the names of months and weekdays. `out` is as long as `cron`.
+static void replace_names(const char *cron, char *out) {
+    static const char *const names[] = {"sun", "mon", "tue", "wed", "thu", "fri", "sat",
+                                        "jan", "feb", "mar", "apr", "may", "jun", "jul",
+                                        "aug", "sep", "oct", "nov", "dec"};
+    for (const char *start = cron; *cron;) {
+        size_t i = 0;
+        while (i < COUNT_OF(names) && strncasecmp(cron, names[i], 3) != 0) {
+            i++;
+        }
+        if (i == COUNT_OF(names)) {
+            *out++ = *cron++;
+            continue;
+        }
+        size_t number = i == 0 && cron > start && cron[-1] == '-' ? 7 : i < 7 ? i : i - 6;
+        *out++ = (char)('0' + number / 10);
+        *out++ = (char)('0' + number % 10);
+        cron += 3;
+    }
+    *out = '\0';
+}
+
+bool cron_read(const char *cron, Schedule *schedule) {
+    static const char *const shortcuts[][2] = {
+        {"@hourly", "0 * * * *"},   {"@daily", "0 0 * * *"},   {"@midnight", "0 0 * * *"},
+        {"@weekly", "0 0 * * 0"},   {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"},
+        {"@annually", "0 0 1 1 *"},
+    };
+    for (size_t i = 0; i < COUNT_OF(shortcuts); i++) {
+        cron = strcasecmp(cron, shortcuts[i][0]) == 0 ? shortcuts[i][1] : cron;
+    }
+    *schedule = (Schedule){0};
+    char numbers[512];
+    if (strlen(cron) >= sizeof numbers) {
+        return false;
+    }
+    replace_names(cron, numbers);
+    const char *at = numbers;
+    schedule->minutes = read_field(&at, 0, 59);
+    schedule->hours = schedule->minutes ? read_field(&at, 0, 23) : 0;
+    schedule->days = schedule->hours ? read_field(&at, 1, 31) : 0;
+    schedule->months = schedule->days ? read_field(&at, 1, 12) : 0;
+    schedule->any_weekday = strcmp(at, "*") == 0 || strcmp(at, "?") == 0;
+    uint64_t weekdays = schedule->months ? read_field(&at, 0, 7) : 0;
+    schedule->weekdays = (weekdays | weekdays >> 7) & 0x7f;
+    schedule->either_day = __builtin_popcountll(schedule->days) < 31 && schedule->weekdays != 0x7f;
+    return weekdays && !*at;
+}
+
 // The least distance between two members, going round after `period`.
 static int least_gap(uint64_t set, int period) {
     int least = period;
@@ -41,17 +95,10 @@ static bool is_single(uint64_t set) {
 }
 
 const char *cron_interval_unit(const char *cron) {
-    static const char *const shortcuts[][2] = {{"@daily @midnight @weekly", "day"},
-                                               {"@hourly", "hour"},
-                                               {"@monthly", "month"},
-                                               {"@yearly @annually", "year"}};
-    for (size_t i = 0; i < COUNT_OF(shortcuts); i++) {
-        if (word_is_among(text_of(cron), shortcuts[i][0])) {
-            return shortcuts[i][1];
-        }
-    }
-    uint64_t minutes = cron_read_field(&cron, 0, 59);
-    uint64_t hours = minutes ? cron_read_field(&cron, 0, 23) : 0;
+    Schedule schedule;
+    cron_read(cron, &schedule);
+    uint64_t minutes = schedule.minutes;
+    uint64_t hours = schedule.hours;
     if (!hours) {
         return NULL;
     }
@@ -63,11 +110,11 @@ const char *cron_interval_unit(const char *cron) {
     if (!is_single(hours)) {
         return "hour";
     }
-    uint64_t days = cron_read_field(&cron, 1, 31);
-    uint64_t months = days ? cron_read_field(&cron, 1, 12) : 0;
-    bool any_weekday = strcmp(cron, "*") == 0 || strcmp(cron, "?") == 0;
-    if (!months || (!is_single(days) && __builtin_popcountll(days) < 4)) {
+    uint64_t days = schedule.days;
+    if (!schedule.months || (!is_single(days) && __builtin_popcountll(days) < 4)) {
         return NULL;
     }
-    return !is_single(days) || !any_weekday ? "day" : is_single(months) ? "year" : "month";
+    return !is_single(days) || !schedule.any_weekday ? "day"
+           : is_single(schedule.months)              ? "year"
+                                                     : "month";
 }

@@ -1,4 +1,5 @@
 // What the config adds to every model.
+#include "project/sqlmesh/cron.h"
 #include "project/sqlmesh/draft.h"
 #include "project/sqlmesh/properties.h"
 #include "project/sqlmesh/setting.h"

@@ -1,5 +1,6 @@
 // From the pairs of a MODEL block to properties.
 #include "base/suggest.h"
+#include "project/sqlmesh/cron.h"
 #include "project/sqlmesh/draft.h"
 #include "project/sqlmesh/properties.h"
 

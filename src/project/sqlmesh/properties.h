@@ -23,8 +23,6 @@
 // SQL has no comments, even spacing, and words in lower case unless the dialect minds case.
 #pragma once
 
-#include <stdint.h>
-
 // A model whose name is computed: what the name may be, for fnmatch, in lower case.
 #define PROPERTY_NAME_PATTERN "possible names"
 // Where the model's gateway leads: the engine, and a digest.
@@ -35,8 +33,3 @@
 #define PROPERTY_SEED_ROWS "number of rows"
 // The entries of csv_settings are properties whose keys start so.
 #define PROPERTY_CSV "csv_settings."
-
-// The interval_unit that SQLMesh infers from a cron expression, or NULL if it is not understood.
-const char *cron_interval_unit(const char *cron);
-// Reads `*`, `a`, `a-b`, each with a `/step`, and lists of these, as a set. 0 if it is not one.
-uint64_t cron_read_field(const char **at, long first, long last);
