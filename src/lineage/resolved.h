@@ -64,6 +64,7 @@ struct Output {
     const Name *key;  // NULL for the remainder
     const Type *type; // or NULL
     Hash hash;
+    Hash type_identity;   // of a column: equal if the types surely are. See facts/identity.c
     uint32_t spelling;    // a short hash of the name that the engine stores, for reasons alone
     bool name_guessed;    // the engine makes the name up, and may spell it otherwise
     const Others *others; // if it has no key

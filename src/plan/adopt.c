@@ -4,7 +4,6 @@
 #include "explain/target.h"
 #include "plan/planner.h"
 #include "plan/script.h"
-#include "plan/types.h"
 
 // What is said to the user. The blanks are {table}, {model}, {staging}, {old} (the table once it is
 // set aside), {from} (the cut-over) and {final} (the name that readers use afterwards).

@@ -1,6 +1,5 @@
 // Whether a table can keep its columns, and how they are altered if it must be kept.
 #include "plan/planner.h"
-#include "plan/types.h"
 #include "project/sqlmesh/pieces.h"
 
 bool columns_are_known(const Resolved *model) {
@@ -19,6 +18,13 @@ static bool inputs_keep_types(const Planner *planner, const Resolved *model) {
         }
     }
     return planner->same_functions;
+}
+
+// The identity of a remainder's types does not tell which columns it leaves out.
+static bool keeps_type(const Output *before, const Output *after) {
+    bool whole = after->key || !(before->others->absent.count + after->others->absent.count);
+    return hash_equal(before->hash, after->hash) ||
+           (whole && hash_equal(before->type_identity, after->type_identity));
 }
 
 static TypeRelation type_change(const Sketch *sketch, const ColumnChange *column) {
@@ -63,13 +69,13 @@ void columns_compare(Planner *planner, Sketch *sketch) {
         change->after->status != STATUS_RESOLVED) {
         return;
     }
-    sketch->same_types = !change->source && inputs_keep_types(planner, change->after) &&
-                         definitions_keep_types(planner->worker, step->old, step->model);
     Outputs before = change->before->columns;
     Outputs after = change->after->columns;
     bool same = before.count == after.count;
+    sketch->same_types = same && !change->source && inputs_keep_types(planner, change->after);
     for (uint32_t i = 0; same && i < after.count; i++) {
         same = before.items[i].key == after.items[i].key;
+        sketch->same_types &= same && keeps_type(&before.items[i], &after.items[i]);
     }
     EACH (const ColumnChange, column, change->columns) {
         same &= column->before && column->after && type_change(sketch, column) == TYPES_SAME;

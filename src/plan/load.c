@@ -1,7 +1,6 @@
 // The statements that put a model's rows into a table, for each kind of model.
 #include "plan/planner.h"
 #include "plan/script.h"
-#include "plan/types.h"
 
 enum {
     MOST_BATCHES = 20000,

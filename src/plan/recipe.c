@@ -69,7 +69,7 @@ static bool read_creation(Script *script, Span text, Rendering *rendering, Recip
 
 // PostgreSQL cannot build an index CONCURRENTLY in a transaction, and need not on a side table.
 static const char *render_statement(Script *script, Span text, const char *target) {
-    const char *sql = render_tables(script, text, text.start, &(Rendering){target, false});
+    const char *sql = render_tables(script, text, text.start, &(Rendering){.target = target});
     return sql_starts_with(script, text, "create") ? sql_without(script, sql, "concurrently", false)
                                                    : sql;
 }
@@ -216,8 +216,9 @@ static bool read_sqlmesh(Script *script, const Resolved *resolved, bool bare, Re
                    (!(bare || script->previewed) || stays_at_home(script, text))) {
             Sentences *hooks =
                 statement->role == STATEMENT_BEFORE ? &recipe->before : &recipe->after;
-            PUSH(script->arena, *hooks,
-                 render_tables(script, text, text.start, &(Rendering){rendering->target, false}));
+            PUSH(
+                script->arena, *hooks,
+                render_tables(script, text, text.start, &(Rendering){.target = rendering->target}));
         } else if (statement->role != STATEMENT_AUDIT) {
             script_comment(script, "Not run, as it may change another table: %s",
                            text_excerpt(script->arena, span_text(text), 60));
@@ -228,7 +229,7 @@ static bool read_sqlmesh(Script *script, const Resolved *resolved, bool bare, Re
 
 static bool read_recipe(Script *script, const Resolved *resolved, const char *target, bool bare,
                         Recipe *recipe) {
-    Rendering rendering = {target, false};
+    Rendering rendering = {.target = target};
     *recipe = (Recipe){.kind = recipe_kind(script, script->model), .definition = ""};
     bool read = recipe_is_possible(script, script->model) &&
                 (script->project->kind == PROJECT_SQLMESH

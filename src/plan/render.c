@@ -218,6 +218,7 @@ static const char *rewrite(Rewriter *rewriter, Span statement, uint32_t from) {
     rewriter->source = statement.source;
     const Node *tree =
         sql_parse(script->worker, script->arena, script->dialect, statement, &errors);
+    rewriter->rendering->tree = tree;
     if (tree && tree->kind != NODE_COMMAND) {
         visit(rewriter, tree, tree);
     } else {

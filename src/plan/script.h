@@ -116,6 +116,7 @@ bool recipe_is_possible(Script *script, const Model *model);
 typedef struct {
     const char *target; // stands for the model itself; NULL to leave its name as it is
     bool read_itself;   // set if that was used
+    const Node *tree;   // set to the statement's, if it parses
 } Rendering;
 
 // The statement from the byte `from` on, with embedded models pasted in. Variables are left.

@@ -1,7 +1,6 @@
 // The SQL of one step.
 #include "plan/planner.h"
 #include "plan/script.h"
-#include "sql/parse.h"
 #include "sql/scan.h"
 
 static void merge(Script *script, const PlanStep *step) {
@@ -193,13 +192,15 @@ static void dry_run(Script *script, const PlanStep *step) {
         return;
     }
     EACH (const Statement, statement, model->statements) {
-        Diagnostics errors = {0};
         Span text = statement->text;
-        const Node *tree = sql_parse(script->worker, script->arena, script->dialect, text, &errors);
-        if (!tree || statement->role != STATEMENT_QUERY) {
+        Rendering rendering = {0};
+        Recipe recipe = {.query = statement->role == STATEMENT_QUERY
+                                      ? render_tables(script, text, text.start, &rendering)
+                                      : NULL};
+        const Node *tree = rendering.tree;
+        if (!tree) {
             continue;
         }
-        Recipe recipe = {.query = render_tables(script, text, text.start, &(Rendering){0})};
         if (tree->kind == NODE_CREATE &&
             (!recipe_read(script, step->resolved, NULL, &recipe) || !recipe.query)) {
             return;

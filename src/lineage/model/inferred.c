@@ -13,6 +13,7 @@ enum {
     FAITHFUL = TYPING_FAITHFUL | TYPING_PLAIN,
     LONGEST_INT = 9, // digits that surely fit
     DEEPEST_TYPED = 200,
+    LONGEST_RECIPE = 1000,
 };
 
 typedef struct {
@@ -489,6 +490,18 @@ static Hash recipe_of(const Site *site, const Expr *expr) {
     return recipe;
 }
 
+// Two values of one type in the engine may be cast to two. Zero if that is too much work to tell.
+static Hash identity_once_cast(Binder *binder, const Query *query, const Column *column) {
+    Tree tree = *binder->tree;
+    tree.most_work = tree.work + LONGEST_RECIPE;
+    Binder bounded = *binder;
+    bounded.tree = &tree;
+    Hash recipe = recipe_of(&(Site){&bounded, query, NULL}, column->expr);
+    return tree.exhausted || hash_is_zero(column->type_identity)
+               ? hash_number(0)
+               : hash_pair(column->type_identity, recipe);
+}
+
 static const Query *cast_to_inferred(Binder *binder, const Query *query, Hash terms, bool known) {
     Query *cast = query_over(binder->tree, QUERY_SELECT, query);
     binder->inference = (uint32_t)terms.low | 1;
@@ -507,7 +520,13 @@ static const Query *cast_to_inferred(Binder *binder, const Query *query, Hash te
         }
         set_typing(column, typing);
     }
-    return model_step(binder, cast);
+    model_step(binder, cast);
+    EACH (Column, column, cast->heading.columns) {
+        if (column->expr->kind == EXPR_UNDER && !binder->proving) {
+            column->type_identity = identity_once_cast(binder, cast, column);
+        }
+    }
+    return cast;
 }
 
 const Query *query_as_inferred(Binder *binder, const Query *query) {

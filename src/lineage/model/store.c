@@ -102,6 +102,7 @@ static void store_columns(const Store *store, Heading *heading, const Values *va
         *output = (Output){.name = column->name ? column->name : intern_string(store->worker, "*"),
                            .key = column->key,
                            .type = column->type,
+                           .type_identity = column->type_identity,
                            .spelling = (uint32_t)column->name_hash.low,
                            .name_guessed = column->flags & COLUMN_GUESSED,
                            .at = column->at};
