@@ -145,11 +145,38 @@ static const char *keep_rendering(LineageResult *result, Buffer *text) {
     return buffer_text(text).data;
 }
 
+// Whether some column's lineage is known on the old side alone.
+static bool loses_lineage(const Diff *diff) {
+    EACH (const ModelChange *const, entry, diff->models) {
+        const ModelChange *change = *entry;
+        bool loses = !change->after || change->after->status != STATUS_RESOLVED;
+        EACH (const ColumnChange, column, change->columns) {
+            loses |= column->before && !column->after;
+        }
+        if (loses && change->before && change->before->status == STATUS_RESOLVED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// A diff records lineage only where its reasons need it, and the page draws all of it.
+static void trace_for_page(Pool *pool, Report *report) {
+    const Diff *diff = report->diff;
+    if (diff && !report->analysis) {
+        report->analysis = analysis_run(pool, diff->after, NULL);
+        report->old_analysis = loses_lineage(diff) ? analysis_run(pool, diff->before, NULL) : NULL;
+    }
+}
+
 const char *lineage_result_render(LineageResult *result, const char *format,
                                   const LineageOptions *options) {
     const Format *found = format_find(result->report.command, format);
     if (!found) {
         return NULL;
+    }
+    if (strcmp(format, "html") == 0) {
+        trace_for_page(result->pool, &result->report);
     }
     Buffer text = {0};
     if (!result->failed) {

@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "files/document.h"
 #include "report/report.h"
 
 static void write_tally(Document *document, const Backtest *backtest, const Tally *tally) {

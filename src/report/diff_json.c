@@ -1,5 +1,5 @@
+#include "files/document.h"
 #include "report/dbt.h"
-#include "report/document.h"
 #include "report/report.h"
 #include "report/verdict.h"
 

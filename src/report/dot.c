@@ -1,5 +1,5 @@
 // A trail in Graphviz's DOT language.
-#include "report/character.h"
+#include "base/character.h"
 #include "report/graph.h"
 #include "report/pen.h"
 

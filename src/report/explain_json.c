@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "files/document.h"
 #include "report/report.h"
 
 static void write_place(Document *document, Place place) {

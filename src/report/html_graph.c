@@ -137,17 +137,6 @@ static bool needs_old_side(const Card *card, const Slot *slot) {
            (!slot->after || card->model->status != STATUS_RESOLVED);
 }
 
-static bool any_needs_old_side(const CardGraph *graph) {
-    EACH (Card *const, card, graph->cards) {
-        EACH (Slot *const, slot, (*card)->slots) {
-            if (needs_old_side(*card, *slot)) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 static void take_old_place(Card *card, Place place) {
     Slot *slot = card->slots.items[card_slot_named(card, place.column)];
     if (!slot->place.column == !place.column && needs_old_side(card, slot)) {
@@ -156,9 +145,8 @@ static void take_old_place(Card *card, Place place) {
     }
 }
 
-static void take_old_places(CardGraph *graph, const Project *before) {
-    const Analysis *whole = analysis_run(graph->worker->pool, before, NULL);
-    EACH (const Resolved *const, model, whole->models) {
+static void take_old_places(CardGraph *graph, const Analysis *before) {
+    EACH (const Resolved *const, model, before->models) {
         Card *card = card_find(graph, *model);
         if (card) {
             take_old_place(card, (Place){.model = *model});
@@ -169,16 +157,14 @@ static void take_old_places(CardGraph *graph, const Project *before) {
     }
 }
 
-// A diff records lineage only where its reasons need it, so the projects are resolved again.
-static void add_diff(CardGraph *graph, const Diff *diff) {
-    EACH (const ModelChange *const, change, diff->models) {
+static void add_diff(CardGraph *graph, const Report *report) {
+    EACH (const ModelChange *const, change, report->diff->models) {
         add_card(graph, verdict_side(*change), *change);
     }
-    if (any_needs_old_side(graph)) {
-        take_old_places(graph, diff->before);
+    if (report->old_analysis) {
+        take_old_places(graph, report->old_analysis);
     }
-    const Analysis *whole = analysis_run(graph->worker->pool, diff->after, NULL);
-    EACH (const Resolved *const, model, whole->models) {
+    EACH (const Resolved *const, model, report->analysis->models) {
         add_card(graph, *model, NULL);
     }
 }
@@ -186,7 +172,7 @@ static void add_diff(CardGraph *graph, const Diff *diff) {
 CardGraph card_graph_of(const Report *report) {
     CardGraph graph = {.worker = report->worker};
     if (report->diff) {
-        add_diff(&graph, report->diff);
+        add_diff(&graph, report);
     } else {
         EACH (TrailNode *const, node, report->trail->nodes) {
             slot_at(&graph, add_card(&graph, (*node)->place.model, NULL), (*node)->place);

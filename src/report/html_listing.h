@@ -2,8 +2,8 @@
 // once.
 #pragma once
 
+#include "files/document.h"
 #include "lineage/resolved.h"
-#include "report/document.h"
 
 typedef struct {
     uint32_t index;

@@ -1,6 +1,6 @@
 #include "report/markdown_text.h"
 
-#include "report/character.h"
+#include "base/character.h"
 #include "report/pen.h"
 
 // In bytes of Markdown.

@@ -1,5 +1,5 @@
 // A diagram as a Mermaid flowchart.
-#include "report/character.h"
+#include "base/character.h"
 #include "report/graph.h"
 #include "report/pen.h"
 

@@ -1,5 +1,5 @@
 // A model's direct inputs as OpenLineage's column-lineage facet.
-#include "report/document.h"
+#include "files/document.h"
 #include "report/report.h"
 
 static const char facet_schema[] =

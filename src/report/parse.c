@@ -1,4 +1,4 @@
-#include "report/document.h"
+#include "files/document.h"
 #include "report/pen.h"
 
 static void write_trees(Pen *pen, const ParsedFile *file) {

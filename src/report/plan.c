@@ -1,6 +1,6 @@
 // A plan as text, as JSON and as its scripts.
 #include "report/plan.h"
-#include "report/document.h"
+#include "files/document.h"
 
 enum {
     MOST_REASONS = 3,

@@ -1,7 +1,7 @@
 // What the reports of plan and adopt share.
 #pragma once
 
-#include "report/document.h"
+#include "files/document.h"
 #include "report/pen.h"
 
 // After an empty line.

@@ -1,8 +1,8 @@
 // The statements of models, as they are analysed.
+#include "files/document.h"
 #include "project/dbt/dbt.h"
 #include "project/dbt/properties.h"
 #include "project/snapshot/words.h"
-#include "report/document.h"
 #include "report/pen.h"
 
 // Not those that only stand for what a model may read.

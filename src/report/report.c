@@ -1,8 +1,8 @@
 #include "report/report.h"
 
+#include "files/document.h"
 #include "files/files.h"
 #include "files/git.h"
-#include "report/document.h"
 
 const char *report_path(const Report *report, Location location) {
     Arena *arena = report->worker->arena;

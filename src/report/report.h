@@ -29,9 +29,10 @@ typedef struct {
     const Plan *plan;         // and its diff
     const Adoption *adoption; // and its plan
     const Trail *trail;
-    const char *tree; // of the trail's model, if it was asked for
-    const Analysis *analysis;
-    const Setup *setup; // and its analysis
+    const char *tree;             // of the trail's model, if it was asked for
+    const Analysis *analysis;     // also of a diff's new side, once HTML is asked for
+    const Analysis *old_analysis; // the same of its old side, if something is gone from the new
+    const Setup *setup;           // and its analysis
     const Backtest *backtest;
     const Unused *unused;
     Models rendered;

@@ -1,6 +1,6 @@
 // Without a path to write it to, the snapshot itself is the answer in every format.
 #include "project/snapshot/snapshot.h"
-#include "report/document.h"
+#include "files/document.h"
 #include "report/pen.h"
 
 static uint32_t count_models(const Project *project) {

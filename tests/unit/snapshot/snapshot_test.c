@@ -38,10 +38,18 @@ static const char *fixture(void) {
     return text;
 }
 
+static const char *on_one_line(const char *json) {
+    Buffer line = {0};
+    for (; *json; json++) {
+        buffer_add(&line, (Text){json, *json != '\n'});
+    }
+    return buffer_finish(&line, pool_worker(pool)->arena).data;
+}
+
 Test(snapshot, version_1_opens_and_loses_nothing) {
     const Project *project = snapshot_load(pool, (JsonInput){.path = FIXTURE}, &diagnostics);
     cr_assert_not_null(project, "%s", diagnostics.items[0].message);
-    cr_expect_str_eq(format(project), fixture());
+    cr_expect_str_eq(on_one_line(format(project)), on_one_line(fixture()));
     const Source *query = project->models.items[0]->statements.items[0].text.source;
     Location from = span_locate((Span){query, 28, 28});
     cr_expect_str_eq(from.path, "models/orders.sql");

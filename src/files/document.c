@@ -1,6 +1,6 @@
-#include "report/document.h"
+#include "files/document.h"
 
-#include "report/character.h"
+#include "base/character.h"
 
 enum {
     FORMAT_VERSION = 1,
@@ -21,7 +21,10 @@ static void receive(void *context, const char *data, size_t length) {
         Character character = character_at(text, at);
         if (character.unsafe) {
             buffer_add(document->out, (Text){data + written, at - written});
-            buffer_format(document->out, "\\u%04x", character.invalid ? 0xFFFD : character.code);
+            buffer_format(document->out, "\\u%04x",
+                          !character.invalid      ? character.code
+                          : document->keeps_bytes ? 0xDC00 + character.code
+                                                  : 0xFFFD);
             written = at + character.length;
         }
         at += character.length;
@@ -104,6 +107,11 @@ void document_string(Document *document, const char *key, const char *value) {
     } else {
         yajl_gen_null(document->generator);
     }
+}
+
+void document_text(Document *document, const char *key, Text value) {
+    after_key(document, key);
+    write_text(document, value);
 }
 
 void document_name(Document *document, const char *key, const Name *value) {

@@ -10,7 +10,8 @@ typedef struct {
     yajl_gen generator;
     Buffer *out;
     uint32_t depth;
-    bool break_line; // before the next bracket
+    bool keeps_bytes; // one that is not UTF-8 is written as json_add_string does, and not replaced
+    bool break_line;  // before the next bracket
 } Document;
 
 // Opens the outermost object. The document must not move until it is closed.
@@ -28,6 +29,7 @@ void document_end_array(Document *document);
 
 // NULL is written as null.
 void document_string(Document *document, const char *key, const char *value);
+void document_text(Document *document, const char *key, Text value);
 void document_name(Document *document, const char *key, const Name *value);
 void document_number(Document *document, const char *key, long long value);
 // A number that is not negative, to six places.
