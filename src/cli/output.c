@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -32,8 +32,8 @@ ExitStatus usage_error(Invocation *invocation, const char *format, ...) {
     error.hint = text_format(arena, "see `lineage %s%s--help`", command ? command->name : "",
                              command ? " " : "");
     Buffer text = {0};
-    Pen pen = {.out = &text, .color = wants_color(invocation, STDERR_FILENO)};
-    pen_diagnostic(&pen, &error);
+    Printer printer = {.out = &text, .color = wants_color(invocation, STDERR_FILENO)};
+    print_diagnostic(&printer, &error);
     (void)fputs(text.data, stderr);
     buffer_free(&text);
     return EXIT_TROUBLE;

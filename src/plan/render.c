@@ -122,7 +122,7 @@ static void shorten_qualifiers(Rewriter *rewriter, const Node *list) {
 }
 
 // SQLMesh reads x::INT in any dialect, and writes it as the engine does.
-static void respell_cast(Rewriter *rewriter, const Node *cast) {
+static void translate_cast(Rewriter *rewriter, const Node *cast) {
     Script *script = rewriter->script;
     const Node *value = cast->first;
     const Node *type = value ? value->next : NULL;
@@ -176,7 +176,7 @@ static void visit(Rewriter *rewriter, const Node *node, const Node *parent) {
                (node->kind == NODE_LIST && parent->kind == NODE_STAR)) {
         shorten_qualifiers(rewriter, node);
     } else if (node->kind == NODE_CAST && !script->engine->casts_by_colons) {
-        respell_cast(rewriter, node);
+        translate_cast(rewriter, node);
     }
     uint32_t in_scope = rewriter->ctes.count;
     EACH_CHILD (child, node) {

@@ -1,7 +1,7 @@
 #include "report/backtest.h"
 
 #include "files/files.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 // Of the rebuilds that a tool could skip.
 static double saved_share(const Backtest *backtest) {

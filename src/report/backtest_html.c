@@ -1,6 +1,6 @@
 // A backtest as one web page, which needs no script.
 #include "report/backtest.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 extern const char backtest_css[];
 
@@ -23,7 +23,7 @@ typedef struct {
 } Page;
 
 static void add_text(const Page *page, const char *string) {
-    Text text = pen_visible(page->report->worker->arena, text_of(string));
+    Text text = printer_visible(page->report->worker->arena, text_of(string));
     for (size_t i = 0; i < text.length; i++) {
         buffer_format(page->out, strchr("<>&\"'", text.data[i]) ? "&#%d;" : "%c", text.data[i]);
     }

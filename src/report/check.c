@@ -1,5 +1,5 @@
 #include "files/document.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 enum {
     MOST_DIAGNOSTICS = 20,
@@ -68,91 +68,92 @@ static const char *remedy_of(const SharedCause *cause) {
 
 // ---- Text
 
-static void write_model(Pen *pen, const Resolved *model) {
+static void write_model(Printer *printer, const Resolved *model) {
     static const Ink inks[] = {
         [STATUS_RESOLVED] = INK_GREEN, [STATUS_OPAQUE] = INK_YELLOW, [STATUS_BROKEN] = INK_RED};
-    pen_text(pen, inks[model->status], text_of(status_name(model->status)));
-    pen_pad(pen, sizeof "resolved ");
-    pen_text(pen, INK_BOLD, name_text(model->name));
+    print_text(printer, inks[model->status], text_of(status_name(model->status)));
+    print_pad(printer, sizeof "resolved ");
+    print_text(printer, INK_BOLD, name_text(model->name));
     if (is_unresolved(model)) {
-        pen_format(pen, INK_PLAIN, "  %s", model->diagnostics.items[0].message);
-        pen_place(pen, model->diagnostics.items[0].span);
+        print_format(printer, INK_PLAIN, "  %s", model->diagnostics.items[0].message);
+        print_place(printer, model->diagnostics.items[0].span);
     } else {
         uint32_t named = 0;
         EACH (const Output, column, model->columns) {
             named += column->key != NULL;
         }
-        pen_format(pen, INK_PLAIN, "  %u column%s%s", named, plural(named),
-                   model->open ? ", and others that cannot be named" : "");
+        print_format(printer, INK_PLAIN, "  %u column%s%s", named, plural(named),
+                     model->open ? ", and others that cannot be named" : "");
     }
-    pen_end(pen);
+    print_end(printer);
 }
 
-static void write_models(Pen *pen, const Analysis *analysis, ModelCounts counts) {
-    uint32_t listed = counts.all - (pen->all ? 0 : counts.with_status[STATUS_RESOLVED]);
-    uint32_t shown = pen_shown(pen, listed, MOST_MODELS);
+static void write_models(Printer *printer, const Analysis *analysis, ModelCounts counts) {
+    uint32_t listed = counts.all - (printer->all ? 0 : counts.with_status[STATUS_RESOLVED]);
+    uint32_t shown = printer_shown(printer, listed, MOST_MODELS);
     uint32_t written = 0;
     for (int status = STATUS_BROKEN; status >= STATUS_RESOLVED; status--) {
         EACH (const Resolved *const, model, analysis->models) {
             if ((int)(*model)->status == status && !resolved_is_source(*model) && written < shown) {
-                write_model(pen, *model);
+                write_model(printer, *model);
                 written++;
             }
         }
     }
-    pen_rest(pen, listed - shown, "model");
+    print_rest(printer, listed - shown, "model");
     if (listed) {
-        pen_end(pen);
+        print_end(printer);
     }
 }
 
-static void write_share(Pen *pen, ModelCounts counts) {
+static void write_share(Printer *printer, ModelCounts counts) {
     uint32_t resolved = counts.with_status[STATUS_RESOLVED];
     // Rounded down, so that 100% means all.
     uint32_t percent = counts.all ? (uint32_t)(100ULL * resolved / counts.all) : 100;
-    pen_format(pen, INK_BOLD, "%u of %u model%s resolved (%u%%)", resolved, counts.all,
-               plural(counts.all), percent);
+    print_format(printer, INK_BOLD, "%u of %u model%s resolved (%u%%)", resolved, counts.all,
+                 plural(counts.all), percent);
     for (Status status = STATUS_OPAQUE; status <= STATUS_BROKEN; status++) {
         if (counts.with_status[status]) {
-            pen_format(pen, INK_BOLD, ", %u %s", counts.with_status[status], status_name(status));
+            print_format(printer, INK_BOLD, ", %u %s", counts.with_status[status],
+                         status_name(status));
         }
     }
-    pen_end(pen);
+    print_end(printer);
 }
 
-static void write_causes(Pen *pen, Causes causes) {
-    uint32_t shown = pen_shown(pen, causes.count, MOST_CAUSES);
+static void write_causes(Printer *printer, Causes causes) {
+    uint32_t shown = printer_shown(printer, causes.count, MOST_CAUSES);
     for (uint32_t i = 0; i < shown; i++) {
         const SharedCause *cause = &causes.items[i];
-        pen->indent = 0;
-        pen_format(pen, INK_BOLD, "%5u  %s: ", cause->models.count, cause->first->code);
-        pen_names(pen, INK_PLAIN, cause->models, MOST_EXAMPLES);
-        pen->indent = sizeof "12345 ";
-        pen_text(pen, INK_CYAN, text_of("remedy: "));
-        pen_line(pen, INK_PLAIN, "%s", remedy_of(cause));
+        printer->indent = 0;
+        print_format(printer, INK_BOLD, "%5u  %s: ", cause->models.count, cause->first->code);
+        print_names(printer, INK_PLAIN, cause->models, MOST_EXAMPLES);
+        printer->indent = sizeof "12345 ";
+        print_text(printer, INK_CYAN, text_of("remedy: "));
+        print_line(printer, INK_PLAIN, "%s", remedy_of(cause));
     }
-    pen_rest(pen, causes.count - shown, "cause");
+    print_rest(printer, causes.count - shown, "cause");
 }
 
 void report_check_text(const Report *report, Buffer *out) {
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     Diagnostics problems = diagnostics_worth_showing(report, report->diagnostics);
-    pen_diagnostics(&pen, &problems, MOST_DIAGNOSTICS);
+    print_diagnostics(&printer, &problems, MOST_DIAGNOSTICS);
     if (problems.count) {
-        pen_end(&pen);
+        print_end(&printer);
     }
     ModelCounts counts = report_count_models(report->analysis);
-    write_models(&pen, report->analysis, counts);
-    write_share(&pen, counts);
-    write_causes(&pen, causes_of(report));
+    write_models(&printer, report->analysis, counts);
+    write_share(&printer, counts);
+    write_causes(&printer, causes_of(report));
 }
 
 void report_init_text(const Report *report, Buffer *out) {
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     EACH (const char *const, note, report->setup->notes) {
-        pen_line(&pen, INK_PLAIN, "%s", *note);
+        print_line(&printer, INK_PLAIN, "%s", *note);
     }
-    pen_end(&pen);
+    print_end(&printer);
     // What is about one model is among the causes.
     Diagnostics general = {0};
     EACH (const Diagnostic, diagnostic, report->diagnostics) {
@@ -160,12 +161,12 @@ void report_init_text(const Report *report, Buffer *out) {
             PUSH(report->worker->arena, general, *diagnostic);
         }
     }
-    pen_diagnostics(&pen, &general, MOST_CAUSES);
+    print_diagnostics(&printer, &general, MOST_CAUSES);
     if (general.count) {
-        pen_end(&pen);
+        print_end(&printer);
     }
-    write_share(&pen, report_count_models(report->analysis));
-    write_causes(&pen, causes_of(report));
+    write_share(&printer, report_count_models(report->analysis));
+    write_causes(&printer, causes_of(report));
 }
 
 // ---- JSON

@@ -1,5 +1,5 @@
 // A diff for a reviewer: the verdict, what is broken, what is rebuilt and why, then what is spared.
-#include "report/pen.h"
+#include "report/printer.h"
 #include "report/verdict.h"
 
 enum {
@@ -12,22 +12,22 @@ enum {
 };
 
 typedef struct {
-    Pen pen;
+    Printer printer;
     Worker *worker;
     Arena *arena;
     const Diff *diff;
     uint32_t name_width; // of the widest name in the section
 } Page;
 
-static void write_label(Pen *pen, Ink ink, const char *label) {
-    pen_text(pen, ink, text_of(label));
-    pen_pad(pen, pen->indent + LABEL_WIDTH);
+static void write_label(Printer *printer, Ink ink, const char *label) {
+    print_text(printer, ink, text_of(label));
+    print_pad(printer, printer->indent + LABEL_WIDTH);
 }
 
 static void write_names(Page *page, Ink ink, const char *label, NameList names) {
     if (names.count) {
-        write_label(&page->pen, ink, label);
-        pen_names(&page->pen, INK_PLAIN, names, MOST_COLUMNS);
+        write_label(&page->printer, ink, label);
+        print_names(&page->printer, INK_PLAIN, names, MOST_COLUMNS);
     }
 }
 
@@ -36,44 +36,44 @@ static void write_columns(Page *page, const ModelChange *change, ColumnStatus st
                 verdict_columns(page->arena, change, status));
 }
 
-static void write_reasons(Pen *pen, const ModelChange *change) {
-    uint32_t shown = pen_shown(pen, change->reasons.count, MOST_REASONS);
-    write_label(pen, INK_DIM, "because");
-    pen->indent += LABEL_WIDTH;
+static void write_reasons(Printer *printer, const ModelChange *change) {
+    uint32_t shown = printer_shown(printer, change->reasons.count, MOST_REASONS);
+    write_label(printer, INK_DIM, "because");
+    printer->indent += LABEL_WIDTH;
     for (uint32_t i = 0; i < shown; i++) {
         const Reason *reason = &change->reasons.items[i];
-        pen_text(pen, INK_PLAIN, text_of(reason->message));
-        pen_place(pen, verdict_reason_place(change, reason));
-        pen_end(pen);
+        print_text(printer, INK_PLAIN, text_of(reason->message));
+        print_place(printer, verdict_reason_place(change, reason));
+        print_end(printer);
     }
-    pen_rest(pen, change->reasons.count - shown, "reason");
-    pen->indent -= LABEL_WIDTH;
+    print_rest(printer, change->reasons.count - shown, "reason");
+    printer->indent -= LABEL_WIDTH;
 }
 
-static void write_opacity(Pen *pen, const Resolved *model) {
+static void write_opacity(Printer *printer, const Resolved *model) {
     if (model->status != STATUS_OPAQUE || !model->diagnostics.count) {
         return;
     }
     const Diagnostic *why = &model->diagnostics.items[0];
-    write_label(pen, INK_YELLOW, "opaque");
-    pen_text(pen, INK_PLAIN, text_of(why->message));
-    pen_place(pen, why->span);
-    pen_end(pen);
+    write_label(printer, INK_YELLOW, "opaque");
+    print_text(printer, INK_PLAIN, text_of(why->message));
+    print_place(printer, why->span);
+    print_end(printer);
     if (why->hint) {
-        write_label(pen, INK_CYAN, "hint");
-        pen_line(pen, INK_PLAIN, "%s", why->hint);
+        write_label(printer, INK_CYAN, "hint");
+        print_line(printer, INK_PLAIN, "%s", why->hint);
     }
 }
 
 static void write_changed(Page *page, const ModelChange *change) {
-    Pen *pen = &page->pen;
-    pen_text(pen, INK_BOLD, name_text(change->name));
-    pen_line(pen, INK_DIM, "  %s",
-             change->change == CHANGE_ADDED ? "new" : category_name(change->category));
-    pen->indent += 2;
+    Printer *printer = &page->printer;
+    print_text(printer, INK_BOLD, name_text(change->name));
+    print_line(printer, INK_DIM, "  %s",
+               change->change == CHANGE_ADDED ? "new" : category_name(change->category));
+    printer->indent += 2;
     if (change->rows_dirty && change->change != CHANGE_ADDED) {
-        write_label(pen, INK_YELLOW, "dirty");
-        pen_line(pen, INK_PLAIN, "the rows, and so every column");
+        write_label(printer, INK_YELLOW, "dirty");
+        print_line(printer, INK_PLAIN, "the rows, and so every column");
     } else {
         write_columns(page, change, COLUMN_DIRTY, INK_YELLOW);
     }
@@ -81,15 +81,15 @@ static void write_changed(Page *page, const ModelChange *change) {
     write_columns(page, change, COLUMN_ADDED, INK_GREEN);
     write_columns(page, change, COLUMN_REMOVED, INK_RED);
     if (change->change != CHANGE_ADDED) {
-        write_reasons(pen, change);
+        write_reasons(printer, change);
     }
-    write_opacity(pen, change->after);
-    pen->indent -= 2;
+    write_opacity(printer, change->after);
+    printer->indent -= 2;
 }
 
 static void write_broken(Page *page, const ModelChange *change) {
-    Pen *pen = &page->pen;
-    pen_line(pen, INK_BOLD, "%s", change->name->text);
+    Printer *printer = &page->printer;
+    print_line(printer, INK_BOLD, "%s", change->name->text);
     Diagnostics errors = {0};
     EACH (const Diagnostic, diagnostic, verdict_side(change)->diagnostics) {
         if (diagnostic->severity == SEVERITY_ERROR) {
@@ -98,28 +98,29 @@ static void write_broken(Page *page, const ModelChange *change) {
             PUSH(page->arena, errors, error);
         }
     }
-    pen->indent += 2;
+    printer->indent += 2;
     if (errors.count) {
-        pen_diagnostics(pen, &errors, MOST_REASONS);
+        print_diagnostics(printer, &errors, MOST_REASONS);
     } else {
-        write_reasons(pen, change);
+        write_reasons(printer, change);
     }
-    pen->indent -= 2;
+    printer->indent -= 2;
 }
 
 static void write_note(Page *page, const ModelChange *change, const char *note) {
-    Pen *pen = &page->pen;
-    pen_text(pen, INK_BOLD, name_text(change->name));
-    pen_pad(pen, pen->indent + page->name_width);
-    pen_line(pen, INK_PLAIN, "  %s%s", change->status == STATUS_OPAQUE ? "opaque; " : "", note);
+    Printer *printer = &page->printer;
+    print_text(printer, INK_BOLD, name_text(change->name));
+    print_pad(printer, printer->indent + page->name_width);
+    print_line(printer, INK_PLAIN, "  %s%s", change->status == STATUS_OPAQUE ? "opaque; " : "",
+               note);
 }
 
 static void write_brief(Page *page, const ModelChange *change) {
     write_note(page, change, change->reasons.count ? change->reasons.items[0].message : "");
     const Name *rules = change->after ? change->after->rules : NULL;
-    if (rules && page->pen.all) {
-        pen_pad(&page->pen, page->pen.indent + page->name_width);
-        pen_line(&page->pen, INK_DIM, "  by the rules %s", rules->text);
+    if (rules && page->printer.all) {
+        print_pad(&page->printer, page->printer.indent + page->name_width);
+        print_line(&page->printer, INK_DIM, "  by the rules %s", rules->text);
     }
 }
 
@@ -133,23 +134,23 @@ typedef struct {
     void (*write)(Page *page, const ModelChange *change);
 } SectionStyle;
 
-static void write_title(Pen *pen, Ink ink, const char *title, uint32_t count) {
-    pen->indent = 0;
-    pen_end(pen);
-    pen_line(pen, ink, "%s (%u)", title, count);
-    pen->indent = 2;
+static void write_title(Printer *printer, Ink ink, const char *title, uint32_t count) {
+    printer->indent = 0;
+    print_end(printer);
+    print_line(printer, ink, "%s (%u)", title, count);
+    printer->indent = 2;
 }
 
 static void write_section(Page *page, const SectionStyle *style, Changes changes) {
     if (!changes.count) {
         return;
     }
-    Pen *pen = &page->pen;
-    write_title(pen, style->ink, style->title, changes.count);
-    uint32_t in_full = pen_shown(pen, changes.count, MOST_IN_FULL);
+    Printer *printer = &page->printer;
+    write_title(printer, style->ink, style->title, changes.count);
+    uint32_t in_full = printer_shown(printer, changes.count, MOST_IN_FULL);
     page->name_width = 0;
     for (uint32_t i = 0; i < in_full; i++) {
-        uint32_t width = pen_width(name_text(changes.items[i]->name));
+        uint32_t width = printer_width(name_text(changes.items[i]->name));
         if (width > page->name_width && width <= WIDEST_NAME) {
             page->name_width = width;
         }
@@ -162,28 +163,28 @@ static void write_section(Page *page, const SectionStyle *style, Changes changes
             PUSH(page->arena, others, changes.items[i]->name);
         }
     }
-    pen_rest(pen, others.count, "model");
+    print_rest(printer, others.count, "model");
     if (others.count) {
-        pen->indent += 2;
-        pen_names(pen, INK_PLAIN, others, MOST_NAMED);
+        printer->indent += 2;
+        print_names(printer, INK_PLAIN, others, MOST_NAMED);
     }
 }
 
 static void write_readers(Page *page, const char *title, Readers readers) {
     NameList names = {0};
     if (readers.count) {
-        write_title(&page->pen, INK_CYAN, title, readers.count);
+        write_title(&page->printer, INK_CYAN, title, readers.count);
     }
     EACH (const Consumer *const, reader, readers) {
         if ((*reader)->owner) {
-            pen_text(&page->pen, INK_PLAIN, name_text((*reader)->name));
-            pen_line(&page->pen, INK_DIM, "  owned by %s", (*reader)->owner);
+            print_text(&page->printer, INK_PLAIN, name_text((*reader)->name));
+            print_line(&page->printer, INK_DIM, "  owned by %s", (*reader)->owner);
         } else {
             PUSH(page->arena, names, (*reader)->name);
         }
     }
     if (names.count) {
-        pen_names(&page->pen, INK_PLAIN, names, MOST_COLUMNS);
+        print_names(&page->printer, INK_PLAIN, names, MOST_COLUMNS);
     }
 }
 
@@ -193,22 +194,22 @@ static void write_failures(Page *page) {
         PUSH(page->arena, errors, failure->why);
     }
     if (errors.count) {
-        write_title(&page->pen, INK_RED, "Broken tests", errors.count);
-        pen_diagnostics(&page->pen, &errors, MOST_IN_FULL);
+        write_title(&page->printer, INK_RED, "Broken tests", errors.count);
+        print_diagnostics(&page->printer, &errors, MOST_IN_FULL);
     }
 }
 
-static void write_accepted(Pen *pen, const Accepted *accepted) {
+static void write_accepted(Printer *printer, const Accepted *accepted) {
     if (!accepted->changes.count) {
         return;
     }
-    write_title(pen, INK_CYAN, "Accepted in lineage.yaml", accepted->changes.count);
-    uint32_t shown = pen_shown(pen, accepted->changes.count, MOST_IN_FULL);
+    write_title(printer, INK_CYAN, "Accepted in lineage.yaml", accepted->changes.count);
+    uint32_t shown = printer_shown(printer, accepted->changes.count, MOST_IN_FULL);
     for (uint32_t i = 0; i < shown; i++) {
-        pen_text(pen, INK_BOLD, name_text(accepted->changes.items[i].name));
-        pen_line(pen, INK_PLAIN, "  %s", accepted->changes.items[i].why);
+        print_text(printer, INK_BOLD, name_text(accepted->changes.items[i].name));
+        print_line(printer, INK_PLAIN, "  %s", accepted->changes.items[i].why);
     }
-    pen_rest(pen, accepted->changes.count - shown, "model");
+    print_rest(printer, accepted->changes.count - shown, "model");
 }
 
 void report_diff_text(const Report *report, Buffer *out) {
@@ -223,20 +224,21 @@ void report_diff_text(const Report *report, Buffer *out) {
     };
     static const SectionStyle warning_style = {"Take care", INK_YELLOW, write_warning};
 
-    Page page = {pen_for(report, out), report->worker, report->worker->arena, report->diff, 0};
+    Page page = {printer_for(report, out), report->worker, report->worker->arena, report->diff, 0};
     Buffer headline = {0};
     verdict_headline(page.diff, &headline);
-    pen_line(&page.pen, INK_BOLD, "%s", headline.data);
+    print_line(&page.printer, INK_BOLD, "%s", headline.data);
     buffer_free(&headline);
     const char *advice = verdict_opaque_advice(page.arena, page.diff);
     if (advice) {
-        pen_line(&page.pen, INK_YELLOW, "%s", advice);
+        print_line(&page.printer, INK_YELLOW, "%s", advice);
     }
     if (report->saving_by_trust) {
-        pen_line(&page.pen, INK_YELLOW,
-                 "`trust_tests: true` in lineage.yaml would save %u of the rebuilds, by keys that "
-                 "tests check.",
-                 report->saving_by_trust);
+        print_line(
+            &page.printer, INK_YELLOW,
+            "`trust_tests: true` in lineage.yaml would save %u of the rebuilds, by keys that "
+            "tests check.",
+            report->saving_by_trust);
     }
 
     Changes sections[SECTION_COUNT] = {0};
@@ -255,7 +257,7 @@ void report_diff_text(const Report *report, Buffer *out) {
         }
     }
     write_section(&page, &warning_style, warned);
-    write_accepted(&page.pen, &report->accepted);
+    write_accepted(&page.printer, &report->accepted);
     write_readers(&page, "New or edited tests", page.diff->tests);
     for (const char *const *kind = consumer_kinds; *kind; kind++) {
         write_readers(&page, text_format(page.arena, "Affected %ss", *kind),

@@ -1,7 +1,7 @@
 // A trail in Graphviz's DOT language.
 #include "base/character.h"
 #include "report/graph.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 enum {
     // In bytes. Graphviz refuses a string of 16 KiB, and a box wider than 65,535 points.
@@ -10,7 +10,7 @@ enum {
 
 // Graphviz reads both backslash escapes and HTML entities in a quoted label.
 static void write_label(Arena *arena, const char *text, Buffer *out) {
-    Text label = pen_visible(arena, text_of(text));
+    Text label = printer_visible(arena, text_of(text));
     buffer_add_string(out, "label=\"");
     size_t at = 0;
     while (at < label.length && at < LONGEST_LABEL) {

@@ -1,5 +1,5 @@
 // A trail as trees. Each node is unfolded once, so the text grows with the graph, not its paths.
-#include "report/pen.h"
+#include "report/printer.h"
 
 enum {
     // A deeper branch is continued as a tree of its own, which also bounds the recursion.
@@ -15,7 +15,7 @@ typedef enum {
 } Mark;
 
 typedef struct {
-    Pen pen;
+    Printer printer;
     Worker *worker;
     const Trail *trail;
     uint8_t *marks; // by TrailNode.index
@@ -47,40 +47,40 @@ static const Step *last_step(Place place) {
 }
 
 static void write_details(Tree *tree, const TrailNode *node, Span at) {
-    Pen *pen = &tree->pen;
+    Printer *printer = &tree->printer;
     const Resolved *model = node->place.model;
     const Step *step = last_step(node->place);
     const Name *type = place_type(tree->worker, node->place);
     if (type) {
-        pen_format(pen, INK_DIM, "  %s", type->text);
+        print_format(printer, INK_DIM, "  %s", type->text);
     }
     if (model->status != STATUS_RESOLVED) {
-        pen_format(pen, INK_YELLOW, "  %s", status_name(model->status));
+        print_format(printer, INK_YELLOW, "  %s", status_name(model->status));
     } else if (holds_data(model)) {
-        pen_text(pen, INK_GREEN, text_of(resolved_is_source(model) ? "  source" : "  seed"));
+        print_text(printer, INK_GREEN, text_of(resolved_is_source(model) ? "  source" : "  seed"));
     } else if (step && step->at.source && !tree->trail->downstream) {
-        pen_format(pen, INK_PLAIN, "  = %s",
-                   text_excerpt(tree->worker->arena, span_text(step->at), EXCERPT_LENGTH));
+        print_format(printer, INK_PLAIN, "  = %s",
+                     text_excerpt(tree->worker->arena, span_text(step->at), EXCERPT_LENGTH));
         at = step->at;
     }
-    pen_place(pen, at);
-    pen_text(pen, INK_DIM, text_of(node->cut && !holds_data(model) ? "  ..." : ""));
+    print_place(printer, at);
+    print_text(printer, INK_DIM, text_of(node->cut && !holds_data(model) ? "  ..." : ""));
 }
 
 // Links to one node stand on one line. Returns the first link after them.
-static const TrailLink *write_roles(Pen *pen, const TrailLink *link, const TrailLink *end) {
+static const TrailLink *write_roles(Printer *printer, const TrailLink *link, const TrailLink *end) {
     const TrailLink *first = link;
     for (; link < end && link->node == first->node; link++) {
         if (link->role != ROLE_ROWS) {
-            pen_format(pen, INK_CYAN, "%s%s", link == first ? "  " : ", ",
-                       link->role == ROLE_POSSIBLE ? "may be read" : role_name(link->role));
+            print_format(printer, INK_CYAN, "%s%s", link == first ? "  " : ", ",
+                         link->role == ROLE_POSSIBLE ? "may be read" : role_name(link->role));
         }
     }
     return link;
 }
 
 static void write_branches(Tree *tree, const TrailNode *parent, uint32_t level) {
-    Pen *pen = &tree->pen;
+    Printer *printer = &tree->printer;
     tree->marks[parent->index] = MARK_UNFOLDED;
     if (!parent->links.count) {
         return;
@@ -94,12 +94,12 @@ static void write_branches(Tree *tree, const TrailNode *parent, uint32_t level) 
         }
         tree->more_below[level] = after < end;
         for (uint32_t i = 0; i < level; i++) {
-            pen_text(pen, INK_DIM, text_of(tree->more_below[i] ? "│  " : "   "));
+            print_text(printer, INK_DIM, text_of(tree->more_below[i] ? "│  " : "   "));
         }
-        pen_text(pen, INK_DIM, text_of(after < end ? "├─ " : "└─ "));
-        pen_text(pen, INK_PLAIN, text_of(place_name(tree->worker->arena, node->place)));
+        print_text(printer, INK_DIM, text_of(after < end ? "├─ " : "└─ "));
+        print_text(printer, INK_PLAIN, text_of(place_name(tree->worker->arena, node->place)));
         Span at = tree->trail->downstream ? link->at : (Span){0};
-        link = write_roles(pen, link, end);
+        link = write_roles(printer, link, end);
 
         uint8_t *mark = &tree->marks[node->index];
         if (node->links.count && *mark == MARK_NEW && level + 1 == DEEPEST) {
@@ -107,20 +107,20 @@ static void write_branches(Tree *tree, const TrailNode *parent, uint32_t level) 
             PUSH(tree->worker->arena, tree->postponed, node);
         }
         if (node->links.count && *mark != MARK_NEW) {
-            pen_line(pen, INK_DIM, "  (see %s)", *mark == MARK_UNFOLDED ? "above" : "below");
+            print_line(printer, INK_DIM, "  (see %s)", *mark == MARK_UNFOLDED ? "above" : "below");
             continue;
         }
         write_details(tree, node, at);
-        pen_end(pen);
+        print_end(printer);
         write_branches(tree, node, level + 1);
     }
 }
 
 static void write_tree(Tree *tree, const TrailNode *root) {
     Place place = root->place;
-    pen_text(&tree->pen, INK_BOLD, text_of(place_name(tree->worker->arena, place)));
+    print_text(&tree->printer, INK_BOLD, text_of(place_name(tree->worker->arena, place)));
     write_details(tree, root, place.output ? place.output->at : (Span){0});
-    pen_end(&tree->pen);
+    print_end(&tree->printer);
     write_branches(tree, root, 0);
 }
 
@@ -128,7 +128,7 @@ static int compare_names(const void *left, const void *right) {
     return strcmp((*(const Name *const *)left)->text, (*(const Name *const *)right)->text);
 }
 
-static void write_list(Pen *pen, const char *title, NameList names) {
+static void write_list(Printer *printer, const char *title, NameList names) {
     SORT(names, compare_names);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < names.count; i++) {
@@ -138,8 +138,8 @@ static void write_list(Pen *pen, const char *title, NameList names) {
     }
     names.count = kept;
     if (kept) {
-        pen_format(pen, INK_BOLD, "%s (%u): ", title, kept);
-        pen_names(pen, INK_PLAIN, names, MOST_NAMED);
+        print_format(printer, INK_BOLD, "%s (%u): ", title, kept);
+        print_names(printer, INK_PLAIN, names, MOST_NAMED);
     }
 }
 
@@ -156,12 +156,12 @@ static void write_reach(Tree *tree) {
             }
         }
     }
-    pen_end(&tree->pen);
+    print_end(&tree->printer);
     if (!models.count) {
-        pen_line(&tree->pen, INK_BOLD, "No other model reads it.");
+        print_line(&tree->printer, INK_BOLD, "No other model reads it.");
     }
-    write_list(&tree->pen, "Feeds", models);
-    write_list(&tree->pen, "Decides the rows of", row_sets);
+    write_list(&tree->printer, "Feeds", models);
+    write_list(&tree->printer, "Decides the rows of", row_sets);
 }
 
 // The source columns that the value is computed from, as against those that only pick rows.
@@ -192,10 +192,10 @@ static void write_origins(Tree *tree) {
         }
     }
     if (values.count || keys.count) {
-        pen_end(&tree->pen);
+        print_end(&tree->printer);
     }
-    write_list(&tree->pen, "Values from", values);
-    write_list(&tree->pen, "Rows and order from", keys);
+    write_list(&tree->printer, "Values from", values);
+    write_list(&tree->printer, "Rows and order from", keys);
 }
 
 void report_explain_text(const Report *report, Buffer *out) {
@@ -204,16 +204,16 @@ void report_explain_text(const Report *report, Buffer *out) {
         return;
     }
     const Trail *trail = report->trail;
-    Tree tree = {.pen = pen_for(report, out), .worker = report->worker, .trail = trail};
+    Tree tree = {.printer = printer_for(report, out), .worker = report->worker, .trail = trail};
     tree.marks = NEW_ARRAY(report->worker->arena, uint8_t, trail->nodes.count);
     memset(tree.marks, MARK_POSTPONED, trail->root_count);
     for (uint32_t i = 0; i < trail->root_count; i++) {
         if (i && (trail->nodes.items[i - 1]->links.count || trail->nodes.items[i]->links.count)) {
-            pen_end(&tree.pen);
+            print_end(&tree.printer);
         }
         write_tree(&tree, trail->nodes.items[i]);
         for (uint32_t next = 0; next < tree.postponed.count; next++) {
-            pen_end(&tree.pen);
+            print_end(&tree.printer);
             write_tree(&tree, tree.postponed.items[next]);
         }
         tree.postponed.count = 0;

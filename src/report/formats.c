@@ -1,7 +1,7 @@
 // The table of formats.
 #include "report/dbt.h"
-#include "report/pen.h"
 #include "report/plan.h"
+#include "report/printer.h"
 #include "report/verdict.h"
 
 enum {
@@ -103,6 +103,6 @@ void report_remarks(const Report *report, const Format *format, Buffer *out) {
     }
     Diagnostics remarks =
         format ? diagnostics_worth_showing(report, format->omits(report)) : report->diagnostics;
-    Pen pen = pen_for(report, out);
-    pen_diagnostics(&pen, &remarks, MOST_REMARKS);
+    Printer printer = printer_for(report, out);
+    print_diagnostics(&printer, &remarks, MOST_REMARKS);
 }

@@ -1,6 +1,6 @@
 // A diff as GitHub Actions workflow commands, which become annotations on the pull request.
 // GitHub keeps only the first few of each level, so the most pressing come first.
-#include "report/pen.h"
+#include "report/printer.h"
 #include "report/verdict.h"
 
 enum {
@@ -9,10 +9,10 @@ enum {
 
 // Adds the text with the characters in `reserved` percent-encoded, as the runner decodes them.
 static void add_encoded(Buffer *out, const char *string, const char *reserved) {
-    Pen pen = {.out = out};
+    Printer printer = {.out = out};
     while (*string) {
         size_t length = strcspn(string, reserved);
-        pen_text(&pen, INK_PLAIN, (Text){string, length});
+        print_text(&printer, INK_PLAIN, (Text){string, length});
         string += length;
         if (*string) {
             buffer_format(out, "%%%02X", (unsigned)*string++);
@@ -70,7 +70,8 @@ static void annotate_warnings(const Report *report, Buffer *out) {
 static void annotate_change(const Report *report, Buffer *out, const ModelChange *change) {
     Arena *arena = report->worker->arena;
     Buffer message = {0};
-    uint32_t shown = pen_shown(&(Pen){.all = report->all}, change->reasons.count, MOST_REASONS);
+    uint32_t shown =
+        printer_shown(&(Printer){.all = report->all}, change->reasons.count, MOST_REASONS);
     for (uint32_t i = 0; i < shown; i++) {
         buffer_format(&message, "%s%s", i ? "\n" : "", change->reasons.items[i].message);
     }

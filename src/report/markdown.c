@@ -3,7 +3,7 @@
 // on what it does not use.
 #include "report/graph.h"
 #include "report/markdown_text.h"
-#include "report/pen.h"
+#include "report/printer.h"
 #include "report/verdict.h"
 
 enum {
@@ -58,7 +58,7 @@ static void write_cause(const Page *page, const char *message, Span at) {
 }
 
 static void write_reasons(const Page *page, const ModelChange *change, const char *separator) {
-    uint32_t shown = pen_shown(&(Pen){0}, change->reasons.count, MOST_REASONS);
+    uint32_t shown = printer_shown(&(Printer){0}, change->reasons.count, MOST_REASONS);
     for (uint32_t i = 0; i < shown; i++) {
         const Reason *reason = &change->reasons.items[i];
         buffer_add_string(page->out, i ? separator : "");
@@ -89,7 +89,7 @@ static void write_columns(const Page *page, const ModelChange *change) {
         }
         buffer_format(page->out, "%s%s ", separator, lines[i].label);
         separator = "<br>";
-        uint32_t shown = pen_shown(&(Pen){0}, names.count, MOST_COLUMNS);
+        uint32_t shown = printer_shown(&(Printer){0}, names.count, MOST_COLUMNS);
         for (uint32_t j = 0; j < shown; j++) {
             buffer_add_string(page->out, j ? ", " : "");
             write_name(page, names.items[j]);
@@ -212,7 +212,8 @@ static void write_part(Page *page, const Part *part, Items items) {
     uint32_t shown = 0;
     if (!part->folded) {
         buffer_format(out, "\n#### %s (%u)\n\n", part->title, items.count);
-        shown = write_rows(page, part, items, 0, pen_shown(&(Pen){0}, items.count, MOST_IN_VIEW));
+        shown = write_rows(page, part, items, 0,
+                           printer_shown(&(Printer){0}, items.count, MOST_IN_VIEW));
         if (shown == items.count) {
             return;
         }

@@ -1,7 +1,7 @@
 #include "report/markdown_text.h"
 
 #include "base/character.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 // In bytes of Markdown.
 enum {
@@ -36,7 +36,7 @@ static void add_character_in_tags(Buffer *out, Text character) {
 }
 
 void markdown_code(Arena *arena, Buffer *out, Text text) {
-    text = pen_visible(arena, text);
+    text = printer_visible(arena, text);
     // Parsers differ over pipes and backticks between backticks, and over spaces next to them.
     bool in_tags = !text.length || has_any(text, "`|<") || text.data[0] == ' ' ||
                    text.data[text.length - 1] == ' ';

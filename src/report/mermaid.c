@@ -1,7 +1,7 @@
 // A diagram as a Mermaid flowchart.
 #include "base/character.h"
 #include "report/graph.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 enum {
     // Mermaid's default maxEdges and maxTextSize, beyond which it draws an error instead.
@@ -33,7 +33,7 @@ static bool is_inert(Text label, size_t at) {
 }
 
 static void write_label(Arena *arena, const char *text, size_t longest, Buffer *out) {
-    Text label = pen_visible(arena, text_of(*text ? text : " "));
+    Text label = printer_visible(arena, text_of(*text ? text : " "));
     size_t end = out->length + longest;
     size_t at = 0;
     while (at < label.length && out->length < end) {

@@ -1,23 +1,23 @@
 #include "files/document.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
-static void write_trees(Pen *pen, const ParsedFile *file) {
+static void write_trees(Printer *printer, const ParsedFile *file) {
     EACH (const char *const, tree, file->trees) {
-        pen_line(pen, INK_PLAIN, "%s", *tree);
+        print_line(printer, INK_PLAIN, "%s", *tree);
     }
 }
 
 void report_parse_text(const Report *report, Buffer *out) {
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     size_t statements = 0;
     size_t errors = 0;
     uint32_t readable = 0;
     bool has_trees = false;
     EACH (const ParsedFile, file, report->files) {
         if (file->trees.count && report->files.count > 1) {
-            pen_line(&pen, INK_BOLD, "%s:", file->path);
+            print_line(&printer, INK_BOLD, "%s:", file->path);
         }
-        write_trees(&pen, file);
+        write_trees(&printer, file);
         has_trees |= file->trees.count > 0;
         readable += !file->unreadable;
         statements += file->statement_count;
@@ -26,12 +26,12 @@ void report_parse_text(const Report *report, Buffer *out) {
     if (has_trees || !readable) {
         return;
     }
-    pen_format(&pen, INK_BOLD, "%zu statement%s in %u file%s, ", statements, plural(statements),
-               readable, plural(readable));
+    print_format(&printer, INK_BOLD, "%zu statement%s in %u file%s, ", statements,
+                 plural(statements), readable, plural(readable));
     if (errors) {
-        pen_line(&pen, INK_RED, "%zu with a syntax error", errors);
+        print_line(&printer, INK_RED, "%zu with a syntax error", errors);
     } else {
-        pen_line(&pen, INK_GREEN, "all valid");
+        print_line(&printer, INK_GREEN, "all valid");
     }
 }
 

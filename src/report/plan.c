@@ -9,102 +9,103 @@ enum {
     KIND_WIDTH = 10,
 };
 
-static void write_headline(Pen *pen, const Plan *plan) {
+static void write_headline(Printer *printer, const Plan *plan) {
     uint32_t counts[STEP_KINDS] = {0};
     EACH (const PlanStep *const, step, plan->steps) {
         counts[(*step)->kind] +=
             (*step)->change == NULL || (*step)->change->after || (*step)->kind == STEP_DROP;
     }
     if (plan->waves) {
-        pen_format(pen, INK_BOLD, "%s%u wave%s", plan->options.preview ? "preview in " : "",
-                   plan->waves, plural(plan->waves));
+        print_format(printer, INK_BOLD, "%s%u wave%s", plan->options.preview ? "preview in " : "",
+                     plan->waves, plural(plan->waves));
     } else {
         bool idle = !plan->access.first.count && !plan->access.last.count;
-        pen_format(pen, INK_BOLD, idle ? "nothing to run" : "nothing to build");
+        print_format(printer, INK_BOLD, idle ? "nothing to run" : "nothing to build");
     }
     const char *separator = ": ";
     for (StepKind kind = 0; kind < STEP_KINDS; kind++) {
         if (counts[kind]) {
-            pen_format(pen, INK_BOLD, "%s%s %u", separator, step_kind_name(kind), counts[kind]);
+            print_format(printer, INK_BOLD, "%s%s %u", separator, step_kind_name(kind),
+                         counts[kind]);
             separator = ", ";
         }
     }
-    pen_end(pen);
+    print_end(printer);
 }
 
-void pen_sentences(Pen *pen, Ink ink, const char *lead, Sentences sentences) {
+void print_sentences(Printer *printer, Ink ink, const char *lead, Sentences sentences) {
     EACH (const char *const, sentence, sentences) {
-        pen_line(pen, ink, "%s%s", lead, *sentence);
+        print_line(printer, ink, "%s%s", lead, *sentence);
     }
 }
 
-static void write_step(Pen *pen, Arena *arena, const PlanStep *step) {
-    pen->indent = 2;
-    pen_format(pen, step->wave ? INK_YELLOW : INK_GREEN, "%-*s", KIND_WIDTH,
-               step_kind_name(step->kind));
-    pen_text(pen, INK_BOLD, name_text(step->model->name));
+static void write_step(Printer *printer, Arena *arena, const PlanStep *step) {
+    printer->indent = 2;
+    print_format(printer, step->wave ? INK_YELLOW : INK_GREEN, "%-*s", KIND_WIDTH,
+                 step_kind_name(step->kind));
+    print_text(printer, INK_BOLD, name_text(step->model->name));
     if (step->strategy) {
-        pen_format(pen, INK_DIM, "  %s", strategy_name(step->strategy));
+        print_format(printer, INK_DIM, "  %s", strategy_name(step->strategy));
     }
-    pen_end(pen);
-    pen->indent += KIND_WIDTH;
+    print_end(printer);
+    printer->indent += KIND_WIDTH;
     const Intervals *intervals = &step->intervals;
     if (intervals->batches) {
-        pen_line(pen, INK_CYAN, "%s, in %lld batch%s", range_text(arena, intervals->range),
-                 (long long)intervals->batches, intervals->batches == 1 ? "" : "es");
+        print_line(printer, INK_CYAN, "%s, in %lld batch%s", range_text(arena, intervals->range),
+                   (long long)intervals->batches, intervals->batches == 1 ? "" : "es");
     } else if (intervals->period) {
-        pen_line(pen, INK_CYAN, "no interval is due");
+        print_line(printer, INK_CYAN, "no interval is due");
     }
     EACH (const Alteration, alteration, step->alterations) {
-        pen_line(pen, INK_CYAN, "%s column %s%s%s", alteration_name(alteration->kind),
-                 alteration->name->text, alteration->type ? " " : "",
-                 alteration->type ? alteration->type->text : "");
+        print_line(printer, INK_CYAN, "%s column %s%s%s", alteration_name(alteration->kind),
+                   alteration->name->text, alteration->type ? " " : "",
+                   alteration->type ? alteration->type->text : "");
     }
     Sentences reasons = step->reasons;
-    reasons.count = pen_shown(pen, reasons.count, MOST_REASONS);
-    pen_sentences(pen, INK_PLAIN, "", reasons);
-    pen_rest(pen, step->reasons.count - reasons.count, "reason");
-    pen_sentences(pen, INK_PLAIN, "", step->notes);
-    pen_sentences(pen, INK_RED, "take care: ", step->warnings);
-    pen->indent = 0;
+    reasons.count = printer_shown(printer, reasons.count, MOST_REASONS);
+    print_sentences(printer, INK_PLAIN, "", reasons);
+    print_rest(printer, step->reasons.count - reasons.count, "reason");
+    print_sentences(printer, INK_PLAIN, "", step->notes);
+    print_sentences(printer, INK_RED, "take care: ", step->warnings);
+    printer->indent = 0;
 }
 
-void pen_block(Pen *pen, Text text) {
-    pen->indent += 2;
+void print_block(Printer *printer, Text text) {
+    printer->indent += 2;
     for (const char *at = text.data, *end = at + text.length; at < end; at++) {
         size_t length = strcspn(at, "\n");
         if (length) {
-            pen_text(pen, INK_PLAIN, (Text){at, length});
+            print_text(printer, INK_PLAIN, (Text){at, length});
         }
-        pen_end(pen);
+        print_end(printer);
         at += length;
     }
-    pen->indent -= 2;
+    printer->indent -= 2;
 }
 
-void pen_heading(Pen *pen, const char *heading) {
-    pen_end(pen);
-    pen_line(pen, INK_BOLD, "%s", heading);
+void print_heading(Printer *printer, const char *heading) {
+    print_end(printer);
+    print_line(printer, INK_BOLD, "%s", heading);
 }
 
-static void write_statements(Pen *pen, const char *heading, Sentences statements) {
+static void write_statements(Printer *printer, const char *heading, Sentences statements) {
     if (statements.count) {
-        pen_heading(pen, heading);
+        print_heading(printer, heading);
     }
     EACH (const char *const, sql, statements) {
-        pen_block(pen, text_of(*sql));
+        print_block(printer, text_of(*sql));
     }
 }
 
 void report_plan_text(const Report *report, Buffer *out) {
     const Plan *plan = report->plan;
     Arena *arena = report->worker->arena;
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     if (plan->refusals.count) {
         return;
     }
-    write_headline(&pen, plan);
-    write_statements(&pen, "First", plan->access.first);
+    write_headline(&printer, plan);
+    write_statements(&printer, "First", plan->access.first);
     uint32_t wave = UINT32_MAX;
     uint32_t reused = 0;
     uint32_t folded = 0;
@@ -112,19 +113,19 @@ void report_plan_text(const Report *report, Buffer *out) {
         const PlanStep *step = *item;
         if (step->wave != wave) {
             wave = step->wave;
-            pen_heading(&pen, wave ? text_format(arena, "Wave %u", wave) : "Nothing to run");
+            print_heading(&printer, wave ? text_format(arena, "Wave %u", wave) : "Nothing to run");
         }
-        if (wave || pen.all || step->warnings.count || reused++ < MOST_REUSED) {
-            write_step(&pen, arena, step);
+        if (wave || printer.all || step->warnings.count || reused++ < MOST_REUSED) {
+            write_step(&printer, arena, step);
         } else {
             folded++;
         }
     }
-    pen_rest(&pen, folded, "model");
-    write_statements(&pen, "Last", plan->access.last);
+    print_rest(&printer, folded, "model");
+    write_statements(&printer, "Last", plan->access.last);
     if (plan->rollback.length) {
-        pen_heading(&pen, "Rollback");
-        pen_block(&pen, plan->rollback);
+        print_heading(&printer, "Rollback");
+        print_block(&printer, plan->rollback);
     }
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "files/document.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 // After an empty line.
-void pen_heading(Pen *pen, const char *heading);
+void print_heading(Printer *printer, const char *heading);
 // A line for each, after `lead`.
-void pen_sentences(Pen *pen, Ink ink, const char *lead, Sentences sentences);
+void print_sentences(Printer *printer, Ink ink, const char *lead, Sentences sentences);
 // Several lines, indented.
-void pen_block(Pen *pen, Text text);
+void print_block(Printer *printer, Text text);
 
 void document_sentences(Document *document, const char *key, Sentences sentences);
 // As "range".

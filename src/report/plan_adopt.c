@@ -5,7 +5,7 @@ static const char *shown_type(const Name *type, bool absent) {
     return absent ? "-" : type ? type->text : "?";
 }
 
-static void write_columns(Pen *pen, const Adoption *adoption) {
+static void write_columns(Printer *printer, const Adoption *adoption) {
     static const struct {
         const char *words;
         Ink ink;
@@ -29,18 +29,18 @@ static void write_columns(Pen *pen, const Adoption *adoption) {
                     : (const char *[]){column->name->text,
                                        shown_type(column->table_type, column->fit == FIT_ADD),
                                        shown_type(column->model_type, column->fit == FIT_EXTRA)};
-            for (uint32_t i = 0, end = pen->indent; i < COUNT_OF(widths); i++) {
-                uint32_t width = pen_width(text_of(line[i]));
+            for (uint32_t i = 0, end = printer->indent; i < COUNT_OF(widths); i++) {
+                uint32_t width = printer_width(text_of(line[i]));
                 widths[i] = width > widths[i] ? width : widths[i];
                 end += widths[i] + 2;
                 if (pass) {
-                    pen_text(pen, column ? INK_PLAIN : INK_DIM, text_of(line[i]));
-                    pen_pad(pen, end);
+                    print_text(printer, column ? INK_PLAIN : INK_DIM, text_of(line[i]));
+                    print_pad(printer, end);
                 }
             }
             if (pass) {
-                pen_line(pen, column ? fits[column->fit].ink : INK_DIM, "%s",
-                         column ? fits[column->fit].words : "fit");
+                print_line(printer, column ? fits[column->fit].ink : INK_DIM, "%s",
+                           column ? fits[column->fit].words : "fit");
             }
         }
     }
@@ -48,26 +48,27 @@ static void write_columns(Pen *pen, const Adoption *adoption) {
 
 void report_adopt_text(const Report *report, Buffer *out) {
     const Adoption *adoption = report->adoption;
-    Pen pen = pen_for(report, out);
-    pen_line(&pen, INK_BOLD, "%s adopts the table %s, by %s", adoption->step.model->name->text,
-             adoption->table_shown->text, method_name(adoption->options.method));
-    pen_heading(&pen, "Columns");
-    pen.indent = 2;
-    write_columns(&pen, adoption);
-    pen.indent = 0;
+    Printer printer = printer_for(report, out);
+    print_line(&printer, INK_BOLD, "%s adopts the table %s, by %s",
+               adoption->step.model->name->text, adoption->table_shown->text,
+               method_name(adoption->options.method));
+    print_heading(&printer, "Columns");
+    printer.indent = 2;
+    write_columns(&printer, adoption);
+    printer.indent = 0;
     if (adoption->plan.refusals.count) {
         return;
     }
-    pen_heading(&pen, "Steps");
+    print_heading(&printer, "Steps");
     for (uint32_t i = 0; i < adoption->steps.count; i++) {
-        pen_line(&pen, INK_PLAIN, "  %u. %s", i + 1, adoption->steps.items[i]);
+        print_line(&printer, INK_PLAIN, "  %u. %s", i + 1, adoption->steps.items[i]);
     }
-    pen_heading(&pen, "Take care");
-    pen_sentences(&pen, INK_RED, "  ", adoption->step.warnings);
+    print_heading(&printer, "Take care");
+    print_sentences(&printer, INK_RED, "  ", adoption->step.warnings);
     EACH (const AdoptionFile, file, adoption->files) {
-        pen_heading(&pen, text_format(report->worker->arena, "%s %s",
-                                      file->replaces ? "Replace" : "Add", file->path));
-        pen_block(&pen, text_of(file->text));
+        print_heading(&printer, text_format(report->worker->arena, "%s %s",
+                                            file->replaces ? "Replace" : "Add", file->path));
+        print_block(&printer, text_of(file->text));
     }
 }
 

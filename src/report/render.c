@@ -3,7 +3,7 @@
 #include "project/dbt/dbt.h"
 #include "project/dbt/properties.h"
 #include "project/snapshot/words.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 // Not those that only stand for what a model may read.
 static bool is_shown(const Statement *statement) {
@@ -17,7 +17,7 @@ static Text sql_of(const Report *report, const Model *model, const Statement *st
     return text_trim(buffer_finish(&sql, report->worker->arena));
 }
 
-static void write_heading(Pen *pen, const Model *model, const Statement *statement) {
+static void write_heading(Printer *printer, const Model *model, const Statement *statement) {
     static const char *const roles[] = {[STATEMENT_QUERY] = "",
                                         [STATEMENT_BRANCH] = "",
                                         [STATEMENT_BEFORE] = ", before its query",
@@ -25,27 +25,28 @@ static void write_heading(Pen *pen, const Model *model, const Statement *stateme
                                         [STATEMENT_AUDIT] = ", an audit",
                                         [STATEMENT_INPUT] = ", asked by its template",
                                         [STATEMENT_VARIABLE] = ", a variable or a condition"};
-    pen_line(pen, INK_DIM, "-- %s%s%s%s", model->name->text, roles[statement->role],
-             statement->condition ? ", if " : "", statement->condition ? statement->condition : "");
+    print_line(printer, INK_DIM, "-- %s%s%s%s", model->name->text, roles[statement->role],
+               statement->condition ? ", if " : "",
+               statement->condition ? statement->condition : "");
 }
 
 // Line by line, so that nothing but line breaks and tabs reaches a terminal as a control.
-static void write_sql(Pen *pen, Text sql) {
+static void write_sql(Printer *printer, Text sql) {
     for (const char *end = sql.data + sql.length, *at = sql.data; at < end;) {
         size_t length = strcspn(at, "\t\r\n");
         length = length < (size_t)(end - at) ? length : (size_t)(end - at);
-        pen_text(pen, INK_PLAIN, (Text){at, length});
+        print_text(printer, INK_PLAIN, (Text){at, length});
         at += length + (at[length] == '\r' && at[length + 1] == '\n');
         if (at < end) {
-            buffer_add_char(pen->out, *at == '\t' ? '\t' : '\n');
+            buffer_add_char(printer->out, *at == '\t' ? '\t' : '\n');
         }
         at++;
     }
-    pen_end(pen);
+    print_end(printer);
 }
 
 void report_render_text(const Report *report, Buffer *out) {
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     uint32_t count = 0;
     EACH (Model *const, model, report->rendered) {
         EACH (const Statement, statement, (*model)->statements) {
@@ -58,12 +59,12 @@ void report_render_text(const Report *report, Buffer *out) {
                 continue;
             }
             if (out->length) {
-                pen_end(&pen);
+                print_end(&printer);
             }
             if (count > 1) {
-                write_heading(&pen, *model, statement);
+                write_heading(&printer, *model, statement);
             }
-            write_sql(&pen, sql_of(report, *model, statement));
+            write_sql(&printer, sql_of(report, *model, statement));
         }
     }
 }

@@ -1,7 +1,7 @@
 // Without a path to write it to, the snapshot itself is the answer in every format.
 #include "project/snapshot/snapshot.h"
 #include "files/document.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 static uint32_t count_models(const Project *project) {
     uint32_t count = 0;
@@ -16,11 +16,11 @@ void report_snapshot_text(const Report *report, Buffer *out) {
         snapshot_format(report->project, out);
         return;
     }
-    Pen pen = pen_for(report, out);
+    Printer printer = printer_for(report, out);
     uint32_t models = count_models(report->project);
     uint32_t sources = report->project->models.count - models;
-    pen_line(&pen, INK_PLAIN, "saved %u model%s and %u source%s to %s", models, plural(models),
-             sources, plural(sources), report->snapshot_path);
+    print_line(&printer, INK_PLAIN, "saved %u model%s and %u source%s to %s", models,
+               plural(models), sources, plural(sources), report->snapshot_path);
 }
 
 void report_snapshot_json(const Report *report, Buffer *out) {

@@ -1,42 +1,42 @@
 #include "files/document.h"
-#include "report/pen.h"
+#include "report/printer.h"
 
 enum {
     MOST_MODELS = 50,
     MOST_COLUMNS = 30,
 };
 
-static void write_model(Pen *pen, const Resolved *model) {
-    pen->indent = 2;
-    pen_text(pen, INK_BOLD, name_text(model->name));
-    pen_place(pen, model->model->at);
-    pen_end(pen);
+static void write_model(Printer *printer, const Resolved *model) {
+    printer->indent = 2;
+    print_text(printer, INK_BOLD, name_text(model->name));
+    print_place(printer, model->model->at);
+    print_end(printer);
 }
 
-static void write_models(Pen *pen, const Unused *unused) {
-    uint32_t shown = pen_shown(pen, unused->models.count, MOST_MODELS);
+static void write_models(Printer *printer, const Unused *unused) {
+    uint32_t shown = printer_shown(printer, unused->models.count, MOST_MODELS);
     if (shown) {
-        pen_end(pen);
-        pen_line(pen, INK_BOLD, "Models (%u)", unused->models.count);
+        print_end(printer);
+        print_line(printer, INK_BOLD, "Models (%u)", unused->models.count);
     }
     for (uint32_t i = 0; i < shown; i++) {
-        write_model(pen, unused->models.items[i].model);
+        write_model(printer, unused->models.items[i].model);
     }
-    pen_rest(pen, unused->models.count - shown, "model");
-    pen->indent = 0;
+    print_rest(printer, unused->models.count - shown, "model");
+    printer->indent = 0;
 }
 
-static void write_columns(Pen *pen, Arena *arena, const Unused *unused) {
+static void write_columns(Printer *printer, Arena *arena, const Unused *unused) {
     const Unread *end = unused->columns.items + unused->columns.count;
     uint32_t models = 0;
     EACH (const Unread, unread, unused->columns) {
         models += unread == unused->columns.items || unread[-1].model != unread->model;
     }
-    uint32_t shown = pen_shown(pen, models, MOST_MODELS);
+    uint32_t shown = printer_shown(printer, models, MOST_MODELS);
     if (shown) {
-        pen_end(pen);
-        pen_line(pen, INK_BOLD, "Columns (%u, in %u model%s)", unused->columns.count, models,
-                 plural(models));
+        print_end(printer);
+        print_line(printer, INK_BOLD, "Columns (%u, in %u model%s)", unused->columns.count, models,
+                   plural(models));
     }
     const Unread *unread = unused->columns.items;
     for (uint32_t i = 0; i < shown; i++) {
@@ -45,26 +45,27 @@ static void write_columns(Pen *pen, Arena *arena, const Unused *unused) {
         for (; unread < end && unread->model == model; unread++) {
             PUSH(arena, names, unread->column->name);
         }
-        write_model(pen, model);
-        pen_pad(pen, 4);
-        pen_names(pen, INK_PLAIN, names, MOST_COLUMNS);
+        write_model(printer, model);
+        print_pad(printer, 4);
+        print_names(printer, INK_PLAIN, names, MOST_COLUMNS);
     }
-    pen_rest(pen, models - shown, "model");
-    pen->indent = 0;
+    print_rest(printer, models - shown, "model");
+    printer->indent = 0;
 }
 
 void report_unused_text(const Report *report, Buffer *out) {
     const Unused *unused = report->unused;
-    Pen pen = pen_for(report, out);
-    pen_line(&pen, INK_BOLD, "nothing reads %u of %u column%s, and %u model%s",
-             unused->columns.count, unused->all_columns, plural(unused->all_columns),
-             unused->models.count, plural(unused->models.count));
-    write_models(&pen, unused);
-    write_columns(&pen, report->worker->arena, unused);
+    Printer printer = printer_for(report, out);
+    print_line(&printer, INK_BOLD, "nothing reads %u of %u column%s, and %u model%s",
+               unused->columns.count, unused->all_columns, plural(unused->all_columns),
+               unused->models.count, plural(unused->models.count));
+    write_models(&printer, unused);
+    write_columns(&printer, report->worker->arena, unused);
     if (unused->leaves) {
-        pen_end(&pen);
-        pen_line(&pen, INK_DIM, "%u model%s that no other reads %s taken as used; see --leaves",
-                 unused->leaves, plural(unused->leaves), unused->leaves == 1 ? "is" : "are");
+        print_end(&printer);
+        print_line(&printer, INK_DIM,
+                   "%u model%s that no other reads %s taken as used; see --leaves", unused->leaves,
+                   plural(unused->leaves), unused->leaves == 1 ? "is" : "are");
     }
 }
 

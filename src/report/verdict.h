@@ -38,7 +38,7 @@ void verdict_headline(const Diff *diff, Buffer *out);
 // A sentence with verdict_opaque_cost and the remedy, or NULL if it is 0.
 const char *verdict_opaque_advice(Arena *arena, const Diff *diff);
 
-// Why the model's verdict needs a second look before it is deployed, or NULL.
+// Why the model's verdict needs review before it is deployed, or NULL.
 const char *verdict_warning(const Diff *diff, const ModelChange *change);
 
 // The side on which the model exists, the new one if it can be.

@@ -147,7 +147,7 @@ ExprRule absorb_conditions;
 
 // ---- spellings.c, choices.c, aggregates.c, regrouping.c
 
-ExprRule respell_call, respell_literal, respell_field, respell_window;
+ExprRule normalize_call, normalize_literal, normalize_field, normalize_window;
 ExprRule search_case, simplify_case, case_as_coalesce, case_as_logic, test_inside_case,
     simplify_coalesce;
 // A call of the engine's own aggregate. `argument` may be NULL.

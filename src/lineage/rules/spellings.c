@@ -62,7 +62,7 @@ static const Expr *as_defined(Tree *tree, const Expr *call) {
     return expr_with(tree, choice, &arguments);
 }
 
-const Expr *respell_call(const Site *site, const Expr *call) {
+const Expr *normalize_call(const Site *site, const Expr *call) {
     Tree *tree = site->tree;
     if (!(call->marks & EXPR_BUILT_IN) || call->index != call->count || !call->count) {
         return NULL;
@@ -81,7 +81,7 @@ const Expr *respell_call(const Site *site, const Expr *call) {
 }
 
 // DuckDB's INTERVAL '3 days' and INTERVAL '3' DAY, as INTERVAL 3 DAY.
-static const Expr *respell_interval(Tree *tree, const Expr *interval) {
+static const Expr *normalize_interval(Tree *tree, const Expr *interval) {
     const Expr *amount = interval->operands[0];
     if (!is_duckdb(tree) || interval->count > 2 ||
         !(expr_is_literal(amount, NODE_STRING) || expr_is_literal(amount, NODE_NUMBER))) {
@@ -105,9 +105,9 @@ static const Expr *respell_interval(Tree *tree, const Expr *interval) {
     return exprs_same(tree, normal, interval) ? NULL : normal;
 }
 
-const Expr *respell_literal(const Site *site, const Expr *expr) {
+const Expr *normalize_literal(const Site *site, const Expr *expr) {
     if (expr->kind == EXPR_OPERATOR) {
-        return plain_operator(expr) == OP_INTERVAL ? respell_interval(site->tree, expr) : NULL;
+        return plain_operator(expr) == OP_INTERVAL ? normalize_interval(site->tree, expr) : NULL;
     }
     const Expr *text = expr->operands[0];
     if (!name_is(expr->name, "literal") || family_of(expr->type) != FAMILY_DATE ||
@@ -134,7 +134,7 @@ static bool is_field_name(const Expr *key) {
     return true;
 }
 
-const Expr *respell_field(const Site *site, const Expr *expr) {
+const Expr *normalize_field(const Site *site, const Expr *expr) {
     Tree *tree = site->tree;
     if (expr->kind == EXPR_MEMBER) { // a name that is read was not the one that was left out
         const Expr *rest = expr->operands[0];
@@ -163,7 +163,7 @@ static Expr *with_operand(Tree *tree, const Expr *call, const Expr *operand, con
     return expr_with(tree, call, &operands);
 }
 
-const Expr *respell_window(const Site *site, const Expr *call) {
+const Expr *normalize_window(const Site *site, const Expr *call) {
     Tree *tree = site->tree;
     bool steps_once = call->index == 2 && call->operands[0] != call->operands[1] &&
                       expr_is_literal(call->operands[1], NODE_NUMBER) &&

@@ -22,18 +22,18 @@ enum {
 
 // Those on expressions come first.
 const Rule rules[] = {
-    {EXPR(respell_call, SPELLING, CALL),
+    {EXPR(normalize_call, SPELLING, CALL),
      "SELECT ifnull(a, b) AS v, substring(s FROM 2) AS w FROM t",
      "SELECT coalesce(a, b) AS v, substring(s, 2) AS w FROM t",
      "The dialect defines the one by the other, and the project defines neither.", NULL},
-    {EXPR(respell_literal, SPELLING, OPERATOR | CAST),
+    {EXPR(normalize_literal, SPELLING, OPERATOR | CAST),
      "SELECT DATE '2020-01-31' + INTERVAL '3 days' AS v FROM t",
      "SELECT CAST('2020-01-31' AS DATE) + INTERVAL 3 DAY AS v FROM t",
-     "The date is in ISO form. Intervals are respelled in DuckDB only.", NULL},
-    {EXPR(respell_field, SPELLING, CALL | BIT(EXPR_ELEMENT) | BIT(EXPR_MEMBER)),
+     "The date is in ISO form. Intervals are normalized in DuckDB only.", NULL},
+    {EXPR(normalize_field, SPELLING, CALL | BIT(EXPR_ELEMENT) | BIT(EXPR_MEMBER)),
      "SELECT r['x'] AS v FROM t", "SELECT r.x AS v FROM t",
      "DuckDB, and a key that is a plain name.", NULL},
-    {EXPR(respell_window, SPELLING, BIT(EXPR_WINDOW)),
+    {EXPR(normalize_window, SPELLING, BIT(EXPR_WINDOW)),
      "SELECT sum(a) OVER (ORDER BY b RANGE UNBOUNDED PRECEDING) AS v FROM t",
      "SELECT sum(a) OVER (ORDER BY b) AS v FROM t",
      "What is left out is the default. The default frame is dropped in DuckDB and PostgreSQL only.",

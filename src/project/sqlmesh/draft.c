@@ -85,9 +85,9 @@ static Pieces expand_value(Draft *draft, const Pair *pair) {
     }
     if (expansion.problem.code || expansion.forms.count > 1) {
         EACH (const Outcome, form, expansion.forms) {
-            draft_cover_value(draft,
-                              text_format(scope->worker->arena, "unrendered %s", pair->name->text),
-                              form->conditions, form->pieces);
+            draft_add_unrendered_value(
+                draft, text_format(scope->worker->arena, "unrendered %s", pair->name->text),
+                form->conditions, form->pieces);
         }
     }
     if (expansion.problem.code && shapes) {
@@ -203,7 +203,7 @@ static PieceLists read_blueprints(Draft *draft) {
         draft_make_opaque(draft, (Diagnostic){SEVERITY_WARNING, "macro-limit", NULL,
                                               pieces_span(draft->scope.file, list),
                                               "it has too many blueprints", EXACT_ROUTE});
-        draft_cover_value(draft, "blueprints", text_of(""), list);
+        draft_add_unrendered_value(draft, "blueprints", text_of(""), list);
         items.count = 0;
     }
     if (!items.count) {

@@ -72,14 +72,14 @@ void draft_read_name(Draft *draft);
 void draft_stand_in(Worker *worker, const Root *root, const File *file, Diagnostic why,
                     Loaded *loaded);
 
-// ---- cover.c
+// ---- unrendered.c
 
-// Expands `pieces`. If that is incomplete, what is left is covered.
+// Expands `pieces`. If that is incomplete, what is left is added as unrendered.
 Expansion draft_expand(Draft *draft, Pieces pieces);
 // The model comes to depend on all that this SQL may call and read.
-void draft_cover(Draft *draft, Text unrendered);
+void draft_add_unrendered(Draft *draft, Text unrendered);
 // The same, and `value` becomes a property, after `label`.
-void draft_cover_value(Draft *draft, const char *key, Text label, Pieces value);
+void draft_add_unrendered_value(Draft *draft, const char *key, Text label, Pieces value);
 void draft_finish(Draft *draft);
 
 // ---- kinds.c

@@ -340,7 +340,7 @@ void header_add_properties(Draft *draft) {
     }
     if (draft_kind_is(draft, "CUSTOM")) {
         reach_add_folder(&draft->reach, "materializations/");
-        draft_cover(draft, text_of(""));
+        draft_add_unrendered(draft, text_of(""));
     }
     add_dependencies(draft);
     if (draft->kind->storage != STORAGE_SOURCE) {

@@ -56,7 +56,7 @@ static const Kind *find_kind(Draft *draft, Pieces written) {
                             text_format(arena, "%.*s is not a kind of model", TEXT_ARGS(name)),
                             near.best ? text_format(arena, "did you mean %s?", near.best)
                                       : "use one of SQLMesh's kinds"});
-    draft_cover(draft, draft->file->source->text);
+    draft_add_unrendered(draft, draft->file->source->text);
     model_add_property(arena, draft->model, "kind as written", header_value_text(draft, written),
                        EFFECT_ROWS, (Span){0});
     return &kinds[COUNT_OF(kinds) - 1];

@@ -323,7 +323,7 @@ static void read_body(Draft *draft, const void *context) {
     PUSH(draft->scope.worker->arena, model->statements,
          (Statement){.role = STATEMENT_QUERY, .text = python->definition->text});
     statements_add_hooks(draft, STATEMENT_AFTER, yaml_get(defaults, "post_statements"));
-    draft_cover(draft, text_of(""));
+    draft_add_unrendered(draft, text_of(""));
     reach_add_definition(&draft->reach, python->definition);
     reach_finish(&draft->reach);
     find_dependencies(draft, python);

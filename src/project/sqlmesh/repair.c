@@ -215,7 +215,7 @@ static Text quoted_name(Worker *worker, const Dialect *dialect, Text word) {
 }
 
 // SELECT id, group, !done
-static Span respell(Worker *worker, const Dialect *dialect, Span sql) {
+static Span normalize_words(Worker *worker, const Dialect *dialect, Span sql) {
     if (!may_have_exclamation(span_text(sql)) && !may_have_reserved_name(span_text(sql))) {
         return sql;
     }
@@ -239,7 +239,7 @@ static Span respell(Worker *worker, const Dialect *dialect, Span sql) {
 }
 
 Span repair_slips(Worker *worker, const Dialect *dialect, Span sql) {
-    return respell(worker, dialect, blank_slips(worker, dialect, sql));
+    return normalize_words(worker, dialect, blank_slips(worker, dialect, sql));
 }
 
 const Source *repair_comments(Worker *worker, const Dialect *dialect, const Source *file) {

@@ -27,8 +27,8 @@ static Statement *add_statement(Draft *draft, StatementRole role, Span text, Has
     return &model->statements.items[model->statements.count - 1];
 }
 
-static void cover_jinja(Draft *draft, Span template) {
-    draft_cover(draft, text_of(""));
+static void depend_on_jinja(Draft *draft, Span template) {
+    draft_add_unrendered(draft, text_of(""));
     reach_add_jinja(&draft->reach, span_text(template));
 }
 
@@ -105,7 +105,7 @@ void statements_add_hook(Draft *draft, StatementRole role, Part part) {
     JinjaForms blocks = statements_render_jinja(draft, part, &unwanted);
     if (!blocks.count) {
         add_statement(draft, role, part.text, (Hash){0});
-        cover_jinja(draft, part.text);
+        depend_on_jinja(draft, part.text);
     }
     EACH (const JinjaForm, block, blocks) {
         PieceLists statements =
@@ -163,7 +163,7 @@ void statements_add_hooks(Draft *draft, StatementRole role, const Yaml *list) {
 static void add_unrendered_query(Draft *draft, Span text, Diagnostic why) {
     draft_make_opaque(draft, why);
     add_statement(draft, STATEMENT_QUERY, text, (Hash){0});
-    cover_jinja(draft, text);
+    depend_on_jinja(draft, text);
 }
 
 static uint32_t count_macros(Text text) {

@@ -4,7 +4,7 @@
 #include "project/sqlmesh/values.h"
 #include "project/templates.h"
 
-void draft_cover(Draft *draft, Text unrendered) {
+void draft_add_unrendered(Draft *draft, Text unrendered) {
     draft->unrendered = true;
     reach_add_sql(&draft->reach, unrendered);
 }
@@ -15,10 +15,10 @@ Expansion draft_expand(Draft *draft, Pieces pieces) {
     if (expansion.problem.code) {
         draft->unknown_text |= expansion.unknown_text;
         // A macro that was not followed may change what the others give.
-        draft_cover(draft, span_text(pieces_render(scope->arena, scope->file, pieces)));
+        draft_add_unrendered(draft, span_text(pieces_render(scope->arena, scope->file, pieces)));
         EACH (const Outcome, form, expansion.forms) {
             Text sql = span_text(pieces_render(scope->arena, scope->file, form->pieces));
-            draft_cover(draft, sql);
+            draft_add_unrendered(draft, sql);
             draft->unknown_text |= text_has_symbol(sql);
         }
     }
@@ -29,7 +29,7 @@ Expansion draft_expand(Draft *draft, Pieces pieces) {
     return expansion;
 }
 
-void draft_cover_value(Draft *draft, const char *key, Text label, Pieces value) {
+void draft_add_unrendered_value(Draft *draft, const char *key, Text label, Pieces value) {
     const MacroScope *scope = &draft->scope;
     Text sql = pieces_normal_form(scope->arena, scope->dialect, value);
     draft_add_property(draft, key,
@@ -38,7 +38,7 @@ void draft_cover_value(Draft *draft, const char *key, Text label, Pieces value) 
     reach_add_sql(&draft->reach, sql);
 }
 
-static void cover_variables(Draft *draft) {
+static void depend_on_variables(Draft *draft) {
     const MacroScope *scope = &draft->scope;
     Worker *worker = scope->worker;
     VariableList read = reach_variables(&draft->reach, scope->gateway);
@@ -68,16 +68,16 @@ static void cover_variables(Draft *draft) {
     }
 }
 
-static void cover_code(Draft *draft) {
+static void depend_on_code(Draft *draft) {
     const MacroScope *scope = &draft->scope;
     Reach *reach = &draft->reach;
     EACH (const Pieces, definition, scope->definitions) {
-        draft_cover_value(draft, "@DEF", text_of(""), *definition);
+        draft_add_unrendered_value(draft, "@DEF", text_of(""), *definition);
     }
     EACH (const Pair, pair, scope->blueprint) {
-        draft_cover_value(draft, "blueprint",
-                          text_of(text_format(scope->arena, "%s := ", pair->name->text)),
-                          pair->value);
+        draft_add_unrendered_value(draft, "blueprint",
+                                   text_of(text_format(scope->arena, "%s := ", pair->name->text)),
+                                   pair->value);
     }
     reach_finish(reach);
     EACH (const Definition *, item, reach->definitions) {
@@ -97,7 +97,7 @@ static void cover_code(Draft *draft) {
                  (Property){key, definition->text, EFFECT_ROWS, span_origin(definition->text)});
         }
     }
-    cover_variables(draft);
+    depend_on_variables(draft);
 }
 
 // Of a model that is not opaque, only statements count for the tables that their words name.
@@ -144,7 +144,7 @@ void draft_finish(Draft *draft) {
         return;
     }
     uint32_t first_property = draft->model->properties.count;
-    cover_code(draft);
+    depend_on_code(draft);
     if (!draft->model->opaque) {
         add_as_statements(draft, first_property);
     }
