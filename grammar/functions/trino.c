@@ -40,6 +40,23 @@ const FunctionGroup functions_trino[] = {
      "url_extract_port url_extract_protocol url_extract_query value_at_quantile "
      "values_at_quantiles week_of_year wilson_interval_lower wilson_interval_upper with_timezone "
      "word_stem xxhash64 year_of_week yow zip zip_with"},
+    {AGGREGATE, "convex_hull_agg geometry_union_agg"},
+    {SCALAR,
+     "bing_tile bing_tile_at bing_tile_coordinates bing_tile_polygon bing_tile_quadkey "
+     "bing_tile_zoom_level bing_tiles_around from_encoded_polyline from_geojson_geometry "
+     "geometry_invalid_reason geometry_nearest_points geometry_to_bing_tiles geometry_union "
+     "great_circle_distance line_interpolate_point line_interpolate_points line_locate_point "
+     "simplify_geometry st_area st_asbinary st_astext st_boundary st_buffer st_centroid "
+     "st_contains "
+     "st_convexhull st_coorddim st_crosses st_difference st_dimension st_disjoint st_distance "
+     "st_endpoint st_envelope st_envelopeaspts st_equals st_exteriorring st_geometries "
+     "st_geometryfromtext st_geometryn st_geometrytype st_geomfrombinary st_interiorringn "
+     "st_interiorrings st_intersection st_intersects st_isclosed st_isempty st_isring st_issimple "
+     "st_isvalid st_length st_linefromtext st_linestring st_multipoint st_numgeometries "
+     "st_numinteriorring st_numpoints st_overlaps st_point st_pointn st_points st_polygon "
+     "st_relate "
+     "st_startpoint st_symdifference st_touches st_union st_within st_x st_xmax st_xmin st_y "
+     "st_ymax st_ymin to_encoded_polyline to_geojson_geometry to_geometry to_spherical_geography"},
     // Dune's.
     {SCALAR, "from_base58 to_base58 keccak "
              "varbinary_concat varbinary_length varbinary_ltrim varbinary_position "

@@ -23,7 +23,10 @@ Object dict_look_up(Render *render, Object dict, Object key, Object otherwise) {
     if (dict.kind == OBJECT_DICT && found && stands_for_many(key)) {
         return *found;
     }
-    if (open || candidates.count > MOST_KEYS_DECIDED) {
+    // As `in` does, a column's name is not tried against each key.
+    bool undecided =
+        candidates.count && object_summary(key).symbol.traits & (SYMBOL_COLUMNS | SYMBOL_EACH);
+    if (open || undecided || candidates.count > MOST_KEYS_DECIDED) {
         return render_derive(render, "item", OPERANDS(dict, key, otherwise), 0);
     }
     EACH (const Object, candidate, candidates) {

@@ -368,7 +368,17 @@ static Object call_bound(Render *render, Object self, const Arguments *arguments
     return builtin_call(render, bound->builtin, bound->self, arguments);
 }
 
-static const Class builtin_class = {.name = "builtin_function_or_method", .call = call_bound};
+// A host's function may be an object with more to it: dbt's `ref.config` is its whole
+// configuration.
+static Object function_attribute(Render *render, Object self, const Name *name) {
+    const Bound *bound = self.native->data;
+    return !bound->self.kind ? render_fail(render, STOP_UNSUPPORTED, "%s.%s is not known",
+                                           bound->builtin->name, name->text)
+                             : UNDEFINED;
+}
+
+static const Class builtin_class = {
+    .name = "builtin_function_or_method", .attribute = function_attribute, .call = call_bound};
 
 Object render_builtin(Render *render, const Builtin *builtin, Object self) {
     Bound bound = {builtin, self};

@@ -2,6 +2,7 @@
 #include "project/dbt/manifest.h"
 #include "project/dbt/properties.h"
 #include "project/dbt/values.h"
+#include "sql/scan.h"
 
 static void read_documentation(Arena *arena, DbtNode *node, const Json *entry) {
     Documentation own =
@@ -14,6 +15,38 @@ static const Json *columns_of(Worker *worker, const Manifest *manifest, DbtNode 
     Object documented = node_documented(worker, manifest, node);
     node->model->unknowable |= !documented.kind;
     return json_of_object(worker->scratch, dict_get(documented, "columns"));
+}
+
+// dbt puts the name into SQL as it is written, so it may have quotes of its own. On BigQuery `a.b`
+// is a field of `a`, and so a part of its type.
+static void declare(Worker *worker, const Dialect *dialect, const Json *entry,
+                    DeclaredColumns *columns) {
+    Text written = entry->key;
+    const char *dot =
+        dialect->id == DIALECT_BIGQUERY ? memchr(written.data, '.', written.length) : NULL;
+    written.length = dot ? (size_t)(dot - written.data) : written.length;
+    Span rest =
+        span_of(source_new(worker->scratch, NULL, text_of(text_copy(worker->scratch, written))));
+    Lexeme first = sql_scan(dialect, &rest);
+    bool quotes = json_is_true(json_get(entry, "quote"));
+    bool has_quotes = !quotes && first.kind == LEXEME_QUOTED && rest.start == rest.end;
+    const Name *name =
+        has_quotes ? lexeme_name(worker, dialect, rest.source, first) : intern(worker, written);
+    const Name *key = dialect_fold(worker, dialect->column_case, name, quotes || has_quotes);
+    DeclaredColumn *column = NULL;
+    for (uint32_t i = 0; dialect->id == DIALECT_BIGQUERY && i < columns->count; i++) {
+        column = columns->items[i].key == key ? &columns->items[i] : column;
+    }
+    if (!column) {
+        PUSH(worker->scratch, *columns, (DeclaredColumn){.name = name, .key = key});
+        column = &columns->items[columns->count - 1];
+    }
+    const Name *type = intern(worker, json_get_text(entry, "data_type"))->lower;
+    if (dot) {
+        column->content = hash_pair(column->content, hash_pair(hash_text(entry->key), type->hash));
+    } else {
+        column->type = type->length ? type : NULL;
+    }
 }
 
 static void read_contract(Worker *worker, const Manifest *manifest, DbtNode *node,
@@ -30,19 +63,22 @@ static void read_contract(Worker *worker, const Manifest *manifest, DbtNode *nod
     terms = object_has_unknown(enforced) ? hash_pair(terms, object_summary(enforced).symbol.hash)
                                          : terms;
     Span at = node_setting_place(node, "contract");
+    DeclaredColumns columns = {0};
     EACH_JSON (column, columns_of(worker, manifest, node)) {
-        const Name *name = intern(worker, column->key);
-        const Name *type = intern(worker, json_get_text(column, "data_type"))->lower;
-        const Name *key = dialect_fold(worker, model->dialect->column_case, name,
-                                       json_is_true(json_get(column, "quote")));
         terms = hash_pair(terms, json_hash_strings(json_get(column, "constraints")));
-        PUSH(worker->arena, model->contract, key);
+        declare(worker, model->dialect, column, &columns);
+    }
+    EACH (DeclaredColumn, column, columns) {
+        column->at = at;
+        PUSH(worker->arena, model->contract, column->key);
         // A view's contract is only checked: it neither orders nor casts the columns.
         if (model->storage == STORAGE_VIEW || model->storage == STORAGE_INLINE) {
-            terms = hash_pair(terms, hash_pair(key->hash, type->hash));
+            terms = hash_pair(terms,
+                              hash_pair(column->key->hash, column->type ? column->type->hash
+                                                                        : hash_text(text_of(""))));
+            terms = hash_is_zero(column->content) ? terms : hash_pair(terms, column->content);
         } else {
-            PUSH(worker->arena, model->columns,
-                 (DeclaredColumn){name, key, type->length ? type : NULL, {0}, at});
+            PUSH(worker->arena, model->columns, *column);
         }
     }
     const char *digits = text_format(worker->scratch, "%016llx", (unsigned long long)terms.low);

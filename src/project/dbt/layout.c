@@ -239,7 +239,9 @@ static int compare_names(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static void add_installed(Manifest *manifest) {
+// Returns the packages that they ask for in turn.
+static Objects add_installed(Manifest *manifest) {
+    Objects indirect = {0};
     Arena *arena = arena_of(manifest);
     struct dirent **entries = NULL;
     int count = scandir(manifest->install_folder, &entries, NULL, compare_names);
@@ -258,10 +260,17 @@ static void add_installed(Manifest *manifest) {
                                   path_join(arena, tree->shown, path),
                                   &manifest->project->diagnostics),
                         name, true);
+            File *file = files_find(tree->files, path_join(arena, name, "packages.yml"));
+            const Yaml *own = read_yaml(manifest, tree->files, file, name, &(Diagnostics){0});
+            Objects listed = object_items(object_of_yaml(arena, yaml_get(own, "packages")));
+            EACH (const Object, request, listed) {
+                PUSH(arena, indirect, *request);
+            }
         }
         free(entries[i]);
     }
     free((void *)entries);
+    return indirect;
 }
 
 void layout_find_packages(Manifest *manifest) {
@@ -277,8 +286,7 @@ void layout_find_packages(Manifest *manifest) {
             add_package(manifest, project, folder, false);
         }
     }
-    add_installed(manifest);
-    packages_pin(manifest, requests);
+    packages_pin(manifest, requests, add_installed(manifest));
 }
 
 void layout_read_installed(Manifest *manifest) {

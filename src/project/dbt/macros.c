@@ -192,7 +192,8 @@ static Object dispatch_within(Context *context, const Name *package, Text name) 
     const Package *owner =
         package ? map_get(&context->manifest->packages_by_name, map_key(package)) : NULL;
     context_add_package(context, owner);
-    if (package && !owner && !name_is(package, "dbt") && context->manifest->lacks_packages) {
+    if (package && !owner && !name_is(package, "dbt") && context->manifest->lacks_packages &&
+        !strchr(package->text, '-')) { // no package can be called so
         return render_fail(render, STOP_UNSUPPORTED, "%s is undefined", package->text);
     }
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {

@@ -366,7 +366,8 @@ bool project_file_is_current(const Manifest *manifest, const File *file);
 const Yaml *project_yaml(const Manifest *manifest, const char *path, Diagnostics *diagnostics);
 // The entries of package-lock.yml, packages.yml and dependencies.yml.
 Objects packages_requested(Manifest *manifest);
-void packages_pin(Manifest *manifest, Objects requests);
+// `indirect` are the requests of the installed packages.
+void packages_pin(Manifest *manifest, Objects requests, Objects indirect);
 // Its config by folder, and the root's settings for all.
 void package_read_settings(Manifest *manifest, Package *package);
 const char *part_name(int part);

@@ -40,7 +40,7 @@ static bool is_called(const Package *package, const char *name) {
                                             name_is(package->name, name + strlen("dbt_")));
 }
 
-void packages_pin(Manifest *manifest, Objects requests) {
+void packages_pin(Manifest *manifest, Objects requests, Objects indirect) {
     Worker *worker = manifest->worker;
     Map missing = {0};
     bool surely_missing = false; // a repository need not be called as its package is
@@ -66,11 +66,15 @@ void packages_pin(Manifest *manifest, Objects requests) {
     EACH (Package *, package, manifest->packages) {
         if (hash_is_zero((*package)->pin) && *package != manifest->root) {
             (*package)->pin = manifest->pins;
-            strays++;
+            bool accounted_for = !(*package)->installed;
+            EACH (const Object, request, indirect) {
+                accounted_for |= is_called(*package, name_of_request(worker->scratch, *request));
+            }
+            strays += !accounted_for;
         }
     }
-    manifest->lacks_packages = missing.count;
-    if (surely_missing || missing.count > strays) {
+    manifest->lacks_packages = surely_missing || missing.count > strays;
+    if (manifest->lacks_packages) {
         diagnose(worker->arena, &manifest->project->diagnostics, SEVERITY_WARNING,
                  "packages-missing", (Span){0},
                  "run `dbt deps`: some packages are not installed, so the models that call "
