@@ -348,6 +348,7 @@ static Object run_afresh(Render *render, const void *data) {
     const Exploration *exploration = data;
     Context *context = context_of(render);
     context->config = context->own_config = context->results = context->variables = UNDEFINED;
+    context->graph[0] = context->graph[1] = UNDEFINED;
     context->exists = false;
     return exploration->run(render, exploration->data);
 }

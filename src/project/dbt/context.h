@@ -82,6 +82,7 @@ typedef struct {
     Object last_config; // of the last run that gave any
     Object own_config;  // the node's, as the template has it
     Object results;     // of statements, by name
+    Object graph[2];    // its nodes and its sources, once they have been asked for
     Object variables;   // the lists and dicts that var() has given, which the template may change
     bool exists;        // `this` has been taken to exist
 } Context;

@@ -313,7 +313,11 @@ static Object graph_attribute(Render *render, Object self, const Name *name) {
         return render_fail(render, STOP_UNSUPPORTED, "graph.%s is not followed here", name->text);
     }
     bool sources = name_is(name, "sources");
+    if (context->graph[sources].kind) {
+        return context->graph[sources];
+    }
     Object nodes = render_dict(render);
+    context->graph[sources] = render->trial || render->iteration ? UNDEFINED : nodes;
     uint32_t count = sources ? 0 : manifest->tests.count;
     EACH (DbtNode *const, node, manifest->nodes) {
         count += ((*node)->type == DBT_SOURCE) == sources;
