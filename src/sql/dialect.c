@@ -74,6 +74,7 @@ static const Dialect dialects[] = {
         .name = "snowflake",
         .other_names = "",
         .default_schema = "public",
+        .using_prefers_left = true, // or an error, under its behaviour change 2256
         .column_case = CASE_UPPER_UNQUOTED,
         .table_case = CASE_UPPER_UNQUOTED,
         .alias_in_select = ALIAS_LOSES,

@@ -101,6 +101,7 @@ typedef struct {
     bool renames_duplicates;    // of two columns called `a`, the second becomes `a_1`
     bool first_match_wins;      // a column that several joined tables have is not ambiguous
     bool using_keeps_place;     // `*` leaves USING columns where the left side has them, not first
+    bool using_prefers_left;    // after USING, any name that both sides have is the left one's
     bool using_wins;            // a USING column beats one of the same name in any other table
     bool using_keeps_type;      // a USING column is the one side's, not cast to a common type
     bool names_follow_input;    // SELECT ID gives a column spelled as the table spells it

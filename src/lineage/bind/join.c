@@ -231,7 +231,7 @@ static Range merged_range(Binder *binder, const Join *join) {
         unsure->word = join->node->name->hash;
         joined.items[i].expr = unsure;
     }
-    Range range = range_of(binder, joined, false);
+    Range range = range_of(binder, joined, binder->dialect->using_prefers_left);
     EACH (const Column, column, merged->columns) {
         PUSH(binder->arena, range.merged, column->key);
     }
