@@ -3,6 +3,9 @@
 
 const FunctionGroup functions_redshift[] = {
     {SCALAR | CLOCK | BARE, "current_aws_account current_namespace current_user_id sysdate"},
+    {SCALAR | GENERATOR, "pg_last_copy_count pg_last_copy_id pg_last_query_id pg_last_unload_count "
+                         "pg_last_unload_id slice_num"},
+    {ROWS | NAMES_TABLES, "pg_get_cols pg_get_late_binding_view_cols"},
     {SCALAR, "date_add date_diff date_part dateadd datediff datepart pgdate_part",
      .words = ARGUMENT(0)},
     {WINDOW, "cume_dist dense_rank percent_rank rank ratio_to_report"},

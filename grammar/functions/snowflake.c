@@ -9,7 +9,8 @@ const FunctionGroup functions_snowflake[] = {
      "invoker_role invoker_share is_database_role_in_session is_granted_to_invoker_role "
      "is_role_in_session systimestamp"},
     {SCALAR | GENERATOR,
-     "current_statement current_transaction encrypt encrypt_raw getnextval last_query_id "
+     "build_scoped_file_url current_statement current_transaction encrypt encrypt_raw "
+     "get_presigned_url getnextval last_query_id "
      "last_transaction normal randstr seq1 seq2 seq4 seq8 uniform uuid_string zipf"},
     // A model of a language answers anew each time.
     {SCALAR | GENERATOR, "ai_classify ai_complete ai_extract ai_filter ai_parse_document "

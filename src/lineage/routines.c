@@ -49,13 +49,23 @@ static bool runs_string(const Name *word, Text rest) {
     return name_is(word, "execute") && !word_is_among(word_take(&rest), "as");
 }
 
-// A function that a service computes may answer differently each time.
+static bool has_foreign_code(Text definition) {
+    for (Text word, previous = {0}; (word = word_take(&definition)).length; previous = word) {
+        if (text_is(previous, "language")) {
+            return !word_is_among(word, "sql plpgsql");
+        }
+    }
+    return false;
+}
+
+// A function that a service computes may answer differently each time, as may one that says so.
 static bool may_draw(Worker *worker, const Dialect *dialect, Text definition) {
     Text rest = definition;
     for (Text word, previous = {0}; (word = word_take(&rest)).length; previous = word) {
         if ((text_is(previous, "external") && text_is(word, "function")) ||
             (text_is(previous, "remote") && text_is(word, "with")) ||
-            (text_is(previous, "not") && text_is(word, "deterministic"))) {
+            (text_is(previous, "not") && text_is(word, "deterministic")) ||
+            (text_is(word, "volatile") && has_foreign_code(definition))) {
             return true;
         }
     }

@@ -5,11 +5,10 @@
 #define TSQL_TRAITS                                                                                \
     .id = DIALECT_TSQL, .default_schema = "dbo", .unnamed = UNNAMED_POSITION,                      \
     .unnest = UNNEST_NAMED_BY_ALIAS, .implicit_recursion = true, .values_prefix = "_col",          \
-    .unpivot_label_last = true, .typed_methods = true,                                             \
-    .pseudo_columns = "$action $identity $rowguid", .keywords_win = true,                          \
-    .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true,                         \
+    .unpivot_label_last = true, .typed_methods = true, .pseudo_columns = "identitycol rowguidcol", \
+    .keywords_win = true, .folds_any_letter = true, .json_is_text = true, .uses_catalogs = true,   \
     .local_variables = true, .inserts_skip = true, .queries_assign = true,                         \
-    .functions_stand_apart = true
+    .functions_stand_apart = true, .sorts_by_branches = true
 
 // One for each id, in order, and then the variants.
 static const Dialect dialects[] = {
@@ -39,6 +38,7 @@ static const Dialect dialects[] = {
         .using_wins = true,
         .using_keeps_type = true,
         .names_follow_input = true,
+        .sorts_by_branches = true,
         .blanks_totals = true,
         .all_ignores_collation = true,
         .storage_types_nulls = true,
@@ -91,8 +91,12 @@ static const Dialect dialects[] = {
         .aliases_in_joins = true,
         .values_prefix = "column",
         .values_start = 1,
-        .pseudo_columns = "metadata$action metadata$isupdate metadata$row_id metadata$filename "
-                          "metadata$file_row_number",
+        .pseudo_columns =
+            "metadata$action metadata$isupdate metadata$row_id metadata$filename "
+            "metadata$file_row_number metadata$file_content_key metadata$file_last_modified "
+            "metadata$start_scan_time metadata$external_table_partition metadata$partition_id "
+            "metadata$row_last_commit_time",
+        .variants_hold_nulls = true,
         .join_marks = true,
         .stateful_tables = true,
         .structs_are_json = true,
@@ -178,7 +182,9 @@ static const Dialect dialects[] = {
         .values_prefix = "column",
         .values_start = 1,
         .path_unnests = true,
-        .pseudo_columns = "oid $path $size",
+        .pseudo_columns =
+            "oid tableoid xmin xmax cmin cmax ctid insertxid deletexid $path $size $spectrum_oid",
+        .variants_hold_nulls = true,
         .join_marks = true,
         .unequal_types = true,
         .keywords_win = true,

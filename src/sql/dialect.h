@@ -160,6 +160,8 @@ typedef struct {
     bool catalog_per_schema;    // s.INFORMATION_SCHEMA.TABLES shows the schema s
     bool functions_stand_apart; // a stored function cannot read a temporary table
     bool declares_in_section;   // one DECLARE starts a list of variables, which BEGIN ends
+    bool sorts_by_branches;     // ORDER BY after a union may use the names within a branch
+    bool variants_hold_nulls;   // a semi-structured value that is not null may give null when used
     bool unequal_types;         // semi-structured values are unequal where others would give null
     // Its NOT, its nulls or its outer joins are not the standard's, so no query is rewritten.
     bool irregular_logic;

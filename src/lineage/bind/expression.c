@@ -333,8 +333,12 @@ static Expr *bind_parameter(Binder *binder, Scope *scope, const Node *node) {
         binder->variables
             ? variable_named(binder, variable_key(binder->worker, name_text(node->name)))
             : NULL;
-    return variable ? variable_read(binder, scope, variable, NULL)
-                    : bind_syntax(binder, scope, node);
+    // T-SQL's $IDENTITY, $ROWGUID and $node_id are columns.
+    bool is_column = binder->dialect->typed_methods && node->name->text[0] == '$' &&
+                     ascii_is_word(node->name->text[1]);
+    return variable    ? variable_read(binder, scope, variable, NULL)
+           : is_column ? bind_unmodelled(binder, scope, node)
+                       : bind_syntax(binder, scope, node);
 }
 
 static Expr *bind_by_kind(Binder *binder, Scope *scope, const Node *node) {

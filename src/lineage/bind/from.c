@@ -32,13 +32,21 @@ static void apply_alias(Binder *binder, const Env *env, From *from, const Node *
     }
 }
 
+// It gives a row for each change to a row, whichever column that was in.
+static bool reads_history(const Node *option) {
+    return name_is(option->name, "changes") ||
+           (text_starts_with(name_text(option->name), "for system_time ") &&
+            !name_is(option->name, "for system_time as of"));
+}
+
 static void apply_option(Binder *binder, Scope *own, const Node *option) {
     Expr *detail = expr_opaque(binder->tree, "option");
     expr_add(binder->tree, detail, bind_syntax(binder, own, option), ROLE_FILTER);
     if (name_is(option->name, "partition")) {
         expr_mix(detail, layouts_hash(binder));
     }
-    if (name_among(option->name, "final partition")) { // by columns that we do not know
+    // FINAL and PARTITION go by columns that we do not know.
+    if (name_among(option->name, "final partition") || reads_history(option)) {
         expr_add(binder->tree, detail, from_everything(binder, &own->from, ROLE_POSSIBLE),
                  ROLE_IDENTITY);
     }

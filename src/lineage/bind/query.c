@@ -21,8 +21,8 @@ static const Query *apply_clauses(Binder *binder, Env env, const Query *body, co
     parts[0].last = parts[1].next = &parts[4];
     Piped input = {body, &body->heading, {0}};
     env.input = &input;
-    // DuckDB lets ORDER BY use the names of any branch, and what we cannot find may be any column.
-    bool lenient = query_body(query)->kind == NODE_SETS && binder->dialect->names_follow_input;
+    // If ORDER BY may use the names within a branch, what we cannot find may be any column.
+    bool lenient = query_body(query)->kind == NODE_SETS && binder->dialect->sorts_by_branches;
     binder->lenient += lenient;
     uint32_t missed = binder->names_missed;
     const Query *result = bind_select(binder, env, parts, query, NULL);
@@ -203,6 +203,33 @@ static const Query *bind_pipe(Binder *binder, Env env, const Node *pipe) {
     return query;
 }
 
+static bool find_json(const Node *node, void *found) {
+    *(bool *)found |= (node->kind == NODE_CALL || node->kind == NODE_UNMODELLED) && node->name &&
+                      strstr(node->name->lower->text, "json");
+    return true;
+}
+
+// FOR JSON nests what is JSON as it is written, and quotes a column that holds the same text. AUTO
+// names its elements as FROM spells the tables.
+static const Query *apply_format(Binder *binder, const Query *query, const Node *node) {
+    const Node *format = binder->dialect->json_is_text ? node_child(node, NODE_UNMODELLED) : NULL;
+    const Node *from = node_child(query_body(node), NODE_FROM);
+    const Node *items = node_child(query_body(node), NODE_ITEMS);
+    Hash written = {0};
+    if (!format || !format->name || !items) {
+        return query;
+    }
+    EACH_CHILD (item, items) {
+        bool json = false;
+        node_walk(item, find_json, &json);
+        written = json ? hash_pair(written, syntax_hash(binder, item, false)) : written;
+    }
+    if (from && text_ends_with(name_text(format->name), " auto")) {
+        written = hash_pair(written, syntax_hash(binder, from, true));
+    }
+    return hash_is_zero(written) ? query : query_sealed(binder, query, written, NULL);
+}
+
 static const Query *bind_by_kind(Binder *binder, Env env, const Node *node) {
     switch (node->kind) {
     case NODE_SELECT:
@@ -216,7 +243,8 @@ static const Query *bind_by_kind(Binder *binder, Env env, const Node *node) {
     case NODE_QUERY:
         env = bind_with(binder, env, node_child(node, NODE_WITH));
         if (query_body(node)->kind == NODE_SELECT) {
-            return bind_select(binder, env, query_body(node), node, NULL);
+            return apply_format(binder, bind_select(binder, env, query_body(node), node, NULL),
+                                node);
         }
         return apply_clauses(binder, env, bind_query(binder, env, query_body(node)), node);
     default:

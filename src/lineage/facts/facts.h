@@ -72,6 +72,8 @@ bool may_compare_with_null(const Tree *tree, const Expr *expr);
 void condition_add_present(Tree *tree, const Expr *condition, Exprs *present);
 // Those of all the conditions that hold for the query's joined rows.
 Exprs query_present(Tree *tree, const Query *query);
+// Whether it may be semi-structured, and give null where it is counted, added up or converted.
+bool may_turn_null(const Tree *tree, const Expr *value);
 // `present` are columns that are taken not to be null.
 bool expr_never_null(Tree *tree, const Query *query, const Exprs *present, const Expr *expr);
 // Whether it is null where the input is null-extended.

@@ -14,6 +14,11 @@ static bool is_scalar_type(const Type *type) {
     return family_of(type) != FAMILY_OTHER && type->family < FAMILY_NULL;
 }
 
+bool may_turn_null(const Tree *tree, const Expr *value) {
+    return tree->dialect->variants_hold_nulls && !is_scalar_type(value->type) &&
+           value->kind != EXPR_LITERAL && value->kind != EXPR_CONSTANT;
+}
+
 bool may_compare_with_null(const Tree *tree, const Expr *expr) {
     if (dialect_among(tree->dialect, TESTED) && !tree->under_setting) {
         return false;
@@ -244,10 +249,15 @@ static bool column_never_null(const Site *site, const Expr *expr) {
            tree_trusts(site->tree, source->test);
 }
 
+static bool stays_present(const Site *site, const Expr *operand) {
+    const Expr *value = operand->kind == EXPR_UNDER ? operand->operands[0] : operand;
+    return !may_turn_null(site->tree, value) && never_null(site, operand);
+}
+
 static bool all_never_null(const Site *site, const Expr *expr, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if ((expr->kind != EXPR_CASE || case_gives(expr, i)) &&
-            !never_null(site, expr->operands[i])) {
+            !stays_present(site, expr->operands[i])) {
             return false;
         }
     }
@@ -263,7 +273,12 @@ static bool call_never_null(const Site *site, const Expr *call) {
     if (call->kind == EXPR_AGGREGATE) { // each group has a row
         return site->query->flags & QUERY_GROUPED && call->count == 1 &&
                function_meaning(call->name)->laws & SKIPS_NULLS && call->marks & EXPR_BUILT_IN &&
-               never_null(site, call->operands[0]);
+               stays_present(site, call->operands[0]);
+    }
+    for (uint32_t i = 0; i < call->index && call->kind == EXPR_CALL; i++) {
+        if (may_turn_null(site->tree, call->operands[i])) {
+            return false;
+        }
     }
     // A cast to their common type may make another null, where a failed one does.
     for (uint32_t i = 0; (laws & (NULL_IF_ALL | NULL_ONLY_SO)) == (NULL_IF_ALL | NULL_ONLY_SO) &&

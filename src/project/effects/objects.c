@@ -106,6 +106,15 @@ void objects_find(const Place *place) {
     if (activity->is_temporary && !activity_has_use(activity, USE_OBJECT)) {
         use_add(place, USE_OBJECT, activity->names.items[0]);
     }
+    // Redshift's CREATE MODEL m FROM ... FUNCTION f
+    if (place->runs && place->starts && cursor_take_phrase(&cursor, "create model")) {
+        Target function;
+        if (cursor_seek(&cursor, "function ;") && cursor_take(&cursor, "function") &&
+            cursor_take_target(&cursor, &function)) {
+            add_object(place, function.table.name->lower);
+        }
+        cursor = place->cursor;
+    }
     bool is_own = !activity->is_loose && activity->owners.count &&
                   place->project->kind == PROJECT_PLAIN; // of a table
     if (!place->runs || !place->starts || is_own || (activity->names.count && !place->in_body) ||

@@ -94,6 +94,30 @@ static void add_variables(const Place *place, Cursor cursor) {
     }
 }
 
+// SET a, b ON and SET a = 1, b = 2, which Snowflake also takes without the comma. The cursor is
+// after the first name.
+static void add_further_settings(const Place *place, Cursor cursor) {
+    if (cursor_at(&cursor, ",")) {
+        Cursor value = cursor;
+        while (cursor_take(&value, ",")) {
+            cursor_next(&value);
+        }
+        while (cursor_take(&cursor, ",") && cursor_at_name(&cursor)) {
+            add_setting(place, take_name(&cursor), value);
+        }
+        return;
+    }
+    while (cursor_take(&cursor, "=") && cursor_skip(&cursor)) {
+        cursor_take(&cursor, ",");
+        if (cursor_at_name(&cursor)) {
+            const char *name = take_name(&cursor);
+            if (cursor_at(&cursor, "=")) {
+                add_named(place, name, cursor);
+            }
+        }
+    }
+}
+
 static void find_set(const Place *place, Cursor cursor) {
     const Dialect *dialect = cursor.dialect;
     if (cursor_at(&cursor, "local transaction constraints")) {
@@ -117,6 +141,7 @@ static void find_set(const Place *place, Cursor cursor) {
     if (!place->in_body || of_session ||
         (dialect->unnamed == UNNAMED_FUNCTION && (by_phrase || cursor_at(&cursor, "= to")))) {
         add_named(place, name, cursor);
+        add_further_settings(place, cursor);
     }
 }
 
@@ -153,6 +178,7 @@ static void find_alteration(const Place *place, Cursor cursor) {
         cursor_take(&cursor, "(");
         const char *name = take_name(&cursor);
         add_named(place, name, cursor);
+        add_further_settings(place, cursor);
     }
 }
 

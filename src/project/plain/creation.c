@@ -264,7 +264,7 @@ static bool read_item(Reader *reader, Span item) {
     // Nested(a, b) is two columns, so the places of those after it are not known.
     reader->unplaced |= column.type && text_starts_with(name_text(column.type), "nested");
     column.content = read_column_options(reader, &cursor, name);
-    if (reader->unplaced ||
+    if (reader->unplaced || (column.type && strstr(column.type->text, "column_set")) ||
         cursor_seek(&options, "materialized alias ephemeral invisible hidden")) {
         add_span(&cursor, item, &reader->hidden);
         buffer_add_char(&reader->hidden, ',');
@@ -391,7 +391,7 @@ static void add_column_readers(Reader *reader) {
     Worker *worker = reader->cursor.worker;
     Creation *creation = reader->creation;
     Span at = reader->command->text;
-    bool guarded = says(reader, "policy filter mask");
+    bool guarded = says(reader, "policy filter mask immutable");
     if (guarded && reader->others.length) {
         add_property(worker, creation, "policies", buffer_text(&reader->others), EFFECT_KEY, at);
     }
@@ -404,6 +404,9 @@ static void add_column_readers(Reader *reader) {
         add_property(worker, creation, "hidden columns", buffer_text(&reader->hidden), EFFECT_KEY,
                      at);
     }
+    // The engine adds columns of its own to these.
+    creation->hides_columns |=
+        text_has_word(buffer_text(&reader->others), "ledger enable_schema_evolution");
     reader->merges_rows |= says(reader, "violation ignore_dup_key");
     EACH (Property, property, creation->properties) {
         if (strcmp(property->key, "partition by") == 0 &&

@@ -25,7 +25,7 @@ static bool reach(Naming *naming, Table *table) {
 static void write_through(const Cursor *cursor, void *context) {
     Naming *naming = context;
     Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
-    for (; table && cursor_follows(cursor, "from join table view only . ,");
+    for (; table && cursor_follows(cursor, "from join table view only for . ,");
          table = table->namesake) {
         Table *whole = table->container ? table->container : table;
         if (reach(naming, whole)) {
@@ -36,15 +36,30 @@ static void write_through(const Cursor *cursor, void *context) {
     }
 }
 
+// T-SQL writes through a function that is one query: UPDATE f() SET ...
+static void note_function(Catalog *catalog, Map *views, const Command *command) {
+    bool may_take_writes = command->kind == COMMAND_ROUTINE && command->name && !command->body &&
+                           catalog->project->dialect->id == DIALECT_TSQL;
+    Table *table = may_take_writes ? map_get(&catalog->by_word, map_key(command->name)) : NULL;
+    for (; table; table = table->namesake) {
+        if (!table->creation) {
+            table->function = command;
+            *map_slot(&catalog->arena, views, map_key(table)) = table;
+        }
+    }
+}
+
 // The views of the project, under every name that they are given.
 static Map find_views(Catalog *catalog) {
     Map views = {0};
     EACH (const Script *, script, catalog->scripts) {
         EACH (const Command, command, (*script)->commands) {
+            note_function(catalog, &views, command);
             EACH (const Write, write, command->writes) {
                 Table *table = write_redirects(write) ? catalog_table_of(catalog, write) : NULL;
                 const Table *was = table ? catalog_table_of(catalog, command->writes.items) : NULL;
-                if (table && (write_makes_view(write) || (was && map_get(&views, map_key(was))))) {
+                if (table && (write_makes_view(write) || command->makes_synonym ||
+                              (was && map_get(&views, map_key(was))))) {
                     // A write goes to the first of the tables that files make under one name.
                     const Table *first = map_get(&catalog->by_id, map_key(table->model->id));
                     *map_slot(&catalog->arena, &views, map_key(table)) = table;
@@ -67,7 +82,9 @@ bool write_takes_views(const Catalog *catalog, const Write *write) {
 }
 
 static bool writes_view(const Catalog *catalog, const Map *views, const Write *write) {
-    const Table *table = write->action == ACTION_CREATE ? NULL : catalog_table_of(catalog, write);
+    const Table *table = write->action == ACTION_CREATE || write->command->makes_synonym
+                             ? NULL
+                             : catalog_table_of(catalog, write);
     return table && map_get(views, map_key(table)) &&
            (write->action == ACTION_FILL || write->action == ACTION_CHANGE ||
             (write->action == ACTION_RESHAPE && !alters(catalog, write->command)));
@@ -109,6 +126,10 @@ static void follow_views(Naming *naming) {
     }
     for (uint32_t i = 0; i < naming->reached.count; i++) {
         const Table *view = naming->reached.items[i];
+        if (view->function && catalog_may_follow(naming->catalog, naming->table, view->function)) {
+            cursor_walk(catalog_cursor(naming->catalog, view->function), false, write_through,
+                        naming);
+        }
         EACH (const Write *const, write, view->writes) {
             const Command *command = write_redirects(*write) ? (*write)->command : NULL;
             if (catalog_may_follow(naming->catalog, naming->table, command) && command) {

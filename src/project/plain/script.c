@@ -355,7 +355,7 @@ static void read_fragment(Worker *worker, const Script *script, Command *command
         return;
     }
     read_command(cursor, command);
-    command->unmodelled = !command->body && command_is_unmodelled(cursor, command);
+    command->unmodelled |= !command->body && command_is_unmodelled(cursor, command);
     if (script->flaw) {
         writes_search(cursor, command, true);
     } else if (!command->body && cursor_at(&cursor, "create alter") && !command->creation) {

@@ -72,6 +72,7 @@ struct Command {
     bool calls;               // it runs a procedure or a block
     bool collides;            // what it inserts depends on the table's keys or partitions
     bool unmodelled;          // it may write any table that it names
+    bool makes_synonym;       // another name for a table
     bool refreshes;           // it runs a materialized view's query again
     bool is_conditional;      // it is in a block, and may not run
     bool is_structure;        // the head or the end of a block, or a jump: IF, END, RETURN
@@ -175,6 +176,11 @@ void command_add_write(Worker *worker, Command *command, Target target, Action a
 // Takes the name of a table, and not a word that only stands where one could.
 bool writes_take_table(Cursor *cursor, Target *target);
 bool writes_add_table(Cursor *cursor, Command *command, Action action);
+// Moves to the first of `words` that is outside brackets, if it is near and in the same statement.
+bool writes_seek(Cursor *cursor, const char *words);
+// If the target before the cursor is a CTE, or with `by_alias` a subquery, adds a change to each of
+// its tables. Otherwise it returns false, and `name` is the table that the target stands for.
+bool writes_add_behind(Cursor cursor, Command *command, Target *name, bool by_alias);
 // Takes TABLE or VIEW, with the words before it.
 bool writes_take_kind(Cursor *cursor);
 // As writes_read, after a verb that alters or renames.

@@ -12,8 +12,9 @@ struct Table {
     const Write *creation;        // the first, or NULL
     VECTOR(const Write *) writes; // by file, then in the order written
     Table *namesake;              // the next table whose name ends in the same word
-    const Target *part_of; // the table that any of its creations makes it a partition or heir of
-    Table *container;      // that takes this one's writes
+    const Target *part_of;   // the table that any of its creations makes it a partition or heir of
+    Table *container;        // that takes this one's writes
+    const Command *function; // of that name, which is what is written, or NULL
     bool created_again;
     bool read_midway; // something reads it between two of its writes
 };
@@ -46,10 +47,11 @@ static inline bool command_is_followed(const Command *command) {
            (script->routine || script->dialect->local_variables || !command->name);
 }
 
-// Whether its table may then stand for what the statement names: as a view, or by being renamed.
+// Whether its table may then stand for what the statement names: as a view or a synonym, or by
+// being renamed.
 static inline bool write_redirects(const Write *write) {
     const Command *command = write->command;
-    return write_makes_view(write) ||
+    return write_makes_view(write) || command->makes_synonym ||
            (write->action == ACTION_RESHAPE && command->writes.count > 1 &&
             command->writes.items[0].action == ACTION_DROP);
 }

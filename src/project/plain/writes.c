@@ -68,7 +68,7 @@ static bool add_tables(Cursor *cursor, Command *command, Action action) {
     return found;
 }
 
-static bool seek_nearby(Cursor *cursor, const char *words) {
+bool writes_seek(Cursor *cursor, const char *words) {
     for (size_t i = 0; i < LOOKAHEAD && !cursor_done(cursor) && !cursor_at(cursor, "; )"); i++) {
         if (cursor_at(cursor, words)) {
             return true;
@@ -78,47 +78,21 @@ static bool seek_nearby(Cursor *cursor, const char *words) {
     return false;
 }
 
-static bool at_name(const Cursor *cursor, const Target *name) {
-    return cursor_at_name(cursor) && cursor_word(cursor) == name->shown->lower;
-}
-
-// UPDATE o SET ... FROM orders o
-static Target behind_alias(Cursor cursor, Target name) {
-    while (seek_nearby(&cursor, "from join using ,")) {
-        cursor_next(&cursor);
-        Cursor ahead = cursor;
-        Target table;
-        if (writes_take_table(&ahead, &table) &&
-            (cursor_take(&ahead, "as"), at_name(&ahead, &name))) {
-            return table;
-        }
-    }
-    return name;
-}
-
-// WITH ranked AS (SELECT ... FROM orders) DELETE FROM ranked
-static Target behind_cte(const Cursor *place, const Command *command, Target name) {
-    Cursor cursor = cursor_over(place->worker, place->dialect, command->text);
-    if (!cursor_take(&cursor, "with")) {
-        return name;
-    }
-    do {
-        bool named = at_name(&cursor, &name);
-        seek_nearby(&cursor, "as");
-        Target table;
-        if (named && cursor_take_phrase(&cursor, "as (") && seek_nearby(&cursor, "from") &&
-            cursor_take(&cursor, "from") && writes_take_table(&cursor, &table)) {
-            return table;
-        }
-        cursor_next(&cursor);
-        cursor_skip(&cursor);
-    } while (cursor.current.start < place->current.start && cursor_take(&cursor, ","));
-    return name;
-}
-
 static void add_changed(Cursor cursor, Command *command, Target name) {
-    name = behind_cte(&cursor, command, behind_alias(cursor, name));
-    command_add_write(cursor.worker, command, name, ACTION_CHANGE);
+    if (!writes_add_behind(cursor, command, &name, true)) {
+        command_add_write(cursor.worker, command, name, ACTION_CHANGE);
+    }
+}
+
+// Only T-SQL fills a table through a CTE.
+static bool add_filled(Cursor cursor, Command *command) {
+    Target name;
+    bool found = writes_take_table(&cursor, &name);
+    if (found &&
+        !(cursor.dialect->id == DIALECT_TSQL && writes_add_behind(cursor, command, &name, false))) {
+        command_add_write(cursor.worker, command, name, ACTION_FILL);
+    }
+    return found;
 }
 
 // Whether every assignment after SET is to a column of `name`, and says so.
@@ -128,7 +102,7 @@ static bool assigns_only_to(Cursor cursor, const Name *name) {
         if (!cursor_at_name(&cursor) || cursor_word(&cursor) != name) {
             return false;
         }
-    } while (seek_nearby(&cursor, ","));
+    } while (writes_seek(&cursor, ","));
     return true;
 }
 
@@ -140,7 +114,7 @@ static bool read_update(Cursor cursor, Command *command) {
         return false;
     }
     Cursor set = cursor;
-    if (!seek_nearby(&set, "set")) {
+    if (!writes_seek(&set, "set")) {
         return false;
     }
     add_changed(set, command, name);
@@ -148,7 +122,7 @@ static bool read_update(Cursor cursor, Command *command) {
     bool aliased = cursor_at_name(&cursor) && !cursor_at(&cursor, "join inner left right cross");
     if (!assigns_only_to(set, aliased ? cursor_word(&cursor) : name.table.name->lower)) {
         // MySQL may assign to any table of the join.
-        while (seek_nearby(&cursor, "join , set") && cursor_take(&cursor, "join ,")) {
+        while (writes_seek(&cursor, "join , set") && cursor_take(&cursor, "join ,")) {
             writes_add_table(&cursor, command, ACTION_CHANGE);
         }
     }
@@ -176,8 +150,7 @@ static bool read_insert(Cursor cursor, Command *command) {
     }
     skip_words(&cursor, "overwrite into");
     cursor_take(&cursor, "table");
-    return !cursor_at(&cursor, "directory local function") &&
-           writes_add_table(&cursor, command, ACTION_FILL);
+    return !cursor_at(&cursor, "directory local function") && add_filled(cursor, command);
 }
 
 static bool read_merge(Cursor cursor, Command *command) {
@@ -185,7 +158,7 @@ static bool read_merge(Cursor cursor, Command *command) {
     cursor_take_phrase(&cursor, "with schema evolution");
     cursor_take(&cursor, "into");
     Cursor ahead = cursor;
-    return seek_nearby(&ahead, "using") && writes_add_table(&cursor, command, ACTION_FILL);
+    return writes_seek(&ahead, "using") && add_filled(cursor, command);
 }
 
 bool writes_take_kind(Cursor *cursor) {
@@ -205,12 +178,12 @@ static bool read_drop(Cursor cursor, Command *command) {
 static bool read_copy(Cursor cursor, Command *command) {
     cursor_take(&cursor, "into");
     Cursor ahead = cursor;
-    return seek_nearby(&ahead, "from to") && cursor_at(&ahead, "from") &&
+    return writes_seek(&ahead, "from to") && cursor_at(&ahead, "from") &&
            !cursor_at(&cursor, "from") && writes_add_table(&cursor, command, ACTION_RESET);
 }
 
 static bool read_load(Cursor cursor, Command *command) {
-    if (!cursor_take(&cursor, "data") || !seek_nearby(&cursor, "into overwrite")) {
+    if (!cursor_take(&cursor, "data") || !writes_seek(&cursor, "into overwrite")) {
         return false;
     }
     skip_words(&cursor, "overwrite into temp table");
@@ -238,7 +211,7 @@ static bool read_optimize(Cursor cursor, Command *command) {
 }
 
 static bool read_grant(Cursor cursor, Command *command) {
-    if (!seek_nearby(&cursor, "on") || !cursor_take(&cursor, "on")) {
+    if (!writes_seek(&cursor, "on") || !cursor_take(&cursor, "on")) {
         return false;
     }
     writes_take_kind(&cursor);
@@ -270,13 +243,25 @@ static bool read_attachment(Cursor cursor, Command *command) {
                     : cursor_at(&cursor, "trigger policy rule") ? ACTION_CHANGE
                                                                 : ACTION_NOTE;
     const char *before = cursor_at(&cursor, "rule") ? "to" : "on";
-    if (action == ACTION_NOTE || !seek_nearby(&cursor, before)) {
+    if (action == ACTION_NOTE || !writes_seek(&cursor, before)) {
         return false;
     }
     cursor_next(&cursor);
     skip_words(&cursor, "only table");
     command->calls |= action == ACTION_CHANGE;
     return writes_add_table(&cursor, command, action);
+}
+
+// Redshift's ATTACH MASKING POLICY p ON t
+static bool read_policy(Cursor cursor, Command *command) {
+    if (!cursor_take(&cursor, "masking rls") || !cursor_take(&cursor, "policy") ||
+        !writes_seek(&cursor, "on")) {
+        return false;
+    }
+    cursor_next(&cursor);
+    cursor_take(&cursor, "table");
+    command->calls = true;
+    return add_tables(&cursor, command, ACTION_CHANGE);
 }
 
 // Something that queries read as they do a table, and that shows the rows of another.
@@ -288,6 +273,7 @@ static bool read_stand_in(Cursor cursor, Command *command) {
                                  : "synonym stream dictionary model")) {
         return read_attachment(cursor, command);
     }
+    command->makes_synonym = cursor_follows(&ahead, "synonym");
     cursor_take_phrase(&ahead, "if not exists");
     return writes_add_table(&ahead, command, ACTION_RESHAPE);
 }
@@ -306,6 +292,7 @@ static const struct {
     {"copy", read_copy},
     {"replace upsert", read_insert},
     {"create cache", read_stand_in},
+    {"attach detach", read_policy},
     {"load", read_load},
     {"bulk", read_bulk},
     {"restore undrop", read_restore},
@@ -365,6 +352,24 @@ static void read_frame_write(Cursor cursor, Command *command) {
     }
 }
 
+// WITH c AS (...) UPDATE c, within a string or a body that is not taken apart.
+static void read_through_ctes(Cursor cursor, Command *command) {
+    Command own = {.text = {cursor.rest.source, cursor.current.start, cursor.rest.end}};
+    do {
+        cursor_next(&cursor);
+        cursor_skip(&cursor);
+        if (cursor_at(&cursor, "(")) {
+            cursor_skip(&cursor);
+        }
+    } while (cursor_take(&cursor, "as") && cursor_skip(&cursor) && cursor_at(&cursor, ","));
+    if (cursor_at(&cursor, "insert update delete merge") && writes_read(cursor, &own)) {
+        command->unmodelled |= own.unmodelled;
+        EACH (const Write, write, own.writes) {
+            command_add_write(cursor.worker, command, write->target, ACTION_RESHAPE);
+        }
+    }
+}
+
 static void search_word(const Cursor *place, void *context) {
     Search *search = context;
     Command *command = search->command;
@@ -373,7 +378,9 @@ static void search_word(const Cursor *place, void *context) {
     if (search->procedural && cursor_at(cursor, FRAME_WRITERS)) {
         read_frame_write(cursor_after(near), command);
     }
-    if (!cursor_at(cursor, NESTING_WORDS) ||
+    bool has_ctes =
+        search->procedural && cursor->dialect->id == DIALECT_TSQL && cursor_at(cursor, "with");
+    if (!(has_ctes || cursor_at(cursor, NESTING_WORDS)) ||
         cursor_follows(cursor, ". , select distinct by on for of key or after before")) {
         return;
     }
@@ -383,7 +390,9 @@ static void search_word(const Cursor *place, void *context) {
     uint32_t known = command->writes.count;
     Cursor ahead = *cursor;
     Target target;
-    if (cursor_at(cursor, "into")) {
+    if (has_ctes) {
+        read_through_ctes(ahead, command);
+    } else if (cursor_at(cursor, "into")) {
         read_into(ahead, search);
     } else if (creation_take_head(&ahead, NULL, &target)) {
         command_add_write(cursor->worker, command, target, ACTION_RESHAPE);
