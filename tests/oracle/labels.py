@@ -17,7 +17,7 @@ from .program import Claim, Program
 from .project import Change, Project
 from .warehouse import Outcome
 
-OTHER_COLUMNS = "called harmless, but differs if an undeclared source has other columns"
+OTHER_COLUMNS = "called harmless, but differs if an undeclared source has other columns or types"
 OTHER_READER = "called harmless, but a model that was not edited came out different"
 OTHER_ORDER = "called harmless, but a new ORDER BY moved its rows"
 
@@ -45,7 +45,7 @@ def _with_column(table: SourceTable, name: str, kind: str) -> SourceTable:
 
 
 def _other_columns(tables: list[SourceTable], names: list[str]) -> Iterator[list[SourceTable]]:
-    """One table's columns change places, or it gains a name, loses it, or alone has it."""
+    """One table's columns change places, or it gains, loses, retypes or alone has a name."""
     for table in tables:
         first, second, *_ = _names(table)
         yield [_renamed(table, {first: second, second: first})]
@@ -53,6 +53,8 @@ def _other_columns(tables: list[SourceTable], names: list[str]) -> Iterator[list
         lacking = [_renamed(table, {name: _UNFORESEEN}) for table in tables]
         for table, without in zip(tables, lacking, strict=True):
             yield [without]
+            wider = re.sub(rf"\b{name} INT\b(?!\[)", f"{name} BIGINT", table.columns)
+            yield [replace(table, columns=wider)]
             for kind in ("INT", "TEXT"):
                 yield [_with_column(table, name, kind)]
                 yield [*lacking, _with_column(table, name, kind)]

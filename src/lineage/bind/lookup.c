@@ -145,7 +145,12 @@ Found range_find(Binder *binder, const Range *range, const Name *key) {
         }
         PUSH(binder->arena, candidates, found.expr);
     }
-    found.expr = expr_either(binder, &candidates, true);
+    // Where a name that two remainders have is known to be an error, their order does not matter.
+    bool ordered = found.column || heading->first_wins || !dialect_among(binder->dialect, TESTED);
+    for (uint32_t i = 0; i < candidates.count; i++) {
+        ordered |= candidates.items[i]->kind != EXPR_MEMBER;
+    }
+    found.expr = expr_either(binder, &candidates, ordered);
     return found;
 }
 
