@@ -72,6 +72,10 @@ static const Expr *constant_as(Tree *tree, const Expr *expr, const Type *type) {
     if (expr_integer(expr, &value)) {
         return constant_integer(tree, value, type);
     }
+    if (expr->kind == EXPR_LITERAL && family_of(expr->type) == FAMILY_BOOLEAN &&
+        family_of(type) == FAMILY_BOOLEAN) {
+        return constant_boolean(tree, name_is(expr->name, "true"));
+    }
     return is_plain_string(expr) && is_plain_text(tree, type) && type->size == UNLIMITED
                ? constant(tree, expr->name, type)
                : NULL;

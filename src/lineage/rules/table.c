@@ -174,7 +174,9 @@ const Rule rules[] = {
      "whole_groups"},
     {QUERY(propagate_constant, QUERY, JOINING), "SELECT a + b AS v FROM t WHERE a = 10",
      "SELECT 10 + b AS v FROM t WHERE a = 10",
-     "The column is an integer or text without a collation, in DuckDB or PostgreSQL.", NULL},
+     "The column is an integer or text without a collation, in DuckDB or PostgreSQL. After a left "
+     "join it stays null without a match.",
+     NULL},
     {QUERY(drop_implied_join_condition, QUERY, JOINING),
      "SELECT id, c FROM t LEFT JOIN u ON k = a AND k > 7 WHERE a > 7",
      "SELECT id, c FROM t LEFT JOIN u ON k = a WHERE a > 7",
