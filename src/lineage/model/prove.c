@@ -4,6 +4,7 @@
 // forms. If their rows then agree, the new version takes over the old one's fingerprints for all
 // that agrees, and its readers see no change there.
 #include "lineage/model/model.h"
+#include "lineage/model/provable.h"
 #include "lineage/rules/rules.h"
 
 enum {
@@ -51,22 +52,7 @@ typedef struct {
     const Name *rules, *tests;
 } Proof;
 
-static bool is_settled(const Unit *unit) {
-    const Resolved *resolved = unit->resolved;
-    return resolved->status == STATUS_RESOLVED && !resolved->generates && !resolved->batched &&
-           !resolved->volatile_view && !resolved_is_source(resolved) && !unit->reads_itself;
-}
-
 // ---- Parents in place
-
-static bool has_same_data(const Resolved *before, const Resolved *after) {
-    bool same = hash_equal(before->rows.hash, after->rows.hash) &&
-                before->columns.count == after->columns.count;
-    for (uint32_t i = 0; same && i < after->columns.count; i++) {
-        same = hash_equal(before->columns.items[i].hash, after->columns.items[i].hash);
-    }
-    return same;
-}
 
 // The unit's counterpart on the other side, or NULL. One that no change reaches is its own.
 static const Unit *counterpart(const Unit *unit, const Side *other) {
@@ -86,7 +72,7 @@ static bool reads(const Unit *unit, const Unit *parent) {
 // Whether reading the parent's table is the same as reading its query.
 static bool is_transparent(const Unit *parent, const Unit *reader) {
     const Resolved *resolved = parent->resolved;
-    if (!parent->model || !is_settled(parent) || !resolved->stored_as_is || parent->in_cycle ||
+    if (!parent->model || !unit_is_settled(parent) || !resolved->stored_as_is || parent->in_cycle ||
         parent->under_setting || reader->under_setting ||
         resolved->dialect != reader->resolved->dialect ||
         parent->model->storage == STORAGE_INCREMENTAL) {
@@ -118,7 +104,7 @@ static bool has_moved(const Version *version, const Unit *parent) {
     }
     // One that is not below the model may not be resolved yet.
     bool ready = other->level < version->unit->level || other->level < version->twin->level;
-    return other != parent && (!ready || !has_same_data(other->resolved, parent->resolved));
+    return other != parent && (!ready || !resolved_same_data(other->resolved, parent->resolved));
 }
 
 static bool reads_moved(const Version *version) {
@@ -520,75 +506,13 @@ static void proof_apply(const Proof *proof, const Resolved *old, Resolved *resol
     resolved->tests = proof->tests ? proof->tests : resolved->tests;
 }
 
-// ---- Whether it is worth trying
-
-// Whether the two differ only in columns that one of them lacks, or in their order.
-static bool differs_only_in_names(const Resolved *old, const Resolved *first) {
-    bool renamed = old->columns.count != first->columns.count;
-    for (uint32_t i = 0; i < first->columns.count; i++) {
-        const Output *column = &first->columns.items[i];
-        const Column *twin = column->key ? heading_column(old->heading, column->key) : NULL;
-        uint32_t place = twin ? (uint32_t)(twin - old->heading->columns.items) : i;
-        if ((twin || !column->key) && (place >= old->columns.count ||
-                                       !hash_equal(old->columns.items[place].hash, column->hash))) {
-            return false;
-        }
-        renamed |= place != i || (column->key && !twin);
-    }
-    return renamed && hash_equal(old->rows.hash, first->rows.hash);
-}
-
-// Whether it or its parents have the rows that they had, but merged or repeated in another way.
-static bool only_repeats_differ(const Unit *unit) {
-    const Rows *old = &unit->twin->resolved->relation->stream.rows;
-    const Rows *own = &unit->resolved->relation->stream.rows;
-    if (old->support == own->support && !hash_equal(old->value.hash, own->value.hash)) {
-        return true;
-    }
-    bool differs = false;
-    EACH (const Parent, parent, unit->parents) {
-        const Unit *twin = parent->unit->twin;
-        if (!twin || parent->unit->level >= unit->level) {
-            continue;
-        }
-        const Rows *before = &twin->resolved->relation->stream.rows;
-        const Rows *after = &parent->unit->resolved->relation->stream.rows;
-        if (before->support != after->support) {
-            return false;
-        }
-        differs |= !hash_equal(before->value.hash, after->value.hash);
-    }
-    return differs;
-}
-
-// Whether its parents hold what they did, but some in another order.
-static bool only_order_differs(const Unit *unit) {
-    bool differs = false;
-    EACH (const Parent, parent, unit->parents) {
-        const Unit *twin = parent->unit->twin;
-        if (!twin || parent->unit->level >= unit->level) {
-            continue;
-        }
-        if (!has_same_data(twin->resolved, parent->unit->resolved)) {
-            return false;
-        }
-        differs |= !hash_equal(twin->resolved->order, parent->unit->resolved->order);
-    }
-    return differs;
-}
-
 void unit_prove(Worker *worker, Unit *unit, bool edited) {
-    const Unit *twin = unit->twin;
-    if (!twin || !is_settled(unit) || !is_settled(twin)) {
+    if (!proof_is_worth_trying(unit, edited)) {
         return;
     }
+    const Unit *twin = unit->twin;
     const Resolved *old = twin->resolved;
     Resolved *resolved = (Resolved *)unit->resolved;
-    if (old->inference != resolved->inference || // SQLMesh may cast a respelled query otherwise
-        differs_only_in_names(old, resolved) ||
-        !(edited || (resolved->merges && only_repeats_differ(unit)) || only_order_differs(unit))) {
-        return;
-    }
     Arena arena = {0};
     Proof best = {0};
     for (Reading reading = PARENTS_STORED; !(best.whole && best.same_layout); reading++) {
