@@ -19,7 +19,7 @@ typedef struct {
     DbtNode **file_nodes; // for each file that is one node
 } Parser;
 
-// ---- parse.c
+// ---- parse_parts.c
 
 // The package and the folders of the file, and maybe its name without the ending.
 Object fqn_of(Worker *worker, const DbtFile *file, bool with_file);

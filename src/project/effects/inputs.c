@@ -2,17 +2,9 @@
 #include "project/effects/state.h"
 
 enum {
-    MOST_STEPS = 4 << 20,
-    MORE_STEPS_FOR_A_MODEL = 256,
     STEPS_FOR_A_PROPERTY = 8,
     MOST_SIDE_INPUTS = 1 << 18,
 };
-
-bool effects_may_spend(Effects *effects, size_t steps) {
-    effects->steps += steps;
-    return effects->steps <=
-           MOST_STEPS + (size_t)MORE_STEPS_FOR_A_MODEL * effects->project->models.count;
-}
 
 typedef struct {
     Effects *effects;

@@ -155,7 +155,7 @@ static inline bool model_is_in(const Model *model, const Name *container) {
            (model->table.catalog && model->table.catalog->lower == container);
 }
 
-// ---- effects.c
+// ---- uses.c
 
 // Valid until the next is added.
 Use *use_add(const Place *place, UseKind kind, const Name *name);
@@ -166,6 +166,9 @@ int compare_spans(Span a, Span b);
 uint32_t spans_before(const void *items, uint32_t count, size_t size, Span text);
 // The last name in the string at the cursor, as the `t` of 'public."t"', or NULL.
 const Name *cursor_name_in_string(const Cursor *cursor);
+// Following references could take time quadratic in the size of the project. This counts steps, and
+// is false past a limit. What has been found is then of no account: every model depends on all.
+bool effects_may_spend(Effects *effects, size_t steps);
 
 // ---- users.c
 
@@ -189,9 +192,6 @@ Mentions effects_mentions(Effects *effects, const Name *word);
 
 // ---- inputs.c
 
-// Following references could take time quadratic in the size of the project. This counts steps, and
-// is false past a limit. What has been found is then of no account: every model depends on all.
-bool effects_may_spend(Effects *effects, size_t steps);
 // The statements with all that they use by name: functions, variables, temporary tables.
 Activities effects_closure(Effects *effects, Activities activities);
 // `catalog` says whether what they read of the catalog counts.
