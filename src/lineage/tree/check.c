@@ -30,6 +30,10 @@ static bool check_expr(const Expr *expr, void *context) {
     for (uint32_t i = expr->index; calls && i < expr->count; i++) {
         assert(expr->operands[i]->kind == EXPR_CLAUSE);
     }
+    Operator symbol = expr_operator_of(expr);
+    assert(!symbol || (symbol < OP_NOT ? expr->count == 2 : expr->count > 0));
+    assert(expr->kind != EXPR_LITERAL || (expr->name && !expr->count));
+    assert(expr->kind != EXPR_CAST || expr->count >= 2);
     assert(expr->kind != EXPR_SUBQUERY || expr->query);
     assert(expr->kind != EXPR_CASE || expr->count >= 2);
     assert(expr->kind != EXPR_CONSTANT || expr->type);
@@ -47,6 +51,7 @@ void query_check(Tree *tree, const Query *query) {
     assert(!query->inputs.count || query->inputs.items->join == JOIN_INNER);
     assert(!query->inputs.count || !query->inputs.items->on.count);
     for (uint32_t i = 0; i < query->inputs.count; i++) {
+        assert(query_input(query, query->inputs.items[i].id) == &query->inputs.items[i]);
         EACH (const Expr *const, condition, query->inputs.items[i].on) {
             expr_walk(tree, *condition, check_expr, &(Place){query, i + 1});
         }
