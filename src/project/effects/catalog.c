@@ -134,13 +134,17 @@ static void narrow(Cursor cursor, Use *use, bool by_name) {
 
 static void note_string(const Cursor *cursor, void *context) {
     Use *use = context;
-    PUSH(cursor->worker->arena, use->tables, cursor_word(cursor));
+    Cursor next = cursor_after(*cursor);
+    if (!cursor_at(&next, ".") || !text_has_symbol(cursor_text(cursor))) { // an unknown schema
+        PUSH(cursor->worker->arena, use->tables, cursor_word(cursor));
+    }
 }
 
 // get_ddl('view', 'v') is about the tables in its strings.
-static void find_function(const Place *place, Cursor arguments) {
-    Use *use = use_add(place, USE_CATALOG, cursor_word(&place->cursor));
-    bool literal = arguments.current.kind == LEXEME_STRING;
+static void find_function(const Place *place, const Name *name, Cursor arguments) {
+    Use *use = use_add(place, USE_CATALOG, name);
+    bool literal = arguments.current.kind == LEXEME_STRING &&
+                   !word_is_among(cursor_text(&arguments), "'schema' 'database'");
     for (; literal && !cursor_done(&arguments) && !cursor_at(&arguments, ")");
          cursor_next(&arguments)) {
         literal = !cursor_at(&arguments, "|| + (");
@@ -185,7 +189,7 @@ void catalog_find(const Place *place) {
     }
     if (called && (cursor_at(cursor, CATALOG_FUNCTIONS) ||
                    (word.length > 7 && text_is((Text){word.data, 7}, "pragma_")))) {
-        find_function(place, cursor_after(next));
+        find_function(place, cursor_word(cursor), cursor_after(next));
         return;
     }
     Target target;
@@ -203,7 +207,10 @@ void catalog_find(const Place *place) {
                 shows_tables(intern(cursor->worker, part), table) &&
                 (text_is(part, "information_schema") || cursor_follows(cursor, "from join"));
     }
-    if (found && !is_guard(place)) {
+    Cursor arguments = next;
+    if (found && cursor_take_phrase(&arguments, "( table_name =>")) { // Snowflake's table functions
+        find_function(place, target.shown->lower, arguments);
+    } else if (found && !is_guard(place)) {
         Use *use = use_add(place, USE_CATALOG, target.shown->lower);
         use->database = target.table.catalog;
         use->dataset = dataset_shown(place, &target);

@@ -38,8 +38,10 @@ static void add_all(Writing *writing, Models *list, Models models) {
     }
 }
 
-// Whether a word after FROM, JOIN, a dot or a comma starts so.
-static bool may_read(const Model *model, const Name *start) {
+// Whether a word after FROM, JOIN, a dot or a comma starts so. A whole name is not that of a
+// schema.
+static bool may_read(const Model *model, Pattern pattern) {
+    const Name *start = pattern.start;
     EACH (const Statement, statement, model->statements) {
         Text rest = span_text(statement->text);
         bool past_select_list = !text_has_word(rest, "select") || model->language != LANGUAGE_SQL;
@@ -47,7 +49,7 @@ static bool may_read(const Model *model, const Name *start) {
              previous = word) {
             const char *gap = previous.data + previous.length;
             past_select_list |= word_is_among(previous, "from join using update");
-            if (word.length >= start->length &&
+            if (word.length >= start->length && !(pattern.whole && text_starts_with(rest, ".")) &&
                 text_is((Text){word.data, start->length}, start->text) &&
                 (word_is_among(previous, "from join using table") ||
                  memchr(gap, '.', (size_t)(word.data - gap)) ||
@@ -73,7 +75,7 @@ static void add_pattern(Writing *writing, Pattern pattern) {
         EACH (Model *, user, users) {
             add_all(writing, &writing->readers,
                     !effects_may_spend(effects, span_text((*user)->at).length) ||
-                            may_read(*user, pattern.start)
+                            may_read(*user, pattern)
                         ? (Models){user, 1, 0}
                         : (Models){0});
         }
@@ -87,7 +89,7 @@ static void add_pattern(Writing *writing, Pattern pattern) {
         if (name && text_starts_with(name_text(name->lower), pattern.start->text)) {
             add_all(writing, &writing->targets, (Models){model, 1, 0});
         } else if (effects_may_spend(effects, span_text((*model)->at).length / BYTES_FOR_A_STEP) &&
-                   may_read(*model, pattern.start)) {
+                   may_read(*model, pattern)) {
             add_all(writing, &writing->readers, (Models){model, 1, 0});
         }
     }
