@@ -36,8 +36,20 @@ static void write_output_marks(Document *document, const Listing *listing, const
     document_end_array(document);
 }
 
-// An array, since there are many: name, status, inferred, inputs, new marks and old marks.
-static void write_slot(Page *page, const Slot *slot) {
+static const char *type_of(Worker *worker, const Card *card, const Slot *slot) {
+    if (!card->change) {
+        const Name *type = place_type(worker, slot->place);
+        return type ? type->text : NULL;
+    }
+    ColumnTypes types = column_types(worker, card->change, slot->before, slot->after);
+    return types.differ
+               ? text_format(worker->arena, "%s, was %s", types.after->text, types.before->text)
+           : types.after ? types.after->text
+                         : NULL;
+}
+
+// An array, since there are many: name, status, inferred, inputs, new marks, old marks and type.
+static void write_slot(Page *page, const Card *card, const Slot *slot) {
     Document *document = &page->document;
     document_array(document, NULL);
     document_name(document, NULL, slot->place.column);
@@ -52,6 +64,7 @@ static void write_slot(Page *page, const Slot *slot) {
     document_end_array(document);
     write_output_marks(document, &page->after, slot->after);
     write_output_marks(document, &page->before, slot->before);
+    document_string(document, NULL, type_of(page->report->worker, card, slot));
     document_end_array(document);
 }
 
@@ -123,7 +136,7 @@ static void write_card(Page *page, const Card *card) {
     write_parents(page, card);
     document_array(document, "slots");
     EACH (Slot *const, slot, card->slots) {
-        write_slot(page, *slot);
+        write_slot(page, card, *slot);
     }
     document_end_array(document);
     document_end_object(document);

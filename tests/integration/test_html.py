@@ -115,6 +115,12 @@ def test_a_column_is_traced_through_models_that_the_change_does_not_reach(shop):
     assert traced(shop) == values
 
 
+def test_a_column_shows_its_type_and_what_that_was(show_edit):
+    page = show_edit("CREATE TABLE a AS SELECT x::INT AS x FROM t", "INT", "DATE")
+    slot(page, "a", "x").click()
+    expect(page.locator(".facts")).to_contain_text("DATE, was INT", ignore_case=True)
+
+
 def test_filters_and_joins_are_drawn_unlike_values(shop):
     slot(shop, "shop.mailing_list", "row set").click()
     expect_selected(shop, "rows of shop.mailing_list")

@@ -8,7 +8,7 @@ function readProject() {
   }
   const byName = new Map();
   for (const model of models) {
-    // Links name models, so namesakes must be told apart.
+    // Links name models, so those of one name must be told apart.
     model.id = byName.has(model.name) ? `${model.name}#${model.index}` : model.name;
     byName.set(model.id, model);
   }
@@ -36,17 +36,11 @@ function readModel(data, model, index) {
   model.verdict = verdictOf(model, Boolean(data.summary));
   model.children = [];
   model.diagnostics = [];
-  model.slots = model.slots.map(([name, status, inferred, inputs, after, before], number) => ({
-    model,
-    number,
-    name,
-    status: data.statuses[status],
-    inferred,
-    inputs,
-    after,
-    before,
-    readers: [],
-  }));
+  model.slots = model.slots.map((slot, number) => {
+    const [name, code, inferred, inputs, after, before, type] = slot;
+    const status = data.statuses[code];
+    return { model, number, name, status, inferred, inputs, after, before, type, readers: [] };
+  });
   return model;
 }
 

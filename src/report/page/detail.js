@@ -67,6 +67,7 @@ function factsElement({ model, slot }) {
   const state = slot && model.change && `${slot.number ? 'column' : 'row set'} ${slot.status}`;
   const facts = [
     state || category,
+    slot?.type,
     model.storage !== 'source' && model.storage,
     model.redefine && 'deployed again',
     model.status === 'opaque' && 'opaque',
