@@ -118,7 +118,7 @@ def test_a_column_is_traced_through_models_that_the_change_does_not_reach(shop):
 def test_a_column_shows_its_type_and_what_that_was(show_edit):
     page = show_edit("CREATE TABLE a AS SELECT x::INT AS x FROM t", "INT", "DATE")
     slot(page, "a", "x").click()
-    expect(page.locator(".facts")).to_contain_text("DATE, was INT", ignore_case=True)
+    expect(page.locator("#detail .facts")).to_contain_text("DATE, was INT", ignore_case=True)
 
 
 def test_filters_and_joins_are_drawn_unlike_values(shop):
