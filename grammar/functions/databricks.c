@@ -21,6 +21,7 @@ const FunctionGroup functions_databricks[] = {
     {AGGREGATE | ORDERED, "approx_top_k collect_list collect_set first histogram_numeric last"},
     {AGGREGATE,
      "any bitmap_construct_agg bitmap_or_agg count_min_sketch hll_sketch_agg hll_union_agg mean "
+     "measure "
      "percentile percentile_approx schema_of_json_agg schema_of_variant_agg some std try_avg "
      "try_sum"},
     // Of an array. Of a map, `key` and `value` take the place of `col`.

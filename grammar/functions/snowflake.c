@@ -24,7 +24,7 @@ const FunctionGroup functions_snowflake[] = {
      "approx_top_k approx_top_k_accumulate approx_top_k_combine array_union_agg array_unique_agg "
      "arrayagg object_agg st_collect"},
     {AGGREGATE,
-     "approx_percentile_accumulate approx_percentile_combine approximate_jaccard_index "
+     "agg approx_percentile_accumulate approx_percentile_combine approximate_jaccard_index "
      "approximate_similarity bitand_agg bitmap_construct_agg bitmap_or_agg bitor_agg bitxor_agg "
      "booland_agg boolor_agg boolxor_agg hash_agg hll hll_accumulate hll_combine minhash "
      "minhash_combine skew st_union_agg variance_pop variance_samp"},

@@ -240,6 +240,11 @@ bool call_tests_table(const Dialect *dialect, const Node *call) {
            name_among(call->name, "in notin globalin globalnotin nullin notnullin");
 }
 
+bool call_reads_semantic_view(const Node *call) {
+    return call->kind == NODE_CALL && name_is(call->name, "semantic_view") && call->first &&
+           call->first->kind == NODE_TABLE;
+}
+
 static void link_tree(Linker *linker, const Node *node, const Visible *ctes);
 
 static void link_call(Linker *linker, const Node *call, bool in_from) {
@@ -272,7 +277,8 @@ static void link_call(Linker *linker, const Node *call, bool in_from) {
                                         !(has_only_literals(first) || first->kind == NODE_TABLE ||
                                           (in_from && first->kind == NODE_COLUMN));
     } else if (call_tests_table(linker->dialect, call) ||
-               (in_from && !(traits & FUNCTION_ROWS) && call->name->text[0] != '@')) {
+               (in_from && !(traits & FUNCTION_ROWS) && call->name->text[0] != '@' &&
+                !call_reads_semantic_view(call))) {
         link_words(linker, (Span){linker->source, call->start, call->end});
     }
 }

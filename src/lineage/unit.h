@@ -143,6 +143,7 @@ typedef struct {
 Target unit_find_table(Worker *worker, const Unit *unit, TableName name);
 // Whether the CTE's own name means the CTE after the first branch of its union.
 bool cte_reads_itself(Worker *worker, const Dialect *dialect, const Node *with, const Node *cte);
+bool call_reads_semantic_view(const Node *call);
 // Whether it is IN written as a function, whose argument may name a table.
 bool call_tests_table(const Dialect *dialect, const Node *call);
 

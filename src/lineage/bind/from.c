@@ -1,5 +1,6 @@
 // FROM: its tables, their aliases and what is applied to them.
 #include "lineage/bind/binder.h"
+#include "lineage/bind/semantic_view.h"
 
 // The query as the one table that `from` is reduced to.
 static From from_replaced(Binder *binder, const From *from, const Query *query) {
@@ -162,7 +163,11 @@ static From bind_primary(Binder *binder, Scope *scope, const Node *table) {
         return bind_derived(binder, scope, table);
     }
     if (table->kind == NODE_FUNCTION) {
-        return bind_table_function(binder, scope, table);
+        const Query *semantic = call_reads_semantic_view(table->first)
+                                    ? bind_semantic_view(binder, scope, table->first)
+                                    : NULL;
+        return semantic ? from_single(binder, semantic, NULL)
+                        : bind_table_function(binder, scope, table);
     }
     if (table->kind == NODE_NESTED) {
         return bind_nested(binder, scope, table);

@@ -1,7 +1,9 @@
 // What keeps a table up to date from others: a flow of a Databricks pipeline, and Snowflake's
-// streams and REFRESH USING. Each is read as a routine whose body is the write that it stands for.
+// streams and REFRESH USING. Each is read as a routine whose body is the write that it stands for,
+// and so is a metric view or a semantic view.
 #include "project/assets.h"
 #include "project/plain/script.h"
+#include "project/plain/semantic/semantic.h"
 
 #define CDC_CLAUSES "keys where ignore apply sequence system columns stored track"
 
@@ -168,6 +170,31 @@ static bool read_stream(Cursor cursor, Command *command) {
              table.at);
     patchwork_add(&text, text_of(" WHERE hash(*) = 0"), table.at.end);
     return adopt(head, command, &text, true);
+}
+
+bool flow_read_semantic(Cursor cursor, Command *command) {
+    Cursor kind = cursor_after(cursor);
+    cursor_take_phrase(&kind, "or replace");
+    bool semantic = cursor.dialect->stages && cursor_at(&kind, "semantic");
+    if (command->script->routine || !cursor_at(&cursor, "create") ||
+        !(semantic ||
+          (cursor.dialect->id == DIALECT_DATABRICKS && cursor_at(&kind, "view temporary")))) {
+        return false;
+    }
+    Patchwork text = {cursor.worker->arena, cursor.rest.source, {0}, {0}};
+    Hash rest = {0};
+    bool complete =
+        (semantic ? semantic_view_translate : metric_view_translate)(cursor, &text, &rest);
+    // SQL within it that does not parse must not hide which tables it names.
+    Span written = semantic_text(cursor.worker, buffer_text(&text.text));
+    complete = complete && sql_parse(cursor.worker, cursor.worker->scratch, cursor.dialect, written,
+                                     &(Diagnostics){0});
+    if (!adopt(cursor, command, &text, complete)) {
+        return false;
+    }
+    ((Script *)command->body)->head = rest;
+    command->kind = COMMAND_DEFINITION;
+    return true;
 }
 
 bool flow_read(Cursor cursor, Command *command) {

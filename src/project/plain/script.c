@@ -208,7 +208,8 @@ static void read_other(Cursor cursor, Command *command) {
 static void read_command(Cursor cursor, Command *command) {
     if (cursor_at(&cursor, "select with from values table ( pivot unpivot")) {
         read_query(cursor, command);
-    } else if (read_creation(cursor, command) || flow_read(cursor, command)) {
+    } else if (flow_read_semantic(cursor, command) || read_creation(cursor, command) ||
+               flow_read(cursor, command)) {
         return;
     } else if (writes_read(cursor, command)) {
         read_write(cursor, command);

@@ -149,6 +149,8 @@ Script *routine_script(Worker *worker, const Command *command, const Source *sou
 void routine_settle(Worker *worker, Script *body);
 void routine_adopt(Worker *worker, Command *command, Script *body);
 
+// Reads a metric view or a semantic view, if all that its formulas read can be told.
+bool flow_read_semantic(Cursor cursor, Command *command);
 // Reads CREATE FLOW and APPLY CHANGES.
 bool flow_read(Cursor cursor, Command *command);
 // Takes the clause that fills a table off the end of its CREATE. The cursor follows the name.

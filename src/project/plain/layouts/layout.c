@@ -148,7 +148,8 @@ bool layout_is_standalone(Worker *worker, const Layout *layout, const File *file
            plain_is_script(file->path) && !table_folders_know(file->path) &&
            !template_has_tags(text) && !placeholders_may_be_in(layout->dialect, text) &&
            !table_folders_hold(worker, layout, file) && !bruin_is_asset(file) &&
-           !notebook_is(file->source) && !delimiters_may_be_in(layout->dialect, text);
+           !notebook_is(file->source) && !delimiters_may_be_in(layout->dialect, text) &&
+           !multi_inserts_may_be_in(layout->dialect, text);
 }
 
 static void prepare_sql(Worker *worker, const Layout *layout, const File *file, Object names,
@@ -165,6 +166,9 @@ static void prepare_sql(Worker *worker, const Layout *layout, const File *file, 
         variant->source = placeholders_fill(worker, layout, variant->source);
         if (delimiters_may_be_in(layout->dialect, variant->source->text)) {
             variant->source = delimiters_replace(worker->arena, variant->source);
+        }
+        if (multi_inserts_may_be_in(layout->dialect, variant->source->text)) {
+            variant->source = multi_inserts_split(worker, layout->dialect, variant->source);
         }
     }
     Hash context = sqlcmd_context(worker, layout, file);

@@ -76,6 +76,12 @@ bool delimiters_may_be_in(const Dialect *dialect, Text text);
 // The source with a semicolon for each other delimiter that ends a line.
 const Source *delimiters_replace(Arena *arena, const Source *source);
 
+// ---- multi_insert.c
+
+bool multi_inserts_may_be_in(const Dialect *dialect, Text text);
+// The source with an INSERT for each target of an INSERT ALL or FIRST, where that does the same.
+const Source *multi_inserts_split(Worker *worker, const Dialect *dialect, const Source *source);
+
 // ---- placeholders.c
 
 bool placeholders_may_be_in(const Dialect *dialect, Text text);
