@@ -99,8 +99,11 @@ static void compare_new(Comparison *comparison, const Output *after) {
         compare_absent(comparison, before, after, COLUMN_ADDED);
     } else if (before) {
         bool open = change->before->open || change->after->open;
-        bool same =
-            hash_equal(before->hash, after->hash) && (!open || reads_same(comparison, after->key));
+        // What we call by one name, the engine may call by two.
+        bool renamed = before->name_guessed != after->name_guessed ||
+                       (before->name == after->name && before->spelling != after->spelling);
+        bool same = hash_equal(before->hash, after->hash) && !renamed &&
+                    (!open || reads_same(comparison, after->key));
         status = same ? COLUMN_CLEAN : COLUMN_DIRTY;
     } else if (after->key && change->before && remainder_may_have(change->before, after->key)) {
         // It is new only if the remainder is still there beside it.

@@ -131,7 +131,8 @@ struct Cte {
     const Query *query;        // NULL until it is bound
     const Diagnostic *refusal; // that counts once it is read
     bool recursive, binding;
-    bool any_named; // it, or one further down the list, is a named expression
+    bool last_resort; // it is an alias of a select list around. See named.h
+    bool any_named;   // it, or one further down the list, is a named expression
     Cte *next;
 };
 

@@ -31,6 +31,11 @@ Expr *expr_by_step(Binder *binder, const Expr *value, unsigned more_marks) {
 
 const Expr *expr_settled(Binder *binder, const Expr *value) {
     // MySQL may put any subquery in a table of its own, and round what that computes.
+    if (binder->dialect->storage_rounds && value->kind == EXPR_SUBQUERY) {
+        Expr *computed = expr_copy(binder->tree, value); // even if it only reads a column
+        computed->traits |= VALUE_LOOSE;
+        value = computed;
+    }
     bool settles = !(value->flags & HAS_VARYING) || binder->dialect->storage_rounds;
     return settles && GUARD(literal_tag)
                ? expr_typed(binder->tree, expr_of(binder->tree, EXPR_SETTLED, value, ROLE_IDENTITY))

@@ -1,5 +1,5 @@
 // Function calls: scalar, aggregate, window, set-returning, generator, or unknown.
-#include "lineage/bind/binder.h"
+#include "lineage/bind/named.h"
 
 // A call taken apart.
 typedef struct {
@@ -131,6 +131,13 @@ static void identify(Binder *binder, Scope *scope, Call *call) {
     }
     if (routine) {
         take_routine(binder, scope, call, routine);
+    }
+    Expr *lambda = qualifier ? NULL : named_lambda(binder, scope, key_of(binder, node));
+    if (lambda) {
+        expr_add(binder->tree, head_of(binder, call), lambda, ROLE_TRANSFORMATION);
+        call->built_in = false;
+        bool plain = !(lambda->flags & (HAS_AGGREGATE | HAS_WINDOW | HAS_EXPANSION | HAS_DOUBT));
+        call->info = (FunctionInfo){.traits = plain ? FUNCTION_SCALAR : 0};
     }
     if (method) {
         add_spelling(binder, scope, call, qualifier);

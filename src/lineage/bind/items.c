@@ -84,6 +84,9 @@ static Item item_waiting(Binder *binder, const Node *node) {
         item.column =
             column_named(binder->tree, node->name, node->flags & FLAG_QUOTED, NULL, item.column.at);
         item.aliased = true;
+        if (binder->dialect->unnamed == UNNAMED_VERBATIM && node->name->text[0] == ' ') {
+            item.column.flags = COLUMN_GUESSED | COLUMN_SPREADS; // MySQL trims it
+        }
     }
     return item;
 }

@@ -247,6 +247,22 @@ static void hide_ranges(Binder *binder, Ranges *ranges, const Range *merged) {
     }
 }
 
+// Spark lists the columns of USING first even where the join only filters.
+static void list_shared_first(Binder *binder, const Join *join) {
+    Columns columns = {0};
+    EACH (const Node *const, name, join->using) {
+        PUSH(binder->arena, columns,
+             column_named(binder->tree, (*name)->name, (*name)->flags & FLAG_QUOTED,
+                          using_value(binder, join->left, *name).expr, span_at(binder, *name)));
+    }
+    const Heading *shared = range_of(binder, columns, false).heading;
+    columns.capacity = 0;
+    add_side(binder, &columns, join->left, shared, false);
+    Range listed = range_of(binder, columns, false);
+    hide_ranges(binder, &join->left->ranges, &listed);
+    PUSH(binder->arena, join->left->ranges, listed);
+}
+
 static void describe_join(Binder *binder, const Node *node, Input *input) {
     static const char *const names[] = {[JOIN_LEFT] = "left",
                                         [JOIN_RIGHT] = "right",
@@ -291,6 +307,9 @@ void join_tables(Binder *binder, Scope *scope, From right, const Node *node) {
     // ClickHouse shows the other side of a semi join too.
     bool one_side = !binder->dialect->first_match_wins;
     if (one_side && name_among(node->name, "semi anti")) {
+        if (join.using.count && !binder->dialect->using_keeps_place) {
+            list_shared_first(binder, &join);
+        }
         return;
     }
     if (one_side && (name_is(node->name, "right semi") || name_is(node->name, "right anti"))) {

@@ -118,12 +118,13 @@ static Column name_as_sqlmesh(Binder *binder, const Node *expression, uint32_t p
                    hash_pair(syntax_hash(binder, expression, true), hash_number(position)));
 }
 
-// MySQL calls the column of 'k' k, so it may answer to a plain name.
+// MySQL calls the columns of 'k' and of +k k, so it may answer to a plain name.
 static bool is_named_by_content(const Dialect *dialect, const Node *expression) {
     while (expression->kind == NODE_SYNTAX && name_is(expression->name, "+")) {
         expression = expression->first;
     }
-    return dialect->unnamed == UNNAMED_VERBATIM && expression->kind == NODE_STRING;
+    return dialect->unnamed == UNNAMED_VERBATIM &&
+           (expression->kind == NODE_STRING || expression->kind == NODE_COLUMN);
 }
 
 // What lends its name in Spark: the column of CAST(a AS INT) or int(a), the key of raw:a, and 'a'.
@@ -174,12 +175,21 @@ static Column name_as_engine(Binder *binder, const Node *expression, const Headi
     return guessed(binder, text, syntax_hash(binder, expression, true));
 }
 
+// Spark calls s.a a, but f(s).a by its text, as ClickHouse does any field.
+static bool is_named_by_field(const Dialect *dialect, const Node *expression) {
+    const Node *base = expression;
+    while (base->kind == NODE_FIELD) {
+        base = base->first;
+    }
+    return expression->kind == NODE_FIELD && !(expression->flags & FLAG_PATH) &&
+           dialect->unnamed != UNNAMED_PRINTED && !dialect->qualifies_clashes &&
+           (!dialect->casts_keep_names || base->kind == NODE_COLUMN);
+}
+
 Column column_unaliased(Binder *binder, const Node *expression, const Column *read,
                         const Heading *query, uint32_t position) {
     const Dialect *dialect = binder->dialect;
-    bool field = expression->kind == NODE_FIELD && !(expression->flags & FLAG_PATH) &&
-                 dialect->unnamed != UNNAMED_PRINTED;
-    if (expression->kind == NODE_COLUMN || field) {
+    if (expression->kind == NODE_COLUMN || is_named_by_field(dialect, expression)) {
         Column column = column_named(binder->tree, expression->name,
                                      expression->flags & FLAG_QUOTED, NULL, (Span){0});
         if (dialect->names_follow_input) {
@@ -247,59 +257,5 @@ void items_add_called(Binder *binder, Scope *scope, const Name *key, Candidates 
         }
         item->key |= scope->clause == CLAUSE_GROUP_BY;
         PUSH(binder->arena, *candidates, item_read(binder, item));
-    }
-}
-
-// The tables that may have a column of this name, or any if it is NULL: where each stands, and what
-// it is called. `others` gets those columns.
-static uint32_t find_holders(Binder *binder, const Scope *scope, const Name *key, Hash *holders,
-                             Expr *others) {
-    uint32_t count = 0;
-    tree_spend(binder->tree, scope->from.ranges.count);
-    EACH (const Range, range, scope->from.ranges) {
-        Found found = key ? range_find(binder, range, key) : (Found){0};
-        *holders = hash_pair(*holders, hash_number(found.expr != NULL));
-        if (!key || found.expr) {
-            *holders = hash_pair(*holders, range->alias ? range->alias->hash : hash_number(0));
-            count++;
-        }
-        if (found.expr) {
-            expr_add(binder->tree, others, found.expr, ROLE_POSSIBLE);
-        }
-    }
-    return count;
-}
-
-void items_note_clashes(Binder *binder, Scope *scope) {
-    Tree *tree = binder->tree;
-    const Heading *all = items_range(binder, scope).heading;
-    EACH (Item, item, scope->items) {
-        const Node *written = item->expression;
-        bool qualified = written && written->kind == NODE_COLUMN && written->first;
-        const Item *alias =
-            item->column.key ? map_get(&scope->aliases, map_key(item->column.key)) : NULL;
-        if (item->aliased || !(qualified || item->range) || item->state != ITEM_DONE ||
-            (scope->from.ranges.count < 2 && !alias)) {
-            continue;
-        }
-        Column *column = &item->column;
-        if (alias && alias->state == ITEM_DONE) { // that is what is stored under this name
-            column->expr = expr_depending(binder, column->expr, alias->column.expr, ROLE_POSSIBLE);
-        }
-        const Name *qualifier = qualified ? written->last->name : item->range->alias;
-        Hash holders = qualifier ? qualifier->hash : hash_number(0);
-        Expr *others = expr_opaque(tree, "columns of that name");
-        if (find_holders(binder, scope, column->key, &holders, others) < 2 &&
-            !(qualified && scope->from.ranges.count > 2) && !alias) {
-            continue;
-        }
-        column->name_hash = hash_pair(column->name_hash, holders);
-        if (column->key && (all->repeats || all->open)) { // its bare name may be another's
-            column->expr = expr_tagged(
-                tree, expr_depending(binder, column->expr, others, ROLE_IDENTITY), holders);
-        } else if (column->remainder) {
-            column->expr = expr_tagged(tree, column->expr, holders);
-        }
-        column->flags |= COLUMN_QUALIFIED;
     }
 }

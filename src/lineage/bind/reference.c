@@ -1,6 +1,7 @@
 // What a column reference means: a column, an alias, a field, a lambda's parameter or a whole row.
 #include "base/suggest.h"
-#include "lineage/bind/binder.h"
+#include "lineage/bind/dotted.h"
+#include "lineage/bind/named.h"
 
 // A search from the inside out. It goes on for as long as nothing is certain.
 typedef struct {
@@ -219,7 +220,8 @@ static Candidates find_items(Binder *binder, Scope *scope, const Name *key, cons
     bool settled = found->column && !(found->ambiguous && binder->may_be_qualified);
     if (rule != ALIAS_UNSEEN && !(rule == ALIAS_LOSES && settled)) {
         aliases = find_aliases(binder, scope, key);
-        if (!aliases.count && late) {
+        // In Spark, a later item sees even a name that the engine gave.
+        if (!aliases.count && (late || binder->dialect->casts_keep_names)) {
             items_add_called(binder, scope, key, &aliases);
         }
     }
@@ -280,19 +282,12 @@ static bool search_unqualified(Binder *binder, Search *search, Scope *scope) {
     return found.column || aliases.count || row;
 }
 
-// ClickHouse's WITH expression AS name, which is bound where it is used.
-static bool search_named_expressions(Binder *binder, Search *search) {
-    for (Cte *cte = search->reader->env.ctes; cte && cte->any_named; cte = cte->next) {
-        if (cte->node->kind == NODE_ITEM && cte->key == search->key && !cte->binding) {
-            cte->binding = true;
-            Expr *value = bind_expression(binder, search->reader, cte->node->first);
-            cte->binding = false;
-            PUSH(binder->arena, search->candidates,
-                 select_fields(binder, value, search->first->next));
-            return true;
-        }
+// Takes NULL, and returns whether there is a value.
+static bool offer_named(Binder *binder, Search *search, Expr *value) {
+    if (value) {
+        PUSH(binder->arena, search->candidates, select_fields(binder, value, search->first->next));
     }
-    return false;
+    return value;
 }
 
 static bool search_parameters(Binder *binder, Search *search, const Scope *scope) {
@@ -306,36 +301,15 @@ static bool search_parameters(Binder *binder, Search *search, const Scope *scope
     return false;
 }
 
-static bool may_be_qualified(const Heading *heading, const Found *found) {
-    bool flagged = found->column && (heading->repeats || found->column->flags & COLUMN_QUALIFIED);
-    EACH (const uint32_t, index, heading->elastic) {
-        flagged |= heading->columns.items[*index].flags & COLUMN_QUALIFIED;
-    }
-    return flagged;
-}
-
-// In ClickHouse, b.v may be any table's column that is called `b.v`, whatever else b is.
-static void search_dotted_names(Binder *binder, Search *search) {
+static void search_dotted_names(Binder *binder, Search *search, bool certain) {
     Scope *scope = search->reader;
-    const Node *second = search->first->next;
-    const Name *key = key_of(binder, second);
-    const Name *dotted = intern_string(
-        binder->worker, text_format(binder->arena, "%s.%s", search->key->text, key->text));
-    tree_spend(binder->tree, scope->from.ranges.count);
-    EACH (const Range, range, scope->from.ranges) {
-        const Column *column = heading_column(range->heading, dotted);
-        Found found =
-            column || range->alias == search->key ? (Found){0} : range_find(binder, range, key);
-        if (column || (found.expr && may_be_qualified(range->heading, &found))) {
-            Expr *value = column ? range_read(binder, range,
-                                              (uint32_t)(column - range->heading->columns.items))
-                                 : found.expr;
-            if (found.column) { // which name it has decides whether it is meant
-                value = expr_tagged(binder->tree, value,
-                                    hash_pair(found.column->name_hash, dotted->hash));
-            }
-            offer_column(binder, search, scope, value, second);
-        }
+    Readings readings = dotted_readings(binder, scope, search->first);
+    EACH (const Reading, reading, readings) {
+        offer_column(binder, search, scope, reading->value, reading->last);
+    }
+    if (!certain && scope->clause != CLAUSE_FROM) {
+        offer_named(binder, search,
+                    named_last_resort(binder, scope, search->key, search->candidates.count > 0));
     }
 }
 
@@ -467,11 +441,11 @@ static bool search_variables(Binder *binder, Search *search, bool certain) {
 
 static void search_everywhere(Binder *binder, Search *search, const Node *column) {
     Scope *scope = search->reader;
-    bool certain = search_named_expressions(binder, search);
+    bool certain = offer_named(binder, search, named_value(binder, scope, search->key));
     certain |= search_scopes(binder, search);
     certain |= search_variables(binder, search, certain);
-    if (binder->dialect->qualifies_clashes && search->first->next) {
-        search_dotted_names(binder, search);
+    if (binder->dialect->qualifies_clashes) {
+        search_dotted_names(binder, search, certain);
     }
     if (binder->dialect->parentheses_vanish && scope->clause == CLAUSE_ORDER_BY &&
         search->first->next) {

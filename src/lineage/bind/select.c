@@ -3,7 +3,7 @@
 // First every clause is bound over the tables of FROM. Only then is it known which steps it takes.
 // Each step is a query of its own, which computes the expressions that are still to be used and
 // hands them to the next as columns.
-#include "lineage/bind/binder.h"
+#include "lineage/bind/named.h"
 #include "sql/settings.h"
 
 // An expression that a later step, or the select list, has yet to use.
@@ -48,26 +48,14 @@ static void seal_input(Binder *binder, Scope *scope, const Expr *detail, const N
     from_reopen(binder, &scope->env, &scope->from, sealed);
 }
 
-// ClickHouse lets any part of an expression take an alias: (x + 1 AS y) * y.
-static void name_inner_aliases(Binder *binder, Scope *scope, const Node *parent) {
-    EACH_CHILD (node, parent) {
-        if (node->kind == NODE_ITEM && node->name && parent->kind != NODE_ITEMS &&
-            parent->kind != NODE_REPLACE) {
-            Cte named = {.key = key_of(binder, node), .node = node, .next = scope->env.ctes};
-            named.any_named = true;
-            scope->env.ctes = arena_copy(binder->arena, &named, sizeof named);
-        }
-        if (node->kind != NODE_QUERY) {
-            name_inner_aliases(binder, scope, node);
-        }
-    }
-}
-
-static void bind_input(Binder *binder, Scope *scope) {
+static void bind_input(Binder *binder, Scope *scope, const Node *query) {
     if (binder->dialect->aliases_everywhere) {
-        name_inner_aliases(binder, scope, scope->select);
+        named_add_inner(binder, scope, query);
     }
+    Cte *own = scope->env.ctes;
+    scope->env.ctes = binder->dialect->aliases_everywhere ? named_with_aliases(binder, scope) : own;
     bind_from(binder, scope, node_child(scope->select, NODE_FROM));
+    scope->env.ctes = own;
     if (binder->dialect->join_marks) {
         join_seal_marked(binder, scope);
     }
@@ -560,7 +548,7 @@ const Query *bind_select(Binder *binder, Env env, const Node *node, const Node *
     scope->env = env;
     scope->select = node;
     select->query = query;
-    bind_input(binder, scope);
+    bind_input(binder, scope, query);
     Query *first = select->step = query_new(binder->tree, QUERY_SELECT);
     first->inputs = scope->from.inputs;
 

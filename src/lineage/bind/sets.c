@@ -252,9 +252,10 @@ const Query *bind_sets(Binder *binder, Env env, const Query *first, const Node *
     return first;
 }
 
-static bool may_be_row_value(const Node *row) {
+static bool may_be_row_value(const Node *row, const Expr *value) {
     const Node *cell = row->kind == NODE_ROW && row->first ? row->first : row;
-    return cell->kind == NODE_CAST && name_is(cell->first->next->name, "row");
+    return family_of(value->type) == FAMILY_STRUCT ||
+           (cell->kind == NODE_CAST && name_among(cell->first->next->name, "row struct"));
 }
 
 const Query *bind_values(Binder *binder, Env env, const Node *values) {
@@ -281,7 +282,8 @@ const Query *bind_values(Binder *binder, Env env, const Node *values) {
                        "a call that changes rows is not modelled within VALUES");
     }
     const Dialect *dialect = binder->dialect;
-    if (columns.count == 1 && dialect->parentheses_vanish && may_be_row_value(values->first)) {
+    if (columns.count == 1 && dialect->parentheses_vanish &&
+        may_be_row_value(values->first, columns.items[0]->operands[0])) {
         binder_give_up(binder, "unsupported", query->at,
                        "a value of a row type, which VALUES spreads, is not modelled");
     }

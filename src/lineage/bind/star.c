@@ -1,5 +1,5 @@
 // The columns that `*`, `t.*`, `s.*`, COLUMNS(...) and SQLMesh's @STAR stand for.
-#include "lineage/bind/binder.h"
+#include "lineage/bind/dotted.h"
 
 #include <fnmatch.h>
 #include <regex.h>
@@ -94,6 +94,9 @@ static Items list_columns(Binder *binder, Scope *scope, const Node *before, Span
     for (Scope *owner = scope; owner && before->kind == NODE_LIST; owner = owner->env.outer) {
         const Node *rest = NULL;
         const Range *range = ranges_named(binder, &owner->from.ranges, before->first, &rest);
+        if (!range && binder->dialect->qualifies_clashes && !before->first->next) {
+            range = range_behind_alias(owner, before->first->name);
+        }
         if (range && !rest && !range->element) {
             add_range(binder, &items, scope, owner, range);
             return items;
@@ -101,6 +104,9 @@ static Items list_columns(Binder *binder, Scope *scope, const Node *before, Span
     }
     before = before->kind == NODE_LIST ? column_from_names(binder, before->first) : before;
     add_fields(binder, &items, bind_expression(binder, scope, before), at);
+    if (binder->dialect->qualifies_clashes && before->kind == NODE_COLUMN) {
+        items_name_by_path(binder, &items, before);
+    }
     return items;
 }
 
@@ -153,6 +159,15 @@ static Item *single_out(Binder *binder, Scope *scope, Items *items, const Node *
     binder->spelling = name->name;
     Expr *read = ranges_find(binder, &remainders, key, false).expr;
     binder->spelling = NULL;
+    bool unsure = binder->dialect->qualifies_clashes; // which passes over a name that it lacks
+    EACH (const Item, item, *items) {
+        unsure |= item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS);
+    }
+    if (!read && unsure) {
+        binder_give_up(binder, "unsupported", span_at(binder, name),
+                       "cannot tell which of the star's columns this is, if any");
+        return NULL;
+    }
     if (!read) {
         // SQLMesh writes a star out where it knows all tables, and passes over such a name.
         if (!binder->infers_types || binder->lacks_schema) {

@@ -1,7 +1,7 @@
 // Functions in FROM: UNNEST, FLATTEN, explode, generate_series, read_csv and the rest.
 //
 // Each is an expansion that depends on its arguments, and so on the row of the tables before it.
-#include "lineage/bind/binder.h"
+#include "lineage/bind/dotted.h"
 
 typedef struct {
     Expr *step;   // what decides its rows
@@ -401,6 +401,11 @@ void join_arrays(Binder *binder, Scope *scope, const Node *join) {
                 "ARRAY JOIN of a nested or computed array needs an alias to be modelled");
             return;
         }
+        if (ranges_named(binder, &scope->from.ranges, &(Node){NODE_NAME, .name = name->name},
+                         &(const Node *){NULL})) {
+            binder_give_up(binder, "unsupported", span_at(binder, item),
+                           "an element of ARRAY JOIN that is named as a table is not modelled");
+        }
         Column element =
             column_named(tree, name->name, name->flags & FLAG_QUOTED,
                          expr_by_step(binder, expr_element(binder, array, hash_number(0)), 0),
@@ -417,7 +422,8 @@ void join_arrays(Binder *binder, Scope *scope, const Node *join) {
         for (const Column *element = elements.items; item; item = item->next, element++) {
             for (uint32_t i = 0; !item->name && i < columns.count; i++) {
                 Column *old = &columns.items[i];
-                if (old->key == element->key || old->remainder) {
+                if (old->key == element->key || is_nested_in(old->key, element->key) ||
+                    old->remainder) {
                     Expr *replaced = expr_by_step(binder, old->expr, 0);
                     replaced->type = NULL;
                     old->expr = replaced;
