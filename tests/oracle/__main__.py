@@ -34,12 +34,12 @@ def found_something(checked: int) -> bool:
 
 
 def run(arguments: argparse.Namespace, program: Program) -> bool:
-    kinds = [*WRONG, *(Kind[name.upper()] for name in arguments.show)]
     shown: Counter[Kind] = Counter()
     tally = Tally()
     deadline = time.monotonic() + 60 * arguments.minutes
     wanted = Refactoring(arguments.harmless, arguments.one_model) if arguments.harmless else None
     with open_suite(arguments.suite, arguments.witnesses, wanted) as suite:
+        kinds = dict.fromkeys([*suite.faults, *(Kind[name.upper()] for name in arguments.show)])
         for trial in islice(suite.trials(program, arguments.seed), arguments.changes):
             tally.add(trial)
             for kind in kinds:
@@ -49,14 +49,14 @@ def run(arguments: argparse.Namespace, program: Program) -> bool:
             if time.monotonic() > deadline:
                 break
         print(tally.markdown(suite, arguments.usage))
-    return found_something(tally.changes) and not tally.wrong
+    return found_something(tally.changes) and not any(tally.findings[k] for k in suite.faults)
 
 
 def compare_twins(arguments: argparse.Namespace, program: Program) -> bool:
     counts: Counter[str] = Counter()
     deadline = time.monotonic() + 60 * arguments.minutes
     helper = arguments.program.resolve().with_name(HELPER)
-    with open_suite(arguments.dialect) as suite:
+    with open_suite(f"{arguments.dialect}-steps") as suite:
         for seed in range(arguments.seed, arguments.seed + arguments.rounds):
             if time.monotonic() > deadline:
                 break
@@ -65,7 +65,9 @@ def compare_twins(arguments: argparse.Namespace, program: Program) -> bool:
             if played.suspects:
                 counts[WRONG_ROUNDS] += 1
                 change = played.suspects[0]
-                print(f"-- twins that differ: --dialect {suite.name} --seed {seed}\n{change}")
+                print(
+                    f"-- twins that differ: --dialect {arguments.dialect} --seed {seed}\n{change}"
+                )
                 claim = program.diff(change).get("last", Claim())
                 print(
                     f"-- last: {'; '.join(claim.reasons) if claim.rebuild else 'skipped'}\n",

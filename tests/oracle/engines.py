@@ -1,4 +1,4 @@
-"""DuckDB and PostgreSQL behind one small interface."""
+"""The small interface to an engine, and DuckDB and PostgreSQL behind it."""
 
 import math
 import re
@@ -14,10 +14,20 @@ from typing import Any
 import duckdb
 import psycopg
 
+from .data import Dataset, SourceTable
 from .postgres import Server
+from .project import Definition
 
 MOST_ROWS = 4000
 SECONDS_A_STATEMENT = 5
+HOST = "127.0.0.1"
+JAVA_OPTIONS = (
+    "-XX:ActiveProcessorCount=1",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",  # the code that is generated for a query runs only once
+    "-XX:ReservedCodeCacheSize=256m",
+    "-Duser.timezone=UTC",
+)
 _PLAIN_TYPES = re.compile(r"[a-z]*int(eger|[248])?|varchar|text|boolean|date")
 
 Row = tuple[Any, ...]
@@ -60,6 +70,16 @@ def _comparable(value: Any, plain: bool) -> Any:
     return f"{value:.9g}" if isinstance(value, float) else repr(value)
 
 
+def select_all(table: str) -> str:
+    return f"SELECT * FROM {table} LIMIT {MOST_ROWS + 1}"
+
+
+def check_storable(names: Sequence[str]) -> None:
+    """For an engine whose tables are only imitated."""
+    if len({name.lower() for name in names}) < len(names):
+        raise BuildError("two columns have one name")
+
+
 class Engine(ABC):
     """One database. Unqualified names are created in the first schema of its search path."""
 
@@ -70,8 +90,8 @@ class Engine(ABC):
         """Runs statements, or raises BuildError."""
 
     @abstractmethod
-    def _select(self, sql: str) -> tuple[list[tuple[str, str]], list[Row]]:
-        """The columns' names and types, and the rows."""
+    def _select(self, table: str) -> tuple[list[tuple[str, str]], list[Row]]:
+        """The columns' names and types, and the rows, or enough to show that they are too many."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -81,7 +101,7 @@ class Engine(ABC):
         return name
 
     def read(self, name: str) -> Table:
-        columns, rows = self._select(f"SELECT * FROM {name} LIMIT {MOST_ROWS + 1}")
+        columns, rows = self._select(name)
         if len(rows) > MOST_ROWS:
             raise BuildError("too many rows to compare")
         types = tuple(kind for _, kind in columns)
@@ -90,6 +110,16 @@ class Engine(ABC):
             rows = [tuple(map(_comparable, row, plain)) for row in rows]
         spellings = tuple(name for name, _ in columns)
         return Table(spellings, tuple(map(self.fold, spellings)), types, tuple(rows))
+
+    def source(self, table: SourceTable) -> Definition:
+        """What makes and fills it."""
+        return Definition(table.name, Dataset((table,)).script())
+
+    def create(self, definition: Definition) -> None:
+        self.run(definition.sql)
+
+    def drop(self, kind: str, name: str) -> None:
+        self.run(f"DROP {kind} IF EXISTS {name}")
 
     def clear(self, *schemas: str) -> None:
         self.run(";".join(f"DROP SCHEMA IF EXISTS {s} CASCADE; CREATE SCHEMA {s}" for s in schemas))
@@ -141,8 +171,8 @@ class DuckDB(Engine):
     def run(self, sql: str) -> None:
         self._execute(sql)
 
-    def _select(self, sql: str) -> tuple[list[tuple[str, str]], list[Row]]:
-        rows = self._execute(sql)
+    def _select(self, table: str) -> tuple[list[tuple[str, str]], list[Row]]:
+        rows = self._execute(select_all(table))
         return [(each[0], str(each[1]).lower()) for each in self._connection.description], rows
 
     def fold(self, name: str) -> str:
@@ -179,8 +209,8 @@ class Postgres(Engine):
     def run(self, sql: str) -> None:
         self._execute(sql)
 
-    def _select(self, sql: str) -> tuple[list[tuple[str, str]], list[Row]]:
-        cursor = self._execute(sql)
+    def _select(self, table: str) -> tuple[list[tuple[str, str]], list[Row]]:
+        cursor = self._execute(select_all(table))
         columns = [(each.name, each.type_display) for each in cursor.description or []]
         named = [(name, "boolean" if kind == "bool" else kind) for name, kind in columns]
         try:

@@ -57,6 +57,8 @@ class Verdict:
 class Laboratory:
     """The engines of one dialect, opened as they are needed and used again for each project."""
 
+    frugal = False  # builds only what a claim is made about, and so cannot tell the precision
+
     def __init__(self, open_engine: Callable[[], Engine]) -> None:
         self._open_engine = open_engine
         self._engines: dict[int, Engine] = {}
@@ -112,6 +114,9 @@ class Judge:
             name for name in change.new.by_name if _claims_anything(claims.get(name, Claim()))
         }
         wanted = set(change.new.by_name)
+        if self._laboratory.frugal:
+            broken = {name for name, claim in claims.items() if claim.status == "broken"}
+            wanted = claimed | broken | change.edited
         same: set[str] = set()
         for done, warehouse in enumerate(self._each_warehouse(), start=1):
             outcomes = warehouse.compare(change, rebuilt, wanted)
@@ -158,7 +163,7 @@ class Judge:
         ):
             return
         if _only_draws_differ(change, name, columns, outcome, warehouse) or self._is_open_choice(
-            change, name, columns, warehouse
+            change, name, columns, before, warehouse
         ):
             verdict.note(Kind.OPEN_CHOICE, name)
         elif claim.rebuild:
@@ -167,7 +172,12 @@ class Judge:
             verdict.note(Kind.WRONG_SKIP, name, f"{_describe(before)} becomes {_describe(after)}")
 
     def _is_open_choice(
-        self, change: Change, name: str, columns: list[str] | None, warehouse: Warehouse
+        self,
+        change: Change,
+        name: str,
+        columns: list[str] | None,
+        before: Table,
+        warehouse: Warehouse,
     ) -> bool:
         """Whether the old model itself gives another answer when its sources' rows are shuffled."""
         # A view draws anew whenever it is read, but what a table drew is settled.
@@ -175,12 +185,10 @@ class Judge:
         tables = {each for each in change.old.drawing if change.old.by_name[each].kind == "TABLE"}
         if name in change.old.below(tables) or (name in change.old.drawing and not is_view):
             return False
-        before = warehouse.old[name]
-        assert isinstance(before, Table)
         for seed in range(SHUFFLES):
             spare = self._laboratory.warehouse(-1, warehouse.dataset.shuffled(Random(seed)))
             spare.draws.seed(seed)
-            again = spare.add_project(self._project.above([name])).old[name]
+            again = spare.add_project(change.old.above([name])).old[name]
             if isinstance(again, Table) and again.content(columns) != before.content(columns):
                 return True
         return False

@@ -25,6 +25,11 @@ class Definition:
         return found[1].upper() if found else "TABLE"
 
     @property
+    def query(self) -> str:
+        """Of a CREATE ... AS."""
+        return self.sql.partition(" AS ")[2]
+
+    @property
     def has_rows(self) -> bool:
         return self.kind in ("TABLE", "VIEW")
 

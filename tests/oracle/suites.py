@@ -1,7 +1,7 @@
 """Streams of projects with changes to them. A suite's name and a seed decide everything in one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,6 +12,7 @@ from . import tpc
 from .clickhouse import ClickHouse
 from .data import SPARSE, USUAL, Dataset, random_dataset, varied_dataset
 from .engines import DuckDB, Engine, EngineCrashError, Postgres, Table
+from .flat import FlatLaboratory
 from .generator import (
     Refactoring,
     generate_change,
@@ -20,18 +21,25 @@ from .generator import (
     generate_refactoring,
     variants,
 )
+from .generator.chains import Chains, idiom_changes, sections, sources
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
 from .generator.projects import has_harmless_variant
-from .judge import Judge, Kind, Laboratory, Verdict
+from .googlesql import GoogleSQL
+from .judge import WRONG, Judge, Kind, Laboratory, Verdict
 from .labels import fault_of_label
+from .mysql import MySQL, running_mysql
 from .postgres import running_postgres
 from .program import Program, default_shared
-from .project import Change
+from .project import Change, Project
 from .shrink import shrink
+from .spark import Spark
 from .trino import Trino, running_trino
 from .witnesses import seek_witnesses
 
+# The dialects whose projects are written in their own constructs.
+OWN_CONSTRUCTS = ("bigquery", "clickhouse", "databricks", "mysql", "trino")
+OWN_SUITES = tuple(f"{dialect}{style}" for dialect in OWN_CONSTRUCTS for style in ("", "-idioms"))
 SUITES = (
     "duckdb",
     "postgres",
@@ -42,6 +50,7 @@ SUITES = (
     "duckdb-steps",
     "postgres-steps",
     "tpc",
+    *OWN_SUITES,
 )
 CHANGES_A_PROJECT = 20
 
@@ -52,7 +61,7 @@ class Subject:
 
     seed: int
     judge: Judge
-    changes: list[Change]
+    changes: Iterable[Change]
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,14 @@ class Trial:
     change: Change
     verdict: Verdict
     datasets: Sequence[Dataset]
+
+
+def _without_repeats(changes: Iterable[Change]) -> Iterator[Change]:
+    seen = set()
+    for change in changes:
+        if change not in seen:
+            seen.add(change)
+            yield change
 
 
 @dataclass
@@ -72,9 +89,15 @@ class Suite:
     constructs: Counter[str] = field(default_factory=Counter)  # in the projects so far
     set_aside: Counter[str] = field(default_factory=Counter)  # what gave no trial, by cause
 
+    @property
+    def faults(self) -> tuple[Kind, ...]:
+        """The findings that fail a run."""
+        return (*WRONG, Kind.FALSE_ALARM) if self.name in OWN_SUITES else WRONG
+
     def subjects(self, first_seed: int = 0) -> Iterator[Subject]:
         """Never ends. Each takes the laboratory over from the one before."""
         prepare = self._benchmark if self.name == "tpc" else self._generated
+        prepare = self._chained if self.name in OWN_SUITES else prepare
         for seed in count(first_seed):
             try:
                 if subject := prepare(seed, Random(f"{self.name} {seed}")):
@@ -86,7 +109,7 @@ class Suite:
         """All at once, which leaves the laboratory free while the caller looks at them."""
         trials = []
         try:
-            for change in dict.fromkeys(subject.changes):
+            for change in _without_repeats(subject.changes):
                 if self.refactoring and not change.harmless:
                     continue
                 if verdict := subject.judge.verdict(change, program):
@@ -118,7 +141,7 @@ class Suite:
 
     def _further_datasets(self, seed: int) -> Iterator[Dataset]:
         rng = Random(f"witnesses {seed}")
-        for _ in range(0 if self.name == "tpc" else self.witnesses):
+        for _ in range(0 if self.name in ("tpc", *OWN_SUITES) else self.witnesses):
             yield varied_dataset(self.name.partition("-")[0], rng)
 
     def _note_crash(self) -> None:
@@ -156,6 +179,22 @@ class Suite:
             seed, Judge(self.laboratory, generated.project, datasets, warehouse), changes
         )
 
+    def _chained(self, seed: int, rng: Random) -> Subject:
+        assert isinstance(self.laboratory, FlatLaboratory)
+        self.laboratory.schema.results.clear()
+        dialect, _, style = self.name.partition("-")
+        idioms = sections(dialect)["idioms"]
+        dataset = sources(dialect, Random(1 + seed // len(idioms)) if style else rng)
+        warehouse = self.laboratory.warehouse(0, dataset)
+        judge = Judge(self.laboratory, Project(dialect, (), ()), [dataset], warehouse)
+        if style:
+            idiom = idioms[seed % len(idioms)]
+            self.constructs[idiom.name] += 1
+            return Subject(seed, judge, idiom_changes(dialect, idiom, dataset, warehouse.result))
+        chains = Chains(dialect, dataset, warehouse.result, rng)
+        self.constructs.update(model.construct for model in chains.chain.models.values())
+        return Subject(seed, judge, chains.changes())
+
     @cached_property
     def _benchmarks(self) -> list[tpc.Benchmark]:
         return tpc.read_benchmarks(default_shared())
@@ -182,7 +221,7 @@ class Suite:
             return True
 
         # Cutting into a query soon makes it the same by accident, so a miss keeps them whole.
-        deep = kind is not Kind.MISS
+        deep = kind is not Kind.MISS and not self.laboratory.frugal
         alone = ([dataset] for dataset in trial.datasets if deep)
         datasets = next((one for one in alone if still_fails(trial.change, one)), trial.datasets)
         change = shrink(trial.change, partial(still_fails, datasets=datasets), deep)
@@ -201,15 +240,25 @@ class Suite:
         return None
 
 
+def _start(dialect: str, stack: ExitStack) -> Callable[[], Engine]:
+    """Starts its server, if it has one. The result opens an engine."""
+    if dialect == "postgres":
+        return partial(Postgres, stack.enter_context(running_postgres()))
+    if dialect == "mysql":
+        return partial(MySQL, stack.enter_context(running_mysql()))
+    if dialect == "trino":
+        return partial(Trino, stack.enter_context(running_trino()))
+    engines: dict[str, Callable[[], Engine]]
+    engines = {"bigquery": GoogleSQL, "clickhouse": ClickHouse, "databricks": Spark}
+    return engines.get(dialect, DuckDB)
+
+
 @contextmanager
 def open_suite(
     name: str, witnesses: int = 0, refactoring: Refactoring | None = None
 ) -> Iterator[Suite]:
     with ExitStack() as stack:
-        open_engine: Callable[[], Engine] = ClickHouse if name == "clickhouse" else DuckDB
-        if name.startswith("postgres"):
-            open_engine = partial(Postgres, stack.enter_context(running_postgres()))
-        elif name == "trino":
-            open_engine = partial(Trino, stack.enter_context(running_trino()))
-        laboratory = stack.enter_context(closing(Laboratory(open_engine)))
-        yield Suite(name, laboratory, witnesses, refactoring)
+        open_engine = _start(name.partition("-")[0], stack)
+        flat = name in OWN_SUITES
+        laboratory = FlatLaboratory(open_engine()) if flat else Laboratory(open_engine)
+        yield Suite(name, stack.enter_context(closing(laboratory)), witnesses, refactoring)

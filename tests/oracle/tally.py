@@ -106,10 +106,13 @@ class Tally:
             *(self._with_fewer_witnesses(most) for most in (0, 10) if most < suite.witnesses),
             *suite.set_aside.items(),
         ]
-        tables = [
-            _table((suite.name, ""), summary),
-            _table(("cause of a needless rebuild", "models"), self.causes.most_common()),
-        ]
+        if suite.laboratory.frugal:  # most of what was rebuilt was never run
+            unmeasured = ("precision", "harmless", Kind.MISS.value)
+            summary = [row for row in summary if not str(row[0]).startswith(unmeasured)]
+        tables = [_table((suite.name, ""), summary)]
+        if not suite.laboratory.frugal:
+            causes = self.causes.most_common()
+            tables.append(_table(("cause of a needless rebuild", "models"), causes))
         if usage:
             generated = suite.name in ("duckdb", "postgres")
             edits = sorted(edit_names() if generated else self.edits)

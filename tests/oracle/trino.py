@@ -1,4 +1,4 @@
-"""A throwaway Trino server on the loopback interface, for the twins. CI leaves it out.
+"""A throwaway Trino server on the loopback interface.
 
 $TRINO_HOME names the installation: the folder with `lib` and `plugin`. Java is taken from
 $JAVA_HOME, or else from the PATH.
@@ -17,18 +17,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from .engines import SECONDS_A_STATEMENT, BuildError, Engine, Row
+from .engines import HOST, JAVA_OPTIONS, BuildError, Engine, Row, select_all
 from .postgres import free_port
 
-HOST = "127.0.0.1"
 START_SECONDS = 180
-JAVA_OPTIONS = (
-    "-Xmx3g",
-    "-XX:ActiveProcessorCount=1",
-    "-XX:+UseSerialGC",
-    "-XX:TieredStopAtLevel=1",  # the code that is generated for a query runs only once
-    "-Duser.timezone=UTC",
-)
+_NAME_ERRORS = ("COLUMN_NOT_FOUND", "TABLE_NOT_FOUND", "AMBIGUOUS_NAME")
 SETTINGS = {
     "node.environment": "oracle",
     "node.bind-ip": HOST,
@@ -39,7 +32,7 @@ SETTINGS = {
     "task.concurrency": "1",
     "query.max-history": "10",
     "query.min-expire-age": "10s",
-    "query.max-run-time": f"{4 * SECONDS_A_STATEMENT}s",  # the first queries are slow
+    "query.max-run-time": f"{START_SECONDS}s",  # the first queries are slow
 }
 
 
@@ -76,7 +69,7 @@ def running_trino() -> Iterator[int]:
     """Starts an empty server and gives its port. On leaving, stops it and deletes its files."""
     home = _find_installation()
     java_home = os.environ.get("JAVA_HOME")
-    serve = [str(Path(java_home, "bin", "java")) if java_home else "java", *JAVA_OPTIONS]
+    serve = [str(Path(java_home, "bin", "java")) if java_home else "java", "-Xmx3g", *JAVA_OPTIONS]
     serve += ["-cp", str(home / "lib" / "*"), "-Dconfig=etc/config.properties"]
     serve += ["io.trino.server.TrinoServer"]
     with tempfile.TemporaryDirectory(prefix="lineage-trino-") as name:
@@ -93,7 +86,7 @@ def running_trino() -> Iterator[int]:
 
 
 class Trino(Engine):
-    """All engines on one server share its schemas, which is enough for the twins."""
+    """All engines on one server share its schemas."""
 
     dialect = "trino"
 
@@ -132,12 +125,15 @@ class Trino(Engine):
 
     def run(self, sql: str) -> None:
         for statement in filter(str.strip, sql.split(";")):
-            self._select(statement)
+            self._execute(statement)
 
-    def _select(self, sql: str) -> tuple[list[tuple[str, str]], list[Row]]:
+    def _select(self, table: str) -> tuple[list[tuple[str, str]], list[Row]]:
+        return self._execute(select_all(table))
+
+    def _execute(self, sql: str) -> tuple[list[tuple[str, str]], list[Row]]:
         pages = self._answer(sql)
         if error := pages[-1].get("error"):
-            raise BuildError(error["message"])
+            raise BuildError(error["message"], error["errorName"] in _NAME_ERRORS)
         columns = [(each["name"], each["type"]) for each in pages[-1].get("columns", [])]
         return columns, [tuple(row) for page in pages for row in page.get("data", [])]
 

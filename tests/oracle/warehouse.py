@@ -38,10 +38,14 @@ class Warehouse:
         self.dataset = dataset
         self.old: dict[str, Result] = {}
         self.draws = Random(0)  # seeds the engine's random()
+        self._load()
+
+    def _load(self) -> None:
+        engine = self.engine
         engine.use("pg_catalog" if engine.dialect == "postgres" else "main")
         engine.clear("spare", "after", "before", "raw")
         engine.use("raw")
-        engine.run(dataset.script())
+        engine.run(self.dataset.script())
         engine.use("before", "raw")
 
     def add(self, definition: Definition) -> Result:
