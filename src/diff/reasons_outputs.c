@@ -125,7 +125,7 @@ static void explain_output(Reasoner *reasoner, const Name *subject, const Output
     causes += direct && explain_steps(reasoner, subject, before, after);
     uint32_t inputs = explain_inputs(reasoner, subject, after);
     if (!causes && !inputs && subject) {
-        // A total or a join that keeps the rows shows its changes only in values.
+        // A scalar aggregate or a join that keeps the rows shows its changes only in values.
         const ModelChange *change = verdict->change;
         causes =
             direct && explain_steps(reasoner, subject, &change->before->rows, &change->after->rows);

@@ -8,67 +8,67 @@
 #include <stdbool.h>
 
 #define GUARDS(X)                                                                                  \
-    X(filter)           /* WHERE, HAVING and QUALIFY decide rows */                                \
-    X(join_condition)   /* so do ON, USING and NATURAL */                                          \
-    X(join_kind)        /* and the kind of an outer, semi or anti join */                          \
-    X(self_join)        /* two reads of one table are told apart */                                \
-    X(null_extension)   /* a value from the optional side of a join may be blanked */              \
-    X(whole_key)        /* a left join keeps the rows only if it matches on a whole key */         \
-    X(key_types)        /* and compares it as it was grouped */                                    \
-    X(group_keys)       /* the keys of GROUP BY decide rows */                                     \
-    X(aggregation)      /* an aggregate or HAVING without GROUP BY collapses rows */               \
-    X(outer_aggregate)  /* also from within a subquery */                                          \
-    X(rollup_blanks)    /* a grouping set may blank a key */                                       \
-    X(window_rows)      /* a window function depends on the rows at its point */                   \
-    X(window_keys)      /* and on its partition, order and frame */                                \
-    X(distinct)         /* DISTINCT and set operations compare every column */                     \
-    X(limit_keys)       /* LIMIT and DISTINCT ON depend on the sort keys */                        \
-    X(sorted_choice)    /* and on the order before, unless those leave no choice */                \
-    X(input_order)      /* some things depend on the order of their input */                       \
-    X(subquery_rows)    /* a subquery's value depends on its rows */                               \
-    X(outer_reference)  /* an outer reference belongs to the scope that binds it */                \
-    X(lateral_total)    /* DuckDB's outer join to a lateral total goes by its text */              \
-    X(buried_total)     /* as does any subquery in which further steps follow one */               \
-    X(set_returning)    /* a set-returning call decides rows */                                    \
-    X(pivot_keys)       /* PIVOT groups by the columns that it does not name */                    \
-    X(names_as_data)    /* a whole-row value or a struct includes its names */                     \
-    X(feedback)         /* recursion carries one column into another */                            \
-    X(generator_calls)  /* two calls of a generator differ */                                      \
-    X(generator_salt)   /* a rebuild draws new values */                                           \
-    X(literal_tag)      /* a literal is typed by its context and a column is not */                \
-    X(literal_key)      /* unless its query compares it */                                         \
-    X(open_candidates)  /* a name that may come from several places depends on all */              \
-    X(declared_type)    /* a column's declared type is part of its value */                        \
-    X(column_order)     /* the order and the names of the columns are stored */                    \
-    X(opaque_parents)   /* an opaque model depends on all that it may read */                      \
-    X(optional_nulls)   /* a column that is not null may be so under an outer join */              \
-    X(null_keys)        /* UNIQUE lets nulls repeat */                                             \
-    X(common_type)      /* BETWEEN and IN are written out only over like literals */               \
-    X(null_rejection)   /* a left join is inner only under a condition that drops nulls */         \
-    X(strict_calls)     /* coalesce is null only if all its arguments are */                       \
-    X(every_branch)     /* an OR implies only what all its branches do */                          \
-    X(partial_rows)     /* a row that compares may still have a null field */                      \
-    X(own_side)         /* a condition moves into a table only if it reads no other */             \
-    X(whole_groups)     /* and past a grouping only if it cannot tell equal keys apart */          \
-    X(equal_types)      /* joined columns are one only if they have one type */                    \
-    X(distinct_key)     /* DISTINCT removes nothing only if it compares a whole key */             \
-    X(filtering_join)   /* a semi or anti join does more than repeat rows */                       \
-    X(default_frame)    /* the default frame is RANGE, and not ROWS */                             \
-    X(skipped_nulls)    /* FILTER is a CASE only to an aggregate that skips nulls */               \
-    X(cast_type)        /* a cast changes nothing only if the size stays too */                    \
-    X(numeric_operands) /* + may also join lists */                                                \
-    X(null_as_false)    /* a null is as good as false only in a condition */                       \
-    X(narrower_range)   /* of two bounds the narrower implies the wider */                         \
-    X(third_value)      /* p OR NOT p may be null */                                               \
-    X(null_in_match)    /* a column of a matched row may be null */                                \
-    X(choice_type)      /* a result that is never given still decides the type */                  \
-    X(null_in_list)     /* NOT IN is not true where there is a null */                             \
-    X(null_when_blank)  /* an expression over an optional side is null-extended with it */         \
-    X(total_row)        /* a scalar aggregate has a row for no input */                            \
-    X(same_row)         /* a self-join finds the same row only by a key */                         \
-    X(partial_distinct) /* counts of distinct values do not add up */                              \
-    X(key_names)        /* grouping sets blank two names for one value apart */                    \
-    X(same_lookup)      /* a join follows a grouping only if it goes by the keys */                \
+    X(filter)             /* WHERE, HAVING and QUALIFY decide rows */                              \
+    X(join_condition)     /* so do ON, USING and NATURAL */                                        \
+    X(join_kind)          /* and the kind of an outer, semi or anti join */                        \
+    X(self_join)          /* two reads of one table are told apart */                              \
+    X(null_extension)     /* a value from the optional side of a join may be null */               \
+    X(whole_key)          /* a left join keeps the rows only if it matches on a whole key */       \
+    X(key_types)          /* and compares it as it was grouped */                                  \
+    X(group_keys)         /* the keys of GROUP BY decide rows */                                   \
+    X(aggregation)        /* an aggregate or HAVING without GROUP BY collapses rows */             \
+    X(outer_aggregate)    /* also from within a subquery */                                        \
+    X(rollup_nulls)       /* a grouping set may null a key */                                      \
+    X(window_rows)        /* a window function depends on the rows at its point */                 \
+    X(window_keys)        /* and on its partition, order and frame */                              \
+    X(distinct)           /* DISTINCT and set operations compare every column */                   \
+    X(limit_keys)         /* LIMIT and DISTINCT ON depend on the sort keys */                      \
+    X(sorted_choice)      /* and on the order before, unless those leave no choice */              \
+    X(input_order)        /* some things depend on the order of their input */                     \
+    X(subquery_rows)      /* a subquery's value depends on its rows */                             \
+    X(outer_reference)    /* an outer reference belongs to the scope that binds it */              \
+    X(lateral_aggregate)  /* DuckDB's outer join to a lateral aggregate goes by its text */        \
+    X(buried_aggregate)   /* as does any subquery in which further steps follow one */             \
+    X(set_returning)      /* a set-returning call decides rows */                                  \
+    X(pivot_keys)         /* PIVOT groups by the columns that it does not name */                  \
+    X(names_as_data)      /* a whole-row value or a struct includes its names */                   \
+    X(feedback)           /* recursion carries one column into another */                          \
+    X(generator_calls)    /* two calls of a generator differ */                                    \
+    X(generator_salt)     /* a rebuild draws new values */                                         \
+    X(literal_tag)        /* a literal is typed by its context and a column is not */              \
+    X(literal_key)        /* unless its query compares it */                                       \
+    X(open_candidates)    /* a name that may come from several places depends on all */            \
+    X(declared_type)      /* a column's declared type is part of its value */                      \
+    X(column_order)       /* the order and the names of the columns are stored */                  \
+    X(opaque_parents)     /* an opaque model depends on all that it may read */                    \
+    X(optional_nulls)     /* a column that is not null may be so under an outer join */            \
+    X(null_keys)          /* UNIQUE lets nulls repeat */                                           \
+    X(common_type)        /* BETWEEN and IN are written out only over like literals */             \
+    X(null_rejection)     /* a left join is inner only under a condition that drops nulls */       \
+    X(strict_calls)       /* coalesce is null only if all its arguments are */                     \
+    X(every_branch)       /* an OR implies only what all its branches do */                        \
+    X(partial_rows)       /* a row that compares may still have a null field */                    \
+    X(own_side)           /* a condition moves into a table only if it reads no other */           \
+    X(whole_groups)       /* and past a grouping only if it cannot tell equal keys apart */        \
+    X(equal_types)        /* joined columns are one only if they have one type */                  \
+    X(distinct_key)       /* DISTINCT removes nothing only if it compares a whole key */           \
+    X(filtering_join)     /* a semi or anti join does more than repeat rows */                     \
+    X(default_frame)      /* the default frame is RANGE, and not ROWS */                           \
+    X(skipped_nulls)      /* FILTER is a CASE only to an aggregate that skips nulls */             \
+    X(cast_type)          /* a cast changes nothing only if the size stays too */                  \
+    X(numeric_operands)   /* + may also join lists */                                              \
+    X(null_as_false)      /* a null is as good as false only in a condition */                     \
+    X(narrower_range)     /* of two bounds the narrower implies the wider */                       \
+    X(third_value)        /* p OR NOT p may be null */                                             \
+    X(null_in_match)      /* a column of a matched row may be null */                              \
+    X(choice_type)        /* a result that is never given still decides the type */                \
+    X(null_in_list)       /* NOT IN is not true where there is a null */                           \
+    X(null_when_extended) /* an expression over an optional side is null-extended with it */       \
+    X(aggregate_row)      /* a scalar aggregate has a row for no input */                          \
+    X(same_row)           /* a self-join finds the same row only by a key */                       \
+    X(partial_distinct)   /* counts of distinct values do not add up */                            \
+    X(key_names)          /* grouping sets null two names for one value apart */                   \
+    X(same_lookup)        /* a join follows a grouping only if it goes by the keys */              \
     X(own_group)   /* a joined row stands in for EXISTS only if it has the keys that are sought */ \
     X(single_row)  /* a sort or a limit does nothing only to one row */                            \
     X(wider_limit) /* a filter may leave too few of the rows that a limit kept */                  \

@@ -55,7 +55,7 @@ typedef enum {
     UNNEST_NAMED_UNNEST,   // one column, `unnest`; the table alias stays a table
     UNNEST_NAMED_BY_ALIAS, // one column that takes the table alias, as any scalar function's does
     UNNEST_ELEMENT,        // the alias is the element, and a struct's fields are columns
-    UNNEST_SPREAD,         // a struct's fields are the columns
+    UNNEST_FIELDS,         // a struct's fields are the columns
 } UnnestRule;
 
 // What PIVOT (sum(x) AS total FOR k IN ('a')) calls its column.
@@ -67,10 +67,10 @@ typedef enum {
 
 // What two calls that return rows give in one select list.
 typedef enum {
-    SPREADS_ZIPPED,     // side by side, after the windows
-    SPREADS_MULTIPLIED, // their product, before the windows
-    SPREADS_BY_TEXT,    // the same, but calls that are written alike are one
-} SpreadRule;
+    SET_RETURNING_ZIPPED,     // side by side, after the windows
+    SET_RETURNING_MULTIPLIED, // their product, before the windows
+    SET_RETURNING_BY_TEXT,    // the same, but calls that are written alike are one
+} SetReturningRule;
 
 typedef struct {
     DialectId id;
@@ -87,7 +87,7 @@ typedef struct {
     UnnamedRule unnamed;
     UnnestRule unnest;
     PivotRule pivot_names;
-    SpreadRule spreads;
+    SetReturningRule set_returning;
     const char *values_prefix; // VALUES calls its columns this and a number
     unsigned values_start;     // from this one on
 
@@ -118,25 +118,25 @@ typedef struct {
     bool structs_by_place;    // two struct types are matched by position, whatever their names
     bool loose_grouping;      // a column may stand beside an aggregate without being a key
     bool select_list_rows;    // a function that we do not know may return rows in a select list
-    bool folds_spreads;       // NULL + unnest(a) is planned as NULL, and returns no further rows
-    bool blanks_totals;       // a correlated total over no rows may be blanked or lost
+    bool folds_set_returning; // NULL + unnest(a) is planned as NULL, and returns no further rows
+    bool loses_empty_aggregate; // a correlated scalar aggregate over no rows may be null or lost
     bool storage_types_nulls; // a table stores a NULL without a type as an integer, and a view does
                               // not
     bool storage_rounds;      // a computed value may lose digits when it is stored
     bool storage_empties;     // a null array is stored as an empty one
-    bool partitions_blank;    // an empty string in a partition column is read back as null
-    bool qualifies_clashes;   // in a join, u.x is called `u.x` if another table has an x
-    bool using_casts_sides;   // after USING, t.k has the common type too
-    bool using_follows_first; // `*` gives the kept table first, and USING's columns in its order
-    bool dynamic_ctes;        // a CTE may be seen outside its query, and before it is defined
-    bool lists_are_tuples;    // x IN (1, 2) compares a tuple x with the one tuple (1, 2)
-    bool casts_text;          // 1.10::String casts the literal as it is written
-    bool rows_have_names;     // (a, b) is a struct with the fields a and b
-    bool structs_are_json;    // {'k': x} holds x as JSON, under a key that keeps its case
-    bool sequence_fields;     // s.nextval draws from the sequence s
-    bool assigns_in_turn;     // in |> SET a = 1, b = a, the second sees the first
-    bool updates_in_turn;     // and in UPDATE
-    bool inserts_skip;        // an INSERT without a list of columns passes over generated ones
+    bool partitions_lose_empty; // an empty string in a partition column is read back as null
+    bool qualifies_clashes;     // in a join, u.x is called `u.x` if another table has an x
+    bool using_casts_sides;     // after USING, t.k has the common type too
+    bool using_follows_first;   // `*` gives the kept table first, and USING's columns in its order
+    bool dynamic_ctes;          // a CTE may be seen outside its query, and before it is defined
+    bool lists_are_tuples;      // x IN (1, 2) compares a tuple x with the one tuple (1, 2)
+    bool casts_text;            // 1.10::String casts the literal as it is written
+    bool rows_have_names;       // (a, b) is a struct with the fields a and b
+    bool structs_are_json;      // {'k': x} holds x as JSON, under a key that keeps its case
+    bool sequence_fields;       // s.nextval draws from the sequence s
+    bool assigns_in_turn;       // in |> SET a = 1, b = a, the second sees the first
+    bool updates_in_turn;       // and in UPDATE
+    bool inserts_skip;          // an INSERT without a list of columns passes over generated ones
     bool views_follow_renames;  // a view keeps to its table, not to the name of it
     bool using_hides;           // after USING, t.* leaves out the shared columns
     bool parentheses_vanish;    // (t).x is t.x, and VALUES ((1, 2)) has two columns

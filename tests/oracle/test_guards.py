@@ -24,7 +24,7 @@ FINGERPRINTS = {
     "group_keys": "SELECT count(*) AS n FROM t GROUP BY «a|b»",
     "aggregation": "SELECT v FROM (SELECT 7 AS v«|, max(a) AS m» FROM t)",
     "outer_aggregate": "SELECT v FROM (SELECT 7 AS v«|, (SELECT max(t.a)) AS m» FROM t)",
-    "rollup_blanks": "SELECT count(*) AS n FROM t GROUP BY «ROLLUP (a)|a»",
+    "rollup_nulls": "SELECT count(*) AS n FROM t GROUP BY «ROLLUP (a)|a»",
     "window_rows": """SELECT «n|count(*) OVER ()» AS v
         FROM (SELECT a, count(*) OVER () AS n FROM t) WHERE a > 1""",
     "window_keys": "SELECT count(*) OVER (PARTITION BY «a|b») AS n FROM t",
@@ -37,9 +37,9 @@ FINGERPRINTS = {
     "subquery_rows": "SELECT EXISTS (SELECT 1 FROM u WHERE k > «1|9») AS v",
     "outer_reference": """SELECT
         (SELECT count(*) FROM t AS y WHERE «x.a > y.b|y.a > x.b») AS v FROM t AS x""",
-    "lateral_total": """SELECT v FROM t LEFT JOIN LATERAL
+    "lateral_aggregate": """SELECT v FROM t LEFT JOIN LATERAL
         (SELECT 7 AS v, «max(c)|count(*)» AS m FROM u WHERE k = a) ON TRUE""",
-    "buried_total": """SELECT id FROM t, LATERAL
+    "buried_aggregate": """SELECT id FROM t, LATERAL
         (SELECT DISTINCT m FROM (SELECT «max(c)|count(*)» AS m FROM u WHERE k = a))""",
     "set_returning": "SELECT a FROM (SELECT a«|, unnest([1, 2]) AS v» FROM t)",
     "pivot_keys": """SELECT x FROM (SELECT «a|b» AS v, s FROM t)
@@ -107,7 +107,7 @@ RULES = {
         "SELECT id FROM t LEFT JOIN u ON k = a WHERE coalesce(c, b) > 0",
         "SELECT id FROM t JOIN u ON k = a WHERE coalesce(c, b) > 0",
     ),
-    "null_when_blank": (
+    "null_when_extended": (
         "SELECT v FROM t LEFT JOIN (SELECT k, coalesce(c, 0) AS v FROM u) AS u ON k = a",
         "SELECT coalesce(c, 0) AS v FROM t LEFT JOIN u ON k = a",
     ),
@@ -115,7 +115,7 @@ RULES = {
         "SELECT count(id) AS v FROM u LEFT JOIN t ON k = a",
         "SELECT count(*) AS v FROM u LEFT JOIN t ON k = a",
     ),
-    "total_row": ("SELECT max(a) AS v FROM t WHERE FALSE", "SELECT a AS v FROM t WHERE FALSE"),
+    "aggregate_row": ("SELECT max(a) AS v FROM t WHERE FALSE", "SELECT a AS v FROM t WHERE FALSE"),
     "whole_groups": (
         "SELECT count(*) AS v FROM w WHERE md5(x) = md5('a') GROUP BY x",
         "SELECT count(*) AS v FROM w GROUP BY x HAVING md5(x) = md5('a')",

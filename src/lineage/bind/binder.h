@@ -48,18 +48,18 @@ struct Binder {
     bool checks_types;     // it is known which engine runs its text as written
     bool is_batched;       // its query may be run batch by batch. See fingerprint/batches.c
 
-    const Name *spelling;   // of the name being looked up, for the edges
-    uint32_t recursions;    // how many are being bound, one within another
-    uint32_t lenient;       // above zero, a name that cannot be found is no error
-    uint32_t names_missed;  // so far, in that way
-    Queries totals;         // the correlated scalar aggregates so far. See totals.c
-    const Node *bare_total; // the last QUERY whose last step was one, or NULL
-    Map table_names;        // key to the Cte that it first meant, or to the binder for a table
-    Map read;               // the parents that its SQL has read, and the functions noted as unknown
-    Map scripts;            // each source to a Map of its Variables
-    Map *variables;         // those that the statement at hand sees, or NULL
-    Expr *conditions;       // that decide which statements run, or NULL
-    Map types;              // by their one word
+    const Name *spelling;       // of the name being looked up, for the edges
+    uint32_t recursions;        // how many are being bound, one within another
+    uint32_t lenient;           // above zero, a name that cannot be found is no error
+    uint32_t names_missed;      // so far, in that way
+    Queries correlated;         // the correlated scalar aggregates so far. See correlated.c
+    const Node *bare_aggregate; // the last QUERY whose last step was one, or NULL
+    Map table_names;            // key to the Cte that it first meant, or to the binder for a table
+    Map read;         // the parents that its SQL has read, and the functions noted as unknown
+    Map scripts;      // each source to a Map of its Variables
+    Map *variables;   // those that the statement at hand sees, or NULL
+    Expr *conditions; // that decide which statements run, or NULL
+    Map types;        // by their one word
 
     // What it has found.
     VECTOR(const Resolved *) parents;
@@ -429,7 +429,7 @@ void items_add_called(Binder *binder, Scope *scope, const Name *key, Candidates 
 void items_note_clashes(Binder *binder, Scope *scope);
 const Type *type_written(Binder *binder, const Node *type);
 
-// ---- select.c, grouping.c, ordering.c, query.c, sets.c, totals.c
+// ---- select.c, grouping.c, ordering.c, query.c, sets.c, correlated.c
 
 // `query` is the QUERY whose ORDER BY and LIMIT go with it, or NULL. `piped` is NULL, or gets what
 // the next stage of a pipe sees.
@@ -480,11 +480,11 @@ Query *queries_stacked(Binder *binder, const Queries *branches, bool by_name);
 const Query *bind_values(Binder *binder, Env env, const Node *values);
 
 // Whether a subquery or a lateral table is the same only if it is written the same. `first` is how
-// many totals there were before it was bound.
-bool totals_are_buried(Binder *binder, const Scope *scope, const Query *query, const Node *node,
-                       uint32_t first, bool null_extended);
+// many such aggregates there were before it was bound.
+bool aggregates_are_buried(Binder *binder, const Scope *scope, const Query *query, const Node *node,
+                           uint32_t first, bool null_extended);
 // Forgets those from `first` on that read no query beyond the scope.
-void totals_leave(Binder *binder, const Scope *scope, uint32_t first);
+void aggregates_leave(Binder *binder, const Scope *scope, uint32_t first);
 
 // ---- from.c, join.c, tables.c, table_function.c, pivot.c
 

@@ -152,15 +152,15 @@ static Column column_renamed(Binder *binder, const Expr *value, const Node *name
 Heading heading_renamed(Binder *binder, const Heading *heading, const Node *names) {
     Heading renamed = {0};
     const Columns *columns = &heading->columns;
-    bool overlong = heading->spreads && !heading->open && node_child_count(names) > columns->count;
+    bool overlong = heading->expands && !heading->open && node_child_count(names) > columns->count;
     uint32_t placed = overlong ? 0 : heading_placed_count(heading);
     uint32_t count = 0;
     EACH_CHILD (name, names) {
         if (name->kind != NODE_NAME && name->kind != NODE_DEFINITION) {
             continue;
         }
-        // DuckDB ignores a name too many, and a struct may spread into more columns than we see.
-        if (count >= columns->count && !heading->spreads) {
+        // DuckDB ignores a name too many, and a struct may expand into more columns than we see.
+        if (count >= columns->count && !heading->expands) {
             break;
         }
         const Expr *value = count < placed || heading->open

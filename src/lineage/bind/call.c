@@ -385,7 +385,7 @@ static Expr *finish_aggregate(Binder *binder, Scope *scope, const Call *call) {
 
 // Where equal calls multiply, each after the first is another step. Returns what tells which.
 static Hash tell_expansions_apart(Binder *binder, Scope *scope, const Node *node) {
-    bool by_text = binder->dialect->spreads == SPREADS_BY_TEXT;
+    bool by_text = binder->dialect->set_returning == SET_RETURNING_BY_TEXT;
     Hash identity = by_text ? syntax_hash(binder, node, true) : hash_number(node->start);
     tree_spend(binder->tree, scope->multiplying.count);
     Hash before = hash_number(0);
@@ -411,7 +411,7 @@ static Expr *finish_expansion(Binder *binder, Scope *scope, const Call *call, Ex
         value = expr_element(binder, array, head);
     }
     bool multiplies =
-        binder->dialect->spreads != SPREADS_ZIPPED && call->info.traits & FUNCTION_ROWS;
+        binder->dialect->set_returning != SET_RETURNING_ZIPPED && call->info.traits & FUNCTION_ROWS;
     Hash before = multiplies ? tell_expansions_apart(binder, scope, call->node) : hash_number(0);
     if (!hash_is_zero(before)) {
         rows = expr_under(tree, rows, before);

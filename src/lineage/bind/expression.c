@@ -250,7 +250,7 @@ static const Type *type_of_rows(Binder *binder, const Heading *heading) {
 }
 
 static Expr *bind_subquery(Binder *binder, Scope *scope, const Node *node, Use use) {
-    uint32_t totals = binder->totals.count;
+    uint32_t earlier = binder->correlated.count;
     const Query *query = bind_query(binder, scope_inside(scope), node);
     const Heading *heading = &query->heading;
     Expr *subquery = expr_subquery(binder->tree, query, use);
@@ -264,10 +264,10 @@ static Expr *bind_subquery(Binder *binder, Scope *scope, const Node *node, Use u
     subquery->type =
         !yields              ? binder->dialect->irregular_logic ? NULL : &type_boolean
         : heading->as_struct ? type_of_rows(binder, heading)
-        : heading->columns.count == 1 && !(heading->columns.items->flags & COLUMN_SPREADS)
+        : heading->columns.count == 1 && !(heading->columns.items->flags & COLUMN_EXPANDS)
             ? heading->columns.items->type
             : NULL;
-    if (totals_are_buried(binder, scope, query, node, totals, false)) {
+    if (aggregates_are_buried(binder, scope, query, node, earlier, false)) {
         expr_mix(subquery, syntax_hash(binder, node, false));
         subquery->marks |= EXPR_VERBATIM;
     }
@@ -275,7 +275,7 @@ static Expr *bind_subquery(Binder *binder, Scope *scope, const Node *node, Use u
         PUSH(binder->arena, scope->doubts, expr_copy(binder->tree, subquery));
     }
     scope->may_aggregate = false;
-    totals_leave(binder, scope, totals);
+    aggregates_leave(binder, scope, earlier);
     binder->merges |= use != USE_SCALAR;
     scope->last_query = query;
     return subquery;

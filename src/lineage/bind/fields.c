@@ -13,7 +13,7 @@ Expr *expr_struct(Binder *binder, const Columns *columns) {
         PUSH(binder->arena, fields,
              (Field){column->name, column->key, column->expr->type, column->name_hash,
                      column->flags &
-                         (COLUMN_GUESSED | COLUMN_SPREADS | COLUMN_HIDDEN | COLUMN_QUALIFIED),
+                         (COLUMN_GUESSED | COLUMN_EXPANDS | COLUMN_HIDDEN | COLUMN_QUALIFIED),
                      column->at});
     }
     value->type = open ? NULL : type_of_struct(binder->tree, fields);

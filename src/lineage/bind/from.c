@@ -193,12 +193,12 @@ From bind_table(Binder *binder, Scope *scope, const Node *table) {
     return from;
 }
 
-// A lateral table that may have its total null-extended or lost counts as it is written.
-static void seal_buried_totals(Binder *binder, const Scope *scope, From *right, const Node *join,
-                               uint32_t first) {
+// A lateral table that may have its scalar aggregate null-extended or lost counts as it is written.
+static void seal_buried_aggregates(Binder *binder, const Scope *scope, From *right,
+                                   const Node *join, uint32_t first) {
     bool outer = !join_is_inner(join);
-    if (!totals_are_buried(binder, scope, right->inputs.items->query,
-                           node_child(join->first, NODE_QUERY), first, outer)) {
+    if (!aggregates_are_buried(binder, scope, right->inputs.items->query,
+                               node_child(join->first, NODE_QUERY), first, outer)) {
         return;
     }
     Query *sealed = from_enclose(binder, right, QUERY_OPAQUE);
@@ -222,9 +222,9 @@ void bind_from(Binder *binder, Scope *scope, const Node *from) {
             join_arrays(binder, scope, join);
             continue;
         }
-        uint32_t totals = binder->totals.count;
+        uint32_t earlier = binder->correlated.count;
         From right = bind_table(binder, scope, join->first);
-        seal_buried_totals(binder, scope, &right, join, totals);
+        seal_buried_aggregates(binder, scope, &right, join, earlier);
         join_tables(binder, scope, right, join);
     }
 }

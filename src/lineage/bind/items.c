@@ -38,9 +38,9 @@ static void item_finish(Binder *binder, Scope *scope, Item *item, Expr *value) {
                                    (uint32_t)(item - scope->items.items));
         column->at = at;
         // DuckDB's unnest(struct) and Spark's inline() give several columns.
-        bool spreads = expression->kind == NODE_CALL &&
+        bool expands = expression->kind == NODE_CALL &&
                        (value->flags & (HAS_EXPANSION | HAS_DOUBT)) == HAS_EXPANSION;
-        column->flags |= spreads ? COLUMN_SPREADS : 0;
+        column->flags |= expands ? COLUMN_EXPANDS : 0;
     }
     column->expr = value;
 }
@@ -85,7 +85,7 @@ static Item item_waiting(Binder *binder, const Node *node) {
             column_named(binder->tree, node->name, node->flags & FLAG_QUOTED, NULL, item.column.at);
         item.aliased = true;
         if (binder->dialect->unnamed == UNNAMED_VERBATIM && node->name->text[0] == ' ') {
-            item.column.flags = COLUMN_GUESSED | COLUMN_SPREADS; // MySQL trims it
+            item.column.flags = COLUMN_GUESSED | COLUMN_EXPANDS; // MySQL trims it
         }
     }
     return item;

@@ -334,7 +334,7 @@ static bool find_join_mark(const Node *node, void *found) {
     return node->kind != NODE_QUERY;
 }
 
-// Under (+) a table may be blanked, and a condition may keep rows for which it does not hold.
+// Under (+) a table may be null-extended, and a condition may keep rows for which it does not hold.
 void join_seal_marked(Binder *binder, Scope *scope) {
     const Node *mark = NULL;
     EACH_CHILD (clause, scope->select) {

@@ -63,7 +63,7 @@ static void add_elastic(Binder *binder, const Range *range, const Name *key, con
             Expr *member = remainder_read(binder, range, *index, key);
             PUSH(binder->arena, *candidates, end ? expr_only_possible(binder, member) : member);
         } else if (!column->remainder && !end &&
-                   (column->flags & COLUMN_SPREADS || looks_made_up(binder, key))) {
+                   (column->flags & COLUMN_EXPANDS || looks_made_up(binder, key))) {
             Expr *part = expr_opaque(binder->tree, "by another name");
             expr_add(binder->tree, part, range_read(binder, range, *index), ROLE_TRANSFORMATION);
             expr_mix(part, hash_pair(key->hash, column->name_hash));

@@ -165,7 +165,7 @@ static Column name_as_engine(Binder *binder, const Node *expression, const Headi
     const Name *text = normal_text(binder, expression, false);
     if (dialect->unnamed != UNNAMED_PRINTED) {
         Column column = guessed(binder, text, hash_text(span_text(span_at(binder, expression))));
-        column.flags |= is_named_by_content(dialect, expression) ? COLUMN_SPREADS : 0;
+        column.flags |= is_named_by_content(dialect, expression) ? COLUMN_EXPANDS : 0;
         return column;
     }
     if (name_is(text, "count(*)")) {
@@ -237,7 +237,7 @@ static bool may_be_called(Binder *binder, const Item *item, const Name *key) {
     }
     if (dialect->unnamed != UNNAMED_FUNCTION) {
         return dialect->unnamed != UNNAMED_POSITION &&
-               (named.flags & COLUMN_SPREADS || strpbrk(key->text, "( +-*/|:[.'\"<>="));
+               (named.flags & COLUMN_EXPANDS || strpbrk(key->text, "( +-*/|:[.'\"<>="));
     }
     bool casts = item->expression->kind == NODE_CAST || item->expression->kind == NODE_CONSTANT;
     return name_among(key, "btrim ltrim rtrim timezone overlaps row interval is_normalized") ||

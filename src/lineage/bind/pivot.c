@@ -121,14 +121,14 @@ static Column pivoted_column(Binder *binder, const Title *title, const Node *agg
         column_named(binder->tree, intern_string(binder->worker, name ? name : "count_star()"),
                      !exact, value, aggregate ? span_at(binder, aggregate) : (Span){0});
     // Engines differ on whether a lone aggregate's alias is part of the name.
-    column.flags = !exact ? COLUMN_GUESSED | COLUMN_SPREADS
-                   : own && !several && !binder->dialect->names_follow_input ? COLUMN_SPREADS
+    column.flags = !exact ? COLUMN_GUESSED | COLUMN_EXPANDS
+                   : own && !several && !binder->dialect->names_follow_input ? COLUMN_EXPANDS
                                                                              : 0;
     return column;
 }
 
 // What the FOR clauses read. Their lists also filter the input in some engines.
-static Expr *bind_spreading(Binder *binder, Scope *scope, const Node *pivot, Named *named) {
+static Expr *bind_pivot_keys(Binder *binder, Scope *scope, const Node *pivot, Named *named) {
     Tree *tree = binder->tree;
     Expr *value = expr_opaque(tree, "pivot");
     EACH_CHILD (clause, pivot) {
@@ -173,20 +173,20 @@ static const Query *finish(Binder *binder, const Scope *scope, Query *query, con
 }
 
 static Exprs pivot_aggregates(Binder *binder, Scope *scope, const Node *items,
-                              const Expr *spreading, Named *named) {
+                              const Expr *pivot_keys, Named *named) {
     Exprs aggregates = {0};
     for (const Node *item = items ? items->first : NULL; item; item = item->next) {
         node_walk(item, note_column, named);
         const Expr *value =
             expr_step(binder, bind_expression(binder, scope, item->first), "expression", item);
-        Expr *spread = expr_of(binder->tree, EXPR_UNDER, value, ROLE_AGGREGATION);
-        expr_add(binder->tree, spread, spreading, ROLE_IDENTITY);
-        spread->type = binder->dialect->id == DIALECT_DUCKDB ? value->type : NULL;
-        spread->marks = EXPR_SHARED;
-        PUSH(binder->arena, aggregates, spread);
+        Expr *pivoted = expr_of(binder->tree, EXPR_UNDER, value, ROLE_AGGREGATION);
+        expr_add(binder->tree, pivoted, pivot_keys, ROLE_IDENTITY);
+        pivoted->type = binder->dialect->id == DIALECT_DUCKDB ? value->type : NULL;
+        pivoted->marks = EXPR_SHARED;
+        PUSH(binder->arena, aggregates, pivoted);
     }
     if (!aggregates.count) {
-        PUSH(binder->arena, aggregates, spreading); // it counts rows
+        PUSH(binder->arena, aggregates, pivot_keys); // it counts rows
     }
     return aggregates;
 }
@@ -196,7 +196,7 @@ const Query *bind_pivot(Binder *binder, Scope *scope, const Node *pivot) {
     const Node *items = node_child(pivot, NODE_ITEMS);
     Query *result = query_new(binder->tree, QUERY_AGGREGATE);
     result->what = "PIVOT";
-    result->detail = bind_spreading(binder, scope, pivot, &named);
+    result->detail = bind_pivot_keys(binder, scope, pivot, &named);
     Exprs aggregates = pivot_aggregates(binder, scope, items, result->detail, &named);
     Columns *columns = &result->heading.columns;
     *columns = pivot_keys(binder, scope, node_child(pivot, NODE_GROUP), &named);

@@ -276,7 +276,7 @@ static bool search_unqualified(Binder *binder, Search *search, Scope *scope) {
     }
     // In BigQuery a table's alias beats its columns, and elsewhere it loses to them.
     bool row = (!found.column || binder->dialect->unnest == UNNEST_ELEMENT) &&
-               !(found.column && found.column->flags & COLUMN_SPREADS) &&
+               !(found.column && found.column->flags & COLUMN_EXPANDS) &&
                search_whole_row(binder, search, scope);
     search->ambiguous &= !row;
     return found.column || aliases.count || row;

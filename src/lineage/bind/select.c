@@ -40,7 +40,7 @@ static void seal_input(Binder *binder, Scope *scope, const Expr *detail, const N
         Column any = column_named(binder->tree, clause->name, false,
                                   expr_new(binder->tree, EXPR_STEP, NULL), sealed->at);
         any.key = NULL;
-        any.flags = COLUMN_SPREADS | COLUMN_HIDDEN;
+        any.flags = COLUMN_EXPANDS | COLUMN_HIDDEN;
         PUSH(binder->arena, sealed->heading.columns, any);
         PUSH(binder->arena, scope->from.ranges,
              range_of(binder, (Columns){arena_copy(binder->arena, &any, sizeof any), 1, 1}, false));
@@ -76,7 +76,7 @@ static void bind_input(Binder *binder, Scope *scope, const Node *query) {
         scope->expansions.count = 0;
     }
     scope->has_sets =
-        node_child(node_child(scope->select, NODE_GROUP), NODE_GROUPING) && GUARD(rollup_blanks);
+        node_child(node_child(scope->select, NODE_GROUP), NODE_GROUPING) && GUARD(rollup_nulls);
     scope->clause = CLAUSE_SELECT;
     items_expand(binder, scope, node_child(scope->select, NODE_ITEMS));
 }
@@ -272,16 +272,16 @@ static void apply_filter(Binder *binder, Select *select, Run conditions) {
     }
 }
 
-static void note_total(Binder *binder, const Select *select, const Query *total) {
-    if (!binder->dialect->blanks_totals || !select->scope.env.outer ||
-        (total->flags & (QUERY_GROUPED | QUERY_SETS)) == QUERY_GROUPED ||
-        !query_free(binder->tree, total)->count) {
+static void note_aggregate(Binder *binder, const Select *select, const Query *aggregate) {
+    if (!binder->dialect->loses_empty_aggregate || !select->scope.env.outer ||
+        (aggregate->flags & (QUERY_GROUPED | QUERY_SETS)) == QUERY_GROUPED ||
+        !query_free(binder->tree, aggregate)->count) {
         return;
     }
-    PUSH(binder->arena, binder->totals, total);
+    PUSH(binder->arena, binder->correlated, aggregate);
     bool last = !node_child(select->scope.select, NODE_DISTINCT) &&
                 !node_child(select->query, NODE_ORDER) && !node_child(select->query, NODE_LIMIT);
-    binder->bare_total = last ? select->query : NULL;
+    binder->bare_aggregate = last ? select->query : NULL;
 }
 
 static bool reads_bare_column(const Select *select) {
@@ -317,7 +317,7 @@ static void apply_expansions(Binder *binder, Select *select) {
     Query *step = next_step(binder, select, QUERY_EXPAND);
     step->flags |= QUERY_SHUFFLES;
     step->keys = take(binder, select, select->expansions);
-    for (uint32_t i = 0; binder->dialect->folds_spreads && i < select->items.count; i++) {
+    for (uint32_t i = 0; binder->dialect->folds_set_returning && i < select->items.count; i++) {
         const Carried *item = &select->carried.items[i];
         if ((item->flags & (HAS_EXPANSION | HAS_DOUBT)) == HAS_EXPANSION) {
             PUSH(binder->arena, step->keys, item->expr);
@@ -604,7 +604,7 @@ const Query *bind_select(Binder *binder, Env env, const Node *node, const Node *
     apply_tail(binder, select);
     const Query *result = finish(binder, select, piped);
     if (first->kind == QUERY_AGGREGATE) {
-        note_total(binder, select, first);
+        note_aggregate(binder, select, first);
     }
     return result;
 }

@@ -182,7 +182,7 @@ static void check_width(Binder *binder, const Heading *first, const Heading *oth
         known_width(first) != known_width(other)) {
         binder_require(binder, known_width(first) - known_width(other));
     }
-    if (!first->spreads && !other->spreads && first->columns.count != other->columns.count &&
+    if (!first->expands && !other->expands && first->columns.count != other->columns.count &&
         !(step->flags & FLAG_BY_NAME)) {
         binder_break(binder, "column-count", span_at(binder, step), NULL,
                      "the two sides of this set operation have %u and %u columns",

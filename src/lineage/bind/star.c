@@ -70,7 +70,7 @@ static void add_fields(Binder *binder, Items *items, Expr *value, Span at) {
             const char *name = text_format(binder->arena, "_field_%u", items->count + 1);
             column = column_named(binder->tree, intern_string(binder->worker, name), true,
                                   column.expr, at);
-            column.flags = COLUMN_GUESSED | COLUMN_SPREADS; // Spark calls it after its column
+            column.flags = COLUMN_GUESSED | COLUMN_EXPANDS; // Spark calls it after its column
         }
         add_column(binder, items, column, NULL);
     }
@@ -145,7 +145,7 @@ static Item *single_out(Binder *binder, Scope *scope, Items *items, const Node *
     // An element of an array whose type is not known may be a struct, and `*` gives its fields.
     for (uint32_t i = 0; !open.count && i < items->count; i++) {
         Item *item = &items->items[i];
-        if (item->column.flags & COLUMN_SPREADS && item->state == ITEM_DONE && item->range &&
+        if (item->column.flags & COLUMN_EXPANDS && item->state == ITEM_DONE && item->range &&
             item->range->element && is_from(binder, item, name)) {
             Column fields = column_of_remainder(binder->tree, item->column.expr, item->column.at);
             PUSH(binder->arena, open, fields);
@@ -161,7 +161,7 @@ static Item *single_out(Binder *binder, Scope *scope, Items *items, const Node *
     binder->spelling = NULL;
     bool unsure = binder->dialect->qualifies_clashes; // which passes over a name that it lacks
     EACH (const Item, item, *items) {
-        unsure |= item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS);
+        unsure |= item->column.flags & (COLUMN_GUESSED | COLUMN_EXPANDS);
     }
     if (!read && unsure) {
         binder_give_up(binder, "unsupported", span_at(binder, name),
@@ -291,7 +291,7 @@ static Items pick_by_pattern(Binder *binder, Scope *scope, Items items, const Na
                       : !operation && is_plain_pattern(pattern, "^$.*+?|()[]- ");
     EACH (const Item, item, items) {
         known &= !item->column.remainder &&
-                 !(item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS | COLUMN_QUALIFIED));
+                 !(item->column.flags & (COLUMN_GUESSED | COLUMN_EXPANDS | COLUMN_QUALIFIED));
     }
     if (!known || (!like && regcomp(&regex, pattern->name->text, REG_EXTENDED | REG_NOSUB) != 0)) {
         return obscured(binder, scope, items, whole);
@@ -377,7 +377,7 @@ static Items pick_listed(Binder *binder, Scope *scope, Items items, const Node *
     }
     Items picked = {0};
     EACH (const Item, item, items) {
-        known &= item->column.key && !(item->column.flags & (COLUMN_GUESSED | COLUMN_SPREADS));
+        known &= item->column.key && !(item->column.flags & (COLUMN_GUESSED | COLUMN_EXPANDS));
         if (known && map_get(&listed, map_key(item->column.key))) {
             PUSH(binder->arena, picked, *item);
         }

@@ -116,7 +116,7 @@ static Expr *candidates_in(Binder *binder, Scope *scope, const Node *column) {
         for (uint32_t i = 0; i < columns->count; i++) {
             const Column *other = &columns->items[i];
             if (may_name(column,
-                         other->flags & (COLUMN_GUESSED | COLUMN_SPREADS) ? NULL : other->key)) {
+                         other->flags & (COLUMN_GUESSED | COLUMN_EXPANDS) ? NULL : other->key)) {
                 expr_mix(all, other->name_hash);
                 expr_add(tree, all, range_read(binder, range, i),
                          other->key ? ROLE_POSSIBLE : ROLE_IDENTITY);

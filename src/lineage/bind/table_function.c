@@ -37,14 +37,14 @@ static void add_array(Binder *binder, Builder *builder, const Expr *array, const
     bool built = spine != array;
     builder->element |= rule == UNNEST_ELEMENT;
     if (!built || rule == UNNEST_NAMED_UNNEST) {
-        bool may_spread = !built && rule != UNNEST_NAMED_UNNEST;
+        bool may_expand = !built && rule != UNNEST_NAMED_UNNEST;
         if (binder->dialect->id == DIALECT_POSTGRES) {
             element->type = family_of(element->type) == FAMILY_OTHER
                                 ? NULL
                                 : type_without_size(binder->tree, element->type);
         }
         add_column(binder, builder, lone_name(binder, builder, name), element,
-                   may_spread || builder->element ? COLUMN_SPREADS : 0);
+                   may_expand || builder->element ? COLUMN_EXPANDS : 0);
         return;
     }
     element->marks |= EXPR_SHARED;
@@ -54,7 +54,7 @@ static void add_array(Binder *binder, Builder *builder, const Expr *array, const
     for (uint32_t i = 0; i < element->type->fields.count; i++) {
         Column field = field_column(binder, element, i);
         add_column(binder, builder, field.name ? field.name : name, field.expr,
-                   field.name ? 0 : COLUMN_GUESSED | COLUMN_SPREADS);
+                   field.name ? 0 : COLUMN_GUESSED | COLUMN_EXPANDS);
     }
 }
 
@@ -99,7 +99,7 @@ static void add_listed_columns(Binder *binder, Scope *scope, Builder *builder, c
                      ROLE_IDENTITY);
         }
         add_column(binder, builder, own ? lone_name(binder, builder, interned) : interned, value,
-                   *name || own ? 0 : COLUMN_SPREADS);
+                   *name || own ? 0 : COLUMN_EXPANDS);
     }
 }
 
@@ -118,7 +118,7 @@ static void add_defined_columns(Binder *binder, Builder *builder, const Expr *ca
     }
 }
 
-// It may carry values from row to row, and end with rows in which the tables before it are blank.
+// It may carry values from row to row, and end with rows in which the tables before it are null.
 static bool may_keep_state(const Binder *binder, const Scope *scope, const Node *call) {
     return binder->dialect->stateful_tables && scope->from.ranges.count &&
            (node_child(call, NODE_QUALIFIER) || side_routine(binder->unit->side, call->name) ||
@@ -197,7 +197,7 @@ static void add_call(Binder *binder, Scope *scope, Builder *builder, const Node 
     } else if (info.traits & FUNCTION_ROWS && binder->dialect->unnamed == UNNAMED_FUNCTION) {
         Expr *value = part_of_call(binder, call, place);
         value->type = series_type(binder, call);
-        add_column(binder, builder, lone_name(binder, builder, node->name), value, COLUMN_SPREADS);
+        add_column(binder, builder, lone_name(binder, builder, node->name), value, COLUMN_EXPANDS);
     } else {
         PUSH(binder->arena, builder->columns,
              column_of_remainder(binder->tree, part_of_call(binder, call, place), builder->at));
@@ -248,7 +248,7 @@ static void rename_columns(Binder *binder, Scope *scope, Builder *builder, bool 
         Column others = renamed.items[0];
         others.key = NULL;
         others.expr = all;
-        others.flags = COLUMN_SPREADS | COLUMN_HIDDEN;
+        others.flags = COLUMN_EXPANDS | COLUMN_HIDDEN;
         PUSH(binder->arena, renamed, others);
     }
     builder->columns = renamed;

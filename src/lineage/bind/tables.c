@@ -105,7 +105,7 @@ static const Query *read_doubtful(Binder *binder, const Resolved *outside, const
          (Column){.name = intern_string(binder->worker, "*"),
                   .expr = expr_new(tree, EXPR_STEP, NULL),
                   .at = at,
-                  .flags = COLUMN_SPREADS | COLUMN_HIDDEN});
+                  .flags = COLUMN_EXPANDS | COLUMN_HIDDEN});
     return query_complete(tree, either);
 }
 

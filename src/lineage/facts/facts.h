@@ -11,9 +11,9 @@ const Query *query_complete(Tree *tree, Query *query);
 
 // Gives an expression the type that follows from its operands', and returns it.
 Expr *expr_typed(Tree *tree, Expr *expr);
-// The type that all of these are cast to where any may be the result. `blank` says that it may also
-// be a NULL that is not written.
-const Type *exprs_common_type(Tree *tree, const Exprs *choices, bool blank);
+// The type that all of these are cast to where any may be the result. `nullable` says that it may
+// also be a NULL that is not written.
+const Type *exprs_common_type(Tree *tree, const Exprs *choices, bool nullable);
 // That type for choices of which the planner may drop some. PostgreSQL then gives a table, but not
 // a view, the size of those that are left.
 const Type *type_unless_folded(Tree *tree, const Type *common, const Exprs *choices);

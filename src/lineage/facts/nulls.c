@@ -267,7 +267,7 @@ static bool all_never_null(const Site *site, const Expr *expr, uint32_t count) {
 static bool call_never_null(const Site *site, const Expr *call) {
     unsigned laws = laws_of(site->tree, call);
     if (laws & NEVER_NULL) {
-        return !(call->kind == EXPR_AGGREGATE && site->tree->dialect->blanks_totals &&
+        return !(call->kind == EXPR_AGGREGATE && site->tree->dialect->loses_empty_aggregate &&
                  !(site->query->flags & (QUERY_CLOSED | QUERY_GROUPED)));
     }
     if (call->kind == EXPR_AGGREGATE) { // each group has a row

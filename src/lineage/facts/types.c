@@ -290,13 +290,13 @@ static const Expr *as_choice(const Tree *tree, const Expr *expr) {
     return adapts ? expr->operands[1] : expr;
 }
 
-const Type *exprs_common_type(Tree *tree, const Exprs *choices, bool blank) {
+const Type *exprs_common_type(Tree *tree, const Exprs *choices, bool nullable) {
     EACH (const Expr *const, choice, *choices) {
         if (!(*choice)->type && (*choice)->flags & HAS_VARYING) {
             return NULL;
         }
     }
-    Literals literals = {.nulls = blank};
+    Literals literals = {.nulls = nullable};
     Types types = {0};
     EACH (const Expr *const, entry, *choices) {
         const Expr *choice = as_choice(tree, *entry);

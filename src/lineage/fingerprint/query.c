@@ -95,7 +95,7 @@ static const Relation *fold_aggregate(Folder *folder, const Query *query) {
     // one may have no row if its input has none.
     if (query->flags & QUERY_ONE_ROW &&
         !((stream.rows.value.flags | values_flags(&values)) & VALUE_RANDOM) &&
-        !(folder->tree->dialect->blanks_totals && query_free(folder->tree, query)->count)) {
+        !(folder->tree->dialect->loses_empty_aggregate && query_free(folder->tree, query)->count)) {
         stream.rows = rows_single(folder, stream.rows.value);
     }
     return relation_new(folder, &stream, values);

@@ -73,7 +73,7 @@ void check_contract(Binder *binder, const Query *query) {
         }
     }
     EACH (const Column, column, query->heading.columns) {
-        if (column->key && !(column->flags & (COLUMN_GUESSED | COLUMN_HIDDEN | COLUMN_SPREADS)) &&
+        if (column->key && !(column->flags & (COLUMN_GUESSED | COLUMN_HIDDEN | COLUMN_EXPANDS)) &&
             !map_get(&listed, map_key(column->key))) {
             binder_break(binder, "contract", column->at,
                          "add it to the model's columns, or leave it out of the query",

@@ -21,7 +21,7 @@ static bool mentions_word(Text text, uint64_t wanted) {
 }
 
 // The partitioning that may name this column, if it may hold text. Else zero.
-static Hash blanking_partition(const Binder *binder, const Column *column) {
+static Hash nulling_partition(const Binder *binder, const Column *column) {
     TypeFamily family = family_of(column->type);
     Hash found = hash_number(0);
     EACH (const Property, property, binder->unit->model->properties) {
@@ -48,7 +48,7 @@ static Value value_in_table(Folder *folder, const Binder *binder, Column *column
         }
     }
     Hash partition =
-        binder->dialect->partitions_blank ? blanking_partition(binder, column) : hash_number(0);
+        binder->dialect->partitions_lose_empty ? nulling_partition(binder, column) : hash_number(0);
     return hash_is_zero(partition) ? value : value_tagged(folder, value, partition);
 }
 
@@ -57,7 +57,7 @@ static void store_column(Folder *folder, const Binder *binder, Column *column, V
     bool table = is_stored(binder->unit);
     Hash given = value->hash;
     if (table && (value->flags & (VALUE_CLOCK | VALUE_NULL_ARRAY | VALUE_UNTYPED) ||
-                  dialect->partitions_blank)) {
+                  dialect->partitions_lose_empty)) {
         *value = value_in_table(folder, binder, column, *value);
     }
     bool altered = !hash_equal(given, value->hash);
@@ -78,7 +78,7 @@ static void store_column(Folder *folder, const Binder *binder, Column *column, V
                                     ? column->type_identity
                                     : hash_pair(column->type_identity, hash_number(TAG_STORED));
     }
-    column->flags &= altered && dialect->partitions_blank ? ~COLUMN_NOT_NULL : ~0;
+    column->flags &= altered && dialect->partitions_lose_empty ? ~COLUMN_NOT_NULL : ~0;
 }
 
 static Hash layout_of(const Binder *binder, const Stored *stored) {

@@ -69,7 +69,7 @@ static const Expr *over_no_rows(Tree *tree, const Expr *expr, void *context) {
 }
 
 // A scalar aggregate has its one row all the same.
-static Query *total_of_nothing(Tree *tree, const Query *query, bool no_rows) {
+static Query *aggregate_of_nothing(Tree *tree, const Query *query, bool no_rows) {
     const Expr **values = query_column_exprs(tree, query);
     for (uint32_t i = 0; i < query->heading.columns.count; i++) {
         values[i] = no_rows ? expr_replace(tree, values[i], over_no_rows, NULL) : values[i];
@@ -110,9 +110,9 @@ Query *propagate_empty(Rewriter *rewriter, const Query *query) {
         return empty ? empty_like(tree, query) : NULL;
     }
     bool no_rows = joins_no_rows(query) || query_limit(query) == 0;
-    if (query->kind == QUERY_AGGREGATE && !(query->flags & QUERY_GROUPED) && GUARD(total_row)) {
-        Query *total = total_of_nothing(tree, query, no_rows);
-        return total ? total : drop_empty_side(tree, query);
+    if (query->kind == QUERY_AGGREGATE && !(query->flags & QUERY_GROUPED) && GUARD(aggregate_row)) {
+        Query *aggregate = aggregate_of_nothing(tree, query, no_rows);
+        return aggregate ? aggregate : drop_empty_side(tree, query);
     }
     return no_rows ? empty_like(tree, query) : drop_empty_side(tree, query);
 }

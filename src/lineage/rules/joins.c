@@ -15,7 +15,7 @@ static bool any_fails_without(Tree *tree, const Exprs *conditions, uint32_t inpu
 }
 
 // Whether a condition after the join at `place` drops the rows in which `input` is null-extended.
-static bool loses_blanks(Tree *tree, const Query *query, uint32_t place, uint32_t input) {
+static bool rejects_nulls(Tree *tree, const Query *query, uint32_t place, uint32_t input) {
     for (uint32_t i = place + 1; i < query->inputs.count; i++) {
         const Input *later = &query->inputs.items[i];
         if ((later->join == JOIN_INNER || later->join == JOIN_SEMI) &&
@@ -36,15 +36,15 @@ Query *narrow_outer_join(Rewriter *rewriter, const Query *query) {
         if (input->join < JOIN_LEFT || input->join > JOIN_FULL) {
             continue;
         }
-        bool blanks_right = input->join != JOIN_RIGHT && !loses_blanks(tree, query, i, input->id);
-        bool blanks_left = input->join != JOIN_LEFT;
-        for (uint32_t j = 0; j < i && blanks_left; j++) {
-            blanks_left = !loses_blanks(tree, query, i, query->inputs.items[j].id);
+        bool extends_right = input->join != JOIN_RIGHT && !rejects_nulls(tree, query, i, input->id);
+        bool extends_left = input->join != JOIN_LEFT;
+        for (uint32_t j = 0; j < i && extends_left; j++) {
+            extends_left = !rejects_nulls(tree, query, i, query->inputs.items[j].id);
         }
         static const JoinKind kinds[2][2] = {{JOIN_INNER, JOIN_LEFT}, {JOIN_RIGHT, JOIN_FULL}};
-        if (kinds[blanks_left][blanks_right] != input->join) {
+        if (kinds[extends_left][extends_right] != input->join) {
             Query *narrowed = query_copy(tree, query);
-            narrowed->inputs.items[i].join = kinds[blanks_left][blanks_right];
+            narrowed->inputs.items[i].join = kinds[extends_left][extends_right];
             return narrowed;
         }
     }

@@ -18,16 +18,16 @@ static const Query *normalize(Rewriter *rewriter, const Query *query, Level leve
 typedef struct {
     Rebuilder rebuilder;
     Site site;
-    Level level;        // of the rules that may be used here
-    Level inner_level;  // and in a subquery
-    const Query *rows;  // the query as an aggregate's argument sees it
-    const Query *total; // and as the rest of a scalar aggregate's columns do
+    Level level;            // of the rules that may be used here
+    Level inner_level;      // and in a subquery
+    const Query *rows;      // the query as an aggregate's argument sees it
+    const Query *aggregate; // and as the rest of a scalar aggregate's columns do
 } Pass;
 
 // Positions in the walk.
 enum {
     AS_CONDITION = 1 << 0,
-    OF_TOTAL = 1 << 1,
+    OF_AGGREGATE = 1 << 1,
 };
 
 static bool operand_is_condition(const Expr *expr, uint32_t index, bool as_condition) {
@@ -46,7 +46,7 @@ static bool operand_is_condition(const Expr *expr, uint32_t index, bool as_condi
 }
 
 static unsigned operand_position(const Expr *expr, uint32_t index, unsigned position) {
-    return (expr->kind == EXPR_AGGREGATE ? 0 : position & OF_TOTAL) |
+    return (expr->kind == EXPR_AGGREGATE ? 0 : position & OF_AGGREGATE) |
            (operand_is_condition(expr, index, position & AS_CONDITION) ? AS_CONDITION : 0);
 }
 
@@ -64,7 +64,7 @@ static const Expr *normalize_expr(Rebuilder *rebuilder, const Expr *expr, unsign
         return expr;
     }
     expr = rebuild_operands(rebuilder, expr, position);
-    pass->site.query = position & OF_TOTAL ? pass->total : pass->rows;
+    pass->site.query = position & OF_AGGREGATE ? pass->aggregate : pass->rows;
     pass->site.as_condition = position & AS_CONDITION;
     for (const Rule *rule = rules; rule->on_expr; rule++) {
         const Expr *result = rule->kinds >> expr->kind & 1 && rule->level <= pass->level
@@ -144,7 +144,7 @@ static bool normalize_exprs(Rewriter *rewriter, const Query *original, Query *qu
     pass.site.in_join = false;
     pass.rebuilder.done = (Map){0};
     changed |= normalize_conditions(&pass, &query->conditions);
-    if (query->flags & QUERY_SETS) { // a grouping set blanks what is written as its key is
+    if (query->flags & QUERY_SETS) { // a grouping set nulls what is written as its key is
         return changed;
     }
     present = query_present(tree, query);
@@ -153,9 +153,9 @@ static bool normalize_exprs(Rewriter *rewriter, const Query *original, Query *qu
         changed |= normalize_at(&pass, key, 0);
     }
     changed |= normalize_at(&pass, &query->detail, 0);
-    bool total = original->kind == QUERY_AGGREGATE && !(original->flags & QUERY_GROUPED);
+    bool aggregate = original->kind == QUERY_AGGREGATE && !(original->flags & QUERY_GROUPED);
     EACH (Column, column, query->heading.columns) {
-        changed |= normalize_at(&pass, &column->expr, total ? OF_TOTAL : 0);
+        changed |= normalize_at(&pass, &column->expr, aggregate ? OF_AGGREGATE : 0);
     }
     return changed;
 }

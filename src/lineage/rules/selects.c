@@ -138,7 +138,7 @@ static const Expr *lift(Tree *tree, const Expr *expr, void *context) {
 }
 
 const Expr *expr_null_extended(Tree *tree, const Expr *value, uint32_t input) {
-    if (expr_null_without(tree, value, input) || !GUARD(null_when_blank)) {
+    if (expr_null_without(tree, value, input) || !GUARD(null_when_extended)) {
         return value;
     }
     Expr *choice = expr_of(tree, EXPR_CASE, expr_matched(tree, input), ROLE_CONDITIONAL);

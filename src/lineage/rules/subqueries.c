@@ -24,7 +24,7 @@ const Expr *in_as_exists(const Site *site, const Expr *in) {
     const Query *values = in->operands[1]->query;
     const Column *column = values->heading.columns.items;
     if (values->heading.columns.count != 1 || values->heading.as_struct || column->remainder ||
-        column->flags & (COLUMN_SPREADS | COLUMN_LITERAL) || !expr_is_scalar(subject) ||
+        column->flags & (COLUMN_EXPANDS | COLUMN_LITERAL) || !expr_is_scalar(subject) ||
         subject->flags & (HAS_SUBQUERY | HAS_PARAMETER) || subject->kind == EXPR_LITERAL ||
         subject->kind == EXPR_STRUCT || subject->kind == EXPR_OPAQUE ||
         family_of(subject->type) > FAMILY_UUID || values->flags & QUERY_REACHES_OUT ||

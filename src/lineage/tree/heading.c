@@ -45,7 +45,7 @@ static bool index_column(Heading *heading, uint32_t index) {
 void heading_finish(Arena *arena, Heading *heading) {
     heading->slot_count = 0;
     memset(&heading->elastic, 0, sizeof heading->elastic);
-    heading->open = heading->repeats = heading->spreads = false;
+    heading->open = heading->repeats = heading->expands = false;
     if (heading->columns.count >= WIDE) {
         heading->slot_count = 32;
         while (heading->slot_count < 2 * heading->columns.count) {
@@ -56,9 +56,9 @@ void heading_finish(Arena *arena, Heading *heading) {
     for (uint32_t i = 0; i < heading->columns.count; i++) {
         const Column *column = &heading->columns.items[i];
         heading->open |= column->remainder != NULL;
-        heading->spreads |= column->remainder || column->flags & COLUMN_SPREADS;
+        heading->expands |= column->remainder || column->flags & COLUMN_EXPANDS;
         heading->repeats |= column->key && index_column(heading, i);
-        if (column->remainder || column->flags & (COLUMN_GUESSED | COLUMN_SPREADS)) {
+        if (column->remainder || column->flags & (COLUMN_GUESSED | COLUMN_EXPANDS)) {
             PUSH(arena, heading->elastic, i);
         }
     }

@@ -85,7 +85,7 @@ typedef VECTOR(Input) Inputs;
 
 typedef enum {
     COLUMN_GUESSED = 1 << 0,  // the engine makes its name up
-    COLUMN_SPREADS = 1 << 1,  // it may stand for columns of other names, as an unnested struct does
+    COLUMN_EXPANDS = 1 << 1,  // it may stand for columns of other names, as an unnested struct does
     COLUMN_LITERAL = 1 << 2,  // a constant of this very select list, which a union may still type
     COLUMN_HIDDEN = 1 << 3,   // no star lists it
     COLUMN_COMPARED = 1 << 4, // a literal that its query compares, which may fix its type sooner
@@ -134,7 +134,7 @@ struct Heading {
 
     // Set by heading_finish.
     bool open, repeats;
-    bool spreads;             // it may have more columns than we see
+    bool expands;             // it may have more columns than we see
     uint32_t slot_count;      // a power of two, or zero if it is narrow
     uint32_t *slots;          // a hash table of the first column with each key, counted from 1
     VECTOR(uint32_t) elastic; // the columns that can answer to names other than their own
