@@ -26,6 +26,7 @@ typedef struct {
     bool global;         // a change to it already counts for every model
     bool unmodelled;     // its syntax is not known, so it may write any table that it names
     Span context;        // the routine or the script whose variables and conditions count for it
+    bool is_strings;     // it only holds the strings that its owner's code may run as SQL
 } LooseStatement;
 
 // An entry under `accept` in lineage.yaml.

@@ -1,6 +1,7 @@
 // From an action to a script, and the settings of its table.
 #include "project/assets.h"
 #include "project/dataform/actions.h"
+#include "project/dataform/unevaluated.h"
 
 #define DESCRIBING                                                                                 \
     "description columns tags assertions labels metadata hermetic reservation filename"
@@ -102,29 +103,9 @@ static Object run(Render *render, const void *context) {
     return render_take(render, 0);
 }
 
-static bool computes_reference(Span code) {
-    for (const char *at = span_text(code).data, *end = at + span_text(code).length; at < end;) {
-        Text rest = {at, (size_t)(end - at)};
-        Text word = word_take(&rest);
-        at = word.length ? rest.data : end;
-        if (word_is_among(word, "ref resolve") && text_starts_with(rest, "(")) {
-            JsCursor cursor =
-                js_over((Span){code.source, (uint32_t)(at - code.source->text.data), code.end});
-            while (js_take(&cursor, "( ,") && cursor.kind == JS_STRING) {
-                js_next(&cursor);
-            }
-            if (!js_at(&cursor, ")")) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 // JavaScript that was not evaluated may name a table in any of its strings.
 static void add_mentions(Worker *worker, const Evaluation *evaluation, const File *file,
                          Prepared *prepared) {
-    Buffer words = {0};
     Spans texts = evaluation->js.unknown;
     if (!evaluation->action) {
         PUSH(worker->scratch, texts, span_of(file->source));
@@ -136,20 +117,13 @@ static void add_mentions(Worker *worker, const Evaluation *evaluation, const Fil
     for (uint32_t i = 0; texts.count && i < evaluation->reached.count; i++) {
         PUSH(worker->scratch, texts, span_of(evaluation->reached.items[i]->source));
     }
+    const DataformAction *action = evaluation->action;
+    bool operates = action && (text_is(action->type, "operations") || action->parts.before.source ||
+                               action->parts.after.source);
     EACH (const Span, text, texts) {
-        prepared->reads_anything |= computes_reference(*text);
-        for (JsCursor cursor = js_over(*text); cursor.kind; js_next(&cursor)) {
-            if (cursor.kind == JS_STRING || cursor.kind == JS_TEMPLATE) {
-                buffer_format(&words, "%.*s ", (int)span_text(cursor.token).length - 1,
-                              span_text(cursor.token).data + 1);
-            }
-        }
+        operates |= !action && text_has_word(span_text(*text), "operate operations preops postops");
     }
-    if (words.length) {
-        prepared->mentioned =
-            span_of(source_at(worker->arena, buffer_text(&words), span_of(file->source)));
-    }
-    buffer_free(&words);
+    unevaluated_describe(worker, texts, operates, prepared);
 }
 
 static Model *generator_asset(Worker *worker, const Dataform *dataform, const File *file) {

@@ -157,6 +157,10 @@ static void find_task(Worker *worker, void *context, size_t index) {
                    .activity = activity,
                    .cursor = cursor_over(worker, activity->dialect, activity->text),
                    .runs = !activity->is_query && !activity->is_python};
+    if (activity->is_strings) {
+        use_add(&place, USE_EXECUTE, NULL);
+        return;
+    }
     activity->has_body = place.runs && has_body(place.cursor);
     find_uses(place, DEEPEST_STRING);
 }
@@ -261,6 +265,8 @@ static void gather(Effects *effects) {
         activity->global = loose->global;
         activity->is_temporary = loose->temporary;
         activity->is_unmodelled = loose->unmodelled;
+        activity->is_strings = loose->is_strings;
+        activity->is_query |= loose->is_strings; // its owner stands for what it reads
         activity->context =
             loose->context.source ? context_of(effects, &known, loose->context) : NULL;
         if (loose->defines) {

@@ -49,6 +49,7 @@ struct Activity {
     bool is_temporary;  // it makes or writes a temporary table, which is no model
     bool is_local;      // its names are variables that end with its script
     bool is_unmodelled; // as in LooseStatement
+    bool is_strings;    // likewise
     Activity *context;  // likewise, or NULL
     bool is_routine, is_python, global;
     VECTOR(Use) uses;

@@ -187,7 +187,7 @@ static void apply_code(Effects *effects, Activity *activity, const Use *execute)
     EACH (Activity *, source, sources) {
         if (*source == activity || !(*source)->is_routine) {
             // Plain SQL has already found the tables that a statement names in full.
-            bool whole = effects->project->kind != PROJECT_PLAIN ||
+            bool whole = effects->project->kind != PROJECT_PLAIN || (*source)->is_strings ||
                          (*source != activity && !(*source)->owners.count);
             has_verb |= add_targets(&writing, span_text((*source)->text), whole);
             has_verb |= add_targets(

@@ -92,7 +92,59 @@ static void add_mentioned(Catalog *catalog, Table *table, Text words) {
     }
 }
 
-static void apply_to_table(Catalog *catalog, const Script *script, Table *table, bool ordered) {
+// Code that makes tables under names which it computes.
+typedef struct {
+    const Table *table;
+    NameList names;
+} Publisher;
+
+typedef VECTOR(Publisher) Publishers;
+
+typedef struct {
+    Catalog *catalog;
+    Publishers publishers;
+    Table *reader;
+} Publishing;
+
+// A table that the project does not seem to have may be one of those.
+static void add_publishers(const Cursor *cursor, void *context) {
+    const Publishing *publishing = context;
+    Catalog *catalog = publishing->catalog;
+    Cursor rest = *cursor;
+    Target read;
+    if (!cursor_follows(cursor, "from join using ,") || !cursor_take_target(&rest, &read) ||
+        !read.table.schema ||
+        map_get(&catalog->by_id,
+                map_key(project_table_id(catalog->worker, catalog->project, read.table)))) {
+        return;
+    }
+    EACH (const Publisher, publisher, publishing->publishers) {
+        bool fits = false;
+        EACH (const Name *const, name, publisher->names) {
+            fits |= symbols_may_match(name_text(*name), name_text(read.table.name));
+        }
+        if (fits && publisher->table != publishing->reader) {
+            PUSH(catalog->worker->arena, publishing->reader->model->side_inputs,
+                 (SideInput){publisher->table->model->table, "an action that JavaScript defines",
+                             true});
+        }
+    }
+}
+
+static void apply_publishers(Catalog *catalog, Publishers publishers) {
+    for (uint32_t i = 0; publishers.count && i < catalog->tables.count; i++) {
+        Publishing publishing = {catalog, publishers, catalog->tables.items[i]};
+        EACH (const Write *const, write, publishing.reader->writes) {
+            if (catalog_may_follow(catalog, publishing.reader, (*write)->command)) {
+                cursor_walk(catalog_cursor(catalog, (*write)->command), true, add_publishers,
+                            &publishing);
+            }
+        }
+    }
+}
+
+static void apply_to_table(Catalog *catalog, const Script *script, Table *table, bool ordered,
+                           Publishers *publishers) {
     const Prepared *prepared = script->prepared;
     Model *model = table->model;
     Span at = {prepared->file, 0, 0};
@@ -116,11 +168,19 @@ static void apply_to_table(Catalog *catalog, const Script *script, Table *table,
     if (model->storage != STORAGE_SOURCE) {
         model->reads_anything |= prepared->reads_anything;
         add_mentioned(catalog, table, span_text(prepared->mentioned));
+        if (prepared->runs.source) {
+            PUSH(catalog->worker->arena, catalog->project->loose,
+                 (LooseStatement){prepared->runs, model, .is_strings = true});
+        }
+        if (prepared->published.count) {
+            PUSH(&catalog->arena, *publishers, (Publisher){table, prepared->published});
+        }
     }
 }
 
 void assets_apply(Catalog *catalog) {
     int ordered = -1;
+    Publishers publishers = {0};
     Map done = {0}; // a Table to the last Script that was applied to it
     EACH (const Script *, script, catalog->scripts) {
         for (uint32_t i = 0; (*script)->prepared && i < (*script)->commands.count; i++) {
@@ -129,9 +189,10 @@ void assets_apply(Catalog *catalog) {
                 Table *table = write_changes_data(write) ? catalog_table_of(catalog, write) : NULL;
                 if (table && map_get(&done, map_key(table)) != *script) {
                     *map_slot(&catalog->arena, &done, map_key(table)) = (void *)*script;
-                    apply_to_table(catalog, *script, table, ordered);
+                    apply_to_table(catalog, *script, table, ordered, &publishers);
                 }
             }
         }
     }
+    apply_publishers(catalog, publishers);
 }

@@ -21,6 +21,8 @@ typedef struct {
     const Diagnostic *fault; // why the one variant is the file as it is written, or NULL
     Hash unseen;             // of what its SQL depends on and does not show
     Span mentioned;          // words by which code that was not evaluated may name tables
+    Span runs;               // its strings, each in quotes, if it may run them as SQL
+    NameList published;      // what it may call the tables that it makes. A symbol fits any text
     bool reads_anything;     // that code may also put names together
     bool has_tests;          // what defines and writes nothing only tests the rest
 } Prepared;
