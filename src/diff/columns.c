@@ -16,12 +16,12 @@ bool outputs_are_same(const Resolved *before, const Resolved *after) {
 typedef struct {
     VECTOR(const Output *) outputs;
     uint32_t taken;
-} Namesakes;
+} SameNamed;
 
 typedef struct {
     Worker *worker;
     ModelChange *change;
-    Map by_key; // to Namesakes
+    Map by_key; // to SameNamed
     Map listed; // the keys that the new side names
 } Comparison;
 
@@ -30,9 +30,9 @@ static uint64_t key_of_output(const Output *output) {
 }
 
 static const Output *take_old(Comparison *comparison, const Output *like) {
-    Namesakes *namesakes = map_get(&comparison->by_key, key_of_output(like));
-    return namesakes && namesakes->taken < namesakes->outputs.count
-               ? namesakes->outputs.items[namesakes->taken++]
+    SameNamed *same_named = map_get(&comparison->by_key, key_of_output(like));
+    return same_named && same_named->taken < same_named->outputs.count
+               ? same_named->outputs.items[same_named->taken++]
                : NULL;
 }
 
@@ -128,8 +128,8 @@ void compare_columns(Worker *worker, ModelChange *change, bool all_dirty) {
     map_reserve(worker->scratch, &comparison.by_key, old_columns->count);
     EACH (const Output, output, *old_columns) {
         void **slot = map_slot(worker->scratch, &comparison.by_key, key_of_output(output));
-        Namesakes *namesakes = *slot = *slot ? *slot : NEW(worker->scratch, Namesakes);
-        PUSH(worker->scratch, namesakes->outputs, output);
+        SameNamed *same_named = *slot = *slot ? *slot : NEW(worker->scratch, SameNamed);
+        PUSH(worker->scratch, same_named->outputs, output);
     }
     for (uint32_t i = 0; change->after && change->after->open && i < new_columns->count; i++) {
         *map_slot(worker->scratch, &comparison.listed, key_of_output(&new_columns->items[i])) =

@@ -7,11 +7,11 @@
 #include <utf8proc.h>
 
 // The models whose table names are the same but for case and qualifiers.
-typedef struct Namesake Namesake;
-struct Namesake {
+typedef struct SameName SameName;
+struct SameName {
     TableName table;
     const Model *model;
-    Namesake *next;
+    SameName *next;
 };
 
 const Name *name_without_case(Worker *worker, const Name *name) {
@@ -143,7 +143,7 @@ static bool may_reach(Worker *worker, TableName written, TableName table) {
 TableMatch project_find_table(Worker *worker, Arena *arena, const Project *project,
                               TableName name) {
     TableMatch match = {0};
-    const Namesake *first =
+    const SameName *first =
         map_get(&project->by_table, map_key(name_without_case(worker, name.name)));
     // orders$partitions and orders$20240131 show a side of the table orders.
     const char *dollar = first ? NULL : strrchr(name.name->text, '$');
@@ -157,7 +157,7 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
         return match;
     }
     TableName full = first ? project_qualify(worker, project, name) : name;
-    for (const Namesake *other = first; other; other = other->next) {
+    for (const SameName *other = first; other; other = other->next) {
         if (other->table.name == full.name && other->table.schema == full.schema &&
             other->table.catalog == full.catalog) {
             match.model = other->model;
@@ -168,7 +168,7 @@ TableMatch project_find_table(Worker *worker, Arena *arena, const Project *proje
     TableName written = {full.catalog, name.schema ? name.schema : project->default_schema,
                          name.name};
     written.catalog = name.catalog || project->kind == PROJECT_PLAIN ? written.catalog : NULL;
-    for (const Namesake *other = first; other; other = other->next) {
+    for (const SameName *other = first; other; other = other->next) {
         TableName own = other->model->table;
         bool plain = project->kind == PROJECT_PLAIN;
         bool listed = false; // under another of its names
@@ -291,8 +291,8 @@ static void absorb_duplicate(Arena *arena, Project *project, Model *kept, const 
 static void index_table(Worker *worker, Project *project, const Model *model, TableName table) {
     void **slot =
         map_slot(worker->arena, &project->by_table, map_key(name_without_case(worker, table.name)));
-    Namesake namesake = {project_qualify(worker, project, table), model, *slot};
-    *slot = arena_copy(worker->arena, &namesake, sizeof namesake);
+    SameName same_name = {project_qualify(worker, project, table), model, *slot};
+    *slot = arena_copy(worker->arena, &same_name, sizeof same_name);
 }
 
 // A table with too long a name also answers to what the engine keeps of it.

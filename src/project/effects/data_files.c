@@ -156,7 +156,7 @@ static void add_matches(Effects *effects, Content *content, const DataRoot *root
 }
 
 // Where the folder that it is run from is not known, a file is taken by its name alone.
-static void add_namesakes(Effects *effects, Content *content, const char *pattern) {
+static void add_same_named(Effects *effects, Content *content, const char *pattern) {
     for (uint32_t i = 0; !effects->by_file_name.count && i < effects->roots.count; i++) {
         FileList all = files_list(effects->roots.items[i].files);
         EACH (File *, file, all) {
@@ -197,7 +197,7 @@ static Content find_content(Effects *effects, const char *pattern, const char *s
         }
     }
     if (!content.found && (*pattern == '/' || !strchr(pattern, '/'))) {
-        add_namesakes(effects, &content, pattern);
+        add_same_named(effects, &content, pattern);
     }
     return content;
 }

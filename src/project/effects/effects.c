@@ -8,7 +8,7 @@ enum {
     TELLING_LETTERS = 4,
 };
 
-// ---- Most queries use nothing, which a glance at their words shows.
+// ---- Most queries use nothing, which a quick scan of their words shows.
 
 // What must stand beside a word for it to tell of a use.
 typedef enum {
@@ -24,48 +24,48 @@ typedef struct {
     const Project *other;
     Sieve sieve;
     Map signs; // a word to its Signs
-} Glancing;
+} Prefilter;
 
 typedef struct {
     Worker *worker;
-    const Glancing *glancing;
+    const Prefilter *prefilter;
     const char *start;
-} Glance;
+} WordScan;
 
-static void add_telling(Glancing *glancing, Text words, Sign sign) {
-    Effects *effects = glancing->effects;
+static void add_telling(Prefilter *prefilter, Text words, Sign sign) {
+    Effects *effects = prefilter->effects;
     for (Text word; (word = word_take(&words)).length;) {
-        sieve_add(&glancing->sieve, word);
+        sieve_add(&prefilter->sieve, word);
         void **slot =
-            map_slot(&effects->arena, &glancing->signs, map_key(intern(effects->worker, word)));
+            map_slot(&effects->arena, &prefilter->signs, map_key(intern(effects->worker, word)));
         *slot = *slot ? *slot : NEW(&effects->arena, unsigned);
         *(unsigned *)*slot |= sign;
     }
 }
 
-static void glancing_start(Glancing *glancing) {
-    Effects *effects = glancing->effects;
-    glancing->sieve = sieve_new(&effects->arena, 0, TELLING_LETTERS);
-    add_telling(glancing,
+static void prefilter_start(Prefilter *prefilter) {
+    Effects *effects = prefilter->effects;
+    prefilter->sieve = sieve_new(&effects->arena, 0, TELLING_LETTERS);
+    add_telling(prefilter,
                 text_of(SEQUENCE_WORDS " " CATALOG_TABLES " " PATH_WORDS " " CATALOG_PREFIXES
                                        " read_ set_config next previous show"),
                 SIGN_NONE);
-    add_telling(glancing, text_of(FILE_FUNCTIONS " " CATALOG_FUNCTIONS " table"), SIGN_CALLED);
-    add_telling(glancing, text_of(DATA_EXTENSIONS), SIGN_EXTENSION);
-    add_telling(glancing, text_of(CATALOG_SCHEMAS), SIGN_QUALIFIES);
-    add_telling(glancing, text_of(PATH_FORMATS), SIGN_FORMAT);
+    add_telling(prefilter, text_of(FILE_FUNCTIONS " " CATALOG_FUNCTIONS " table"), SIGN_CALLED);
+    add_telling(prefilter, text_of(DATA_EXTENSIONS), SIGN_EXTENSION);
+    add_telling(prefilter, text_of(CATALOG_SCHEMAS), SIGN_QUALIFIES);
+    add_telling(prefilter, text_of(PATH_FORMATS), SIGN_FORMAT);
     Buffer calls = {0};
     function_list(effects->project->dialect, FUNCTION_NAMES_TABLES, &calls);
-    add_telling(glancing, buffer_text(&calls), SIGN_CALLED);
+    add_telling(prefilter, buffer_text(&calls), SIGN_CALLED);
     buffer_free(&calls);
 }
 
 static bool tells_nothing(Text rest, void *context) {
-    const Glance *glance = context;
+    const WordScan *scan = context;
     Text word = word_take(&rest);
-    const Name *name = intern(glance->worker, word)->lower;
+    const Name *name = intern(scan->worker, word)->lower;
     const char *bar = memchr(word.data, '_', word.length);
-    const unsigned *signs = map_get(&glance->glancing->signs, map_key(name));
+    const unsigned *signs = map_get(&scan->prefilter->signs, map_key(name));
     if (!signs) {
         return !bar || !word_is_among((Text){word.data, (size_t)(bar + 1 - word.data)},
                                       CATALOG_PREFIXES " read_");
@@ -74,14 +74,14 @@ static bool tells_nothing(Text rest, void *context) {
         rest = (Text){rest.data + 1, rest.length - 1};
     }
     unsigned found = SIGN_NONE | (text_starts_with(rest, "(") ? SIGN_CALLED : 0) |
-                     (word.data > glance->start && word.data[-1] == '.' ? SIGN_EXTENSION : 0) |
+                     (word.data > scan->start && word.data[-1] == '.' ? SIGN_EXTENSION : 0) |
                      (text_starts_with(rest, ".") ? SIGN_QUALIFIES : 0) |
                      (text_starts_with(rest, ".`") ? SIGN_FORMAT : 0);
     return !(*signs & found);
 }
 
-static bool is_self_contained(Worker *worker, const Glancing *glancing, const Model *model) {
-    const Model *twin = glancing->other ? project_find_id(glancing->other, model->id) : NULL;
+static bool is_self_contained(Worker *worker, const Prefilter *prefilter, const Model *model) {
+    const Model *twin = prefilter->other ? project_find_id(prefilter->other, model->id) : NULL;
     if (twin && twin->self_contained && hash_equal(twin->definition, model->definition)) {
         return true;
     }
@@ -89,18 +89,18 @@ static bool is_self_contained(Worker *worker, const Glancing *glancing, const Mo
         Text text = span_text(statement->text);
         if (statement->role <= STATEMENT_BRANCH &&
             ((model->dialect->stages && memchr(text.data, '@', text.length)) ||
-             !sieve_scan(&glancing->sieve, text, tells_nothing,
-                         &(Glance){worker, glancing, text.data}))) {
+             !sieve_scan(&prefilter->sieve, text, tells_nothing,
+                         &(WordScan){worker, prefilter, text.data}))) {
             return false;
         }
     }
     return true;
 }
 
-static void glance_task(Worker *worker, void *context, size_t index) {
-    const Glancing *glancing = context;
-    Model *model = glancing->effects->project->models.items[index];
-    model->self_contained = is_self_contained(worker, glancing, model);
+static void prefilter_task(Worker *worker, void *context, size_t index) {
+    const Prefilter *prefilter = context;
+    Model *model = prefilter->effects->project->models.items[index];
+    model->self_contained = is_self_contained(worker, prefilter, model);
 }
 
 // ---- The others, and all that are no query, are read lexeme by lexeme.
@@ -302,9 +302,9 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
     }
     project->effects_applied = true;
     Effects effects = {.worker = pool_worker(pool), .project = project, .roots = roots};
-    Glancing glancing = {.effects = &effects, .other = other};
-    glancing_start(&glancing);
-    pool_run(pool, project->models.count, glance_task, &glancing);
+    Prefilter prefilter = {.effects = &effects, .other = other};
+    prefilter_start(&prefilter);
+    pool_run(pool, project->models.count, prefilter_task, &prefilter);
     gather(&effects);
     pool_run(pool, effects.activities.count, find_task, &effects);
     index_definitions(&effects);

@@ -159,8 +159,8 @@ static void note_reference(const Cursor *cursor, void *context) {
     Effects *effects = aliasing->effects;
     const Model *meant =
         project_find_table(effects->worker, &effects->arena, effects->project, target.table).model;
-    Models namesakes = effects_models_named(effects, target.table.name);
-    EACH (Model *, other, namesakes) {
+    Models same_named = effects_models_named(effects, target.table.name);
+    EACH (Model *, other, same_named) {
         if (*other == meant || *other == aliasing->reader ||
             !(has_container(aliasing, (*other)->table) || !(*other)->table.schema)) {
             continue;

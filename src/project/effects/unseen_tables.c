@@ -222,7 +222,7 @@ static void note_argument(const Cursor *cursor, void *context) {
     Models owners = writing->activity->owners;
     Models named =
         name_among(word, "this this_model") ? owners : effects_models_named(writing->effects, word);
-    // A hook that spells out its own schema and table does not mean the namesakes elsewhere.
+    // A hook that spells out its own schema and table does not mean those of that name elsewhere.
     Text text = span_text(writing->activity->text);
     const TableName *own = owners.count == 1 ? &owners.items[0]->table : NULL;
     bool is_own = own && own->schema && own->name->lower == word &&

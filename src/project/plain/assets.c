@@ -31,7 +31,7 @@ static bool is_its_own(const Table *table, const Model *asset) {
 static bool add_to_destination(Catalog *catalog, const Table *writer, TableName destination) {
     bool found = false;
     for (const Table *other = map_get(&catalog->by_word, map_key(destination.name->lower));
-         other && destination.name != writer->model->table.name; other = other->namesake) {
+         other && destination.name != writer->model->table.name; other = other->same_name) {
         TableName own = other->model->table;
         if (own.name == destination.name && own.schema == destination.schema &&
             other->model->storage != STORAGE_SOURCE) {
@@ -82,7 +82,7 @@ static void add_mentioned(Catalog *catalog, Table *table, Text words) {
     for (Text word; (word = word_take(&words)).length;) {
         const Table *other =
             map_get(&catalog->by_word, map_key(intern(catalog->worker, word)->lower));
-        for (; other && !map_get(&seen, map_key(other)); other = other->namesake) {
+        for (; other && !map_get(&seen, map_key(other)); other = other->same_name) {
             *map_slot(&catalog->arena, &seen, map_key(other)) = table;
             if (other != table && model_may_see(table->model, other->model)) {
                 PUSH(catalog->worker->arena, table->model->side_inputs,

@@ -3,7 +3,7 @@
 #include "project/plain/tables.h"
 
 enum {
-    BYTES_FOR_A_GLANCE = 4, // at a statement beside a call
+    BYTES_FOR_A_SCAN = 4, // at a statement beside a call
 };
 
 typedef struct {
@@ -248,7 +248,7 @@ static void add_callers(const Definitions *definitions, Table *table, const Comm
             }
             *slot = table;
             definitions->catalog->followed +=
-                (size_t)(*caller)->script->commands.count * BYTES_FOR_A_GLANCE;
+                (size_t)(*caller)->script->commands.count * BYTES_FOR_A_SCAN;
             if (routine->body && reads_nothing(definitions->catalog, *caller)) {
                 table_add_property(definitions->catalog, table, "statement", EFFECT_ROWS, *caller);
             } else {

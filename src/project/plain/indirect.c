@@ -26,7 +26,7 @@ static void write_through(const Cursor *cursor, void *context) {
     Naming *naming = context;
     Table *table = map_get(&naming->catalog->by_word, map_key(cursor_word(cursor)));
     for (; table && cursor_follows(cursor, "from join table view only for . ,");
-         table = table->namesake) {
+         table = table->same_name) {
         Table *whole = table->container ? table->container : table;
         if (reach(naming, whole)) {
             table_add_statement(naming->catalog, whole, STATEMENT_AFTER, naming->write->command);
@@ -41,7 +41,7 @@ static void note_function(Catalog *catalog, Map *views, const Command *command) 
     bool may_take_writes = command->kind == COMMAND_ROUTINE && command->name && !command->body &&
                            catalog->project->dialect->id == DIALECT_TSQL;
     Table *table = may_take_writes ? map_get(&catalog->by_word, map_key(command->name)) : NULL;
-    for (; table; table = table->namesake) {
+    for (; table; table = table->same_name) {
         if (!table->creation) {
             table->function = command;
             *map_slot(&catalog->arena, views, map_key(table)) = table;
@@ -119,7 +119,7 @@ static void fix_order(Catalog *catalog, const Map *views, const Script *script) 
 static void follow_views(Naming *naming) {
     const Model *model = naming->table->model;
     Table *rival = map_get(&naming->catalog->by_word, map_key(model->table.name->lower));
-    for (; rival; rival = rival->namesake) {
+    for (; rival; rival = rival->same_name) {
         if (rival->model->id == model->id) {
             PUSH(naming->arena, naming->reached, rival);
         }
@@ -158,7 +158,7 @@ static void find_reference(const Cursor *cursor, void *context) {
         cursor_skip(&rest);
     }
     Table *parent = map_get(&catalog->by_word, map_key(target.table.name->lower));
-    for (; parent; parent = parent->namesake) {
+    for (; parent; parent = parent->same_name) {
         PUSH(&catalog->arena, references->all, parent);
         if (cursor_at(&rest, "on match")) {
             PUSH(&catalog->arena, references->acting, parent);
@@ -247,7 +247,7 @@ static void reshape_owners(Catalog *catalog, const Script *script) {
         Table *table = command->may_reshape
                            ? map_get(&catalog->by_word, map_key(command->may_reshape->lower))
                            : NULL;
-        for (; table; table = table->namesake) {
+        for (; table; table = table->same_name) {
             table_add_statement(catalog, table, STATEMENT_AFTER, command);
             table_make_opaque(catalog, table, "statement", command->text,
                               "one of its columns may be renamed");

@@ -105,7 +105,7 @@ static void visit_word(const Cursor *cursor, void *context) {
     note_call(walk, cursor_word(cursor));
     Table *table = map_get(&walk->catalog->by_word, map_key(cursor_word(cursor)));
     for (; table && catalog_may_follow(walk->catalog, walk->written, NULL);
-         table = table->namesake) {
+         table = table->same_name) {
         Table *whole = table->container ? table->container : table;
         void **visitor = map_slot(&walk->arena, &walk->visitors, map_key(whole));
         if (*visitor != walk->write && whole != walk->written) {

@@ -124,7 +124,7 @@ void plain_load(Pool *pool, Project *project, FileList files, const LoadOptions 
     assets_apply(&catalog);
     symbols_apply(&catalog);
     context_apply(&catalog);
-    namesakes_apply(&catalog);
+    ambiguities_apply(&catalog);
     indirect_apply(&catalog);
     definitions_apply(&catalog);
     arena_free(&catalog.arena);

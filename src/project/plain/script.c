@@ -53,7 +53,7 @@ static void note_sequence(Cursor cursor, Command *command) {
 static void read_query(Cursor cursor, Command *command) {
     command->kind = COMMAND_QUERY;
     note_sequence(cursor, command);
-    if (!glance_finds_more(span_text(command->text))) {
+    if (!prefilter_finds_more(span_text(command->text))) {
         return;
     }
     Cursor verb = cursor;
@@ -90,7 +90,7 @@ static bool read_creation(Cursor cursor, Command *command) {
     command_add_write(cursor.worker, command, target, ACTION_CREATE);
     flow_take_from_table(&rest, command, target);
     creation_read_rest(rest, command);
-    if (!command->body && glance_finds_more(span_text(
+    if (!command->body && prefilter_finds_more(span_text(
                               (Span){command->text.source, target.at.end, command->text.end}))) {
         creation_read_tail(rest, command->creation);
         writes_search(rest, command, false);

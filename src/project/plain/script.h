@@ -163,7 +163,7 @@ void script_follow_path(Worker *worker, Script *script);
 void script_weigh_neighbours(Worker *worker, Script *script);
 
 // False if a query, which is part of a Source, surely does nothing but give rows.
-bool glance_finds_more(Text text);
+bool prefilter_finds_more(Text text);
 
 bool command_is_unmodelled(Cursor cursor, const Command *command);
 

@@ -127,7 +127,7 @@ static void shorten_name(const Catalog *catalog, Table *table) {
         start = dot + 1;
     }
     const Table *first = map_get(&catalog->by_word, map_key(table->model->table.name->lower));
-    if (start != name->text && !first->namesake) {
+    if (start != name->text && !first->same_name) {
         table->model->name = intern_string(catalog->worker, start);
     }
 }

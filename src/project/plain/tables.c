@@ -35,7 +35,7 @@ static Table *add_table(Catalog *catalog, const Write *write, const Name *id) {
     Table *table = NEW(&catalog->arena, Table);
     table->model = model;
     void **first = map_slot(&catalog->arena, &catalog->by_word, map_key(model->table.name->lower));
-    table->namesake = *first;
+    table->same_name = *first;
     *first = table;
     PUSH(&catalog->arena, catalog->tables, table);
     return table;
@@ -79,7 +79,7 @@ static Temporary *temporary_of(const Catalog *catalog, const Write *write) {
                : NULL;
 }
 
-static void note_namesake_of_temporary(Catalog *catalog, const Write *write) {
+static void note_same_name_of_temporary(Catalog *catalog, const Write *write) {
     Temporary *temporary = write->action == ACTION_CREATE ? temporary_of(catalog, write) : NULL;
     if (temporary && !map_get(&temporary->files, map_key(write->command->script))) {
         temporary->shared = true;
@@ -181,7 +181,7 @@ static Table *find_loosely(const Catalog *catalog, const Write *write) {
     }
     Table *found = NULL;
     Table *table = map_get(&catalog->by_word, map_key(written.name->lower));
-    for (; table; table = table->namesake) {
+    for (; table; table = table->same_name) {
         if (!table->creation ||
             (!write->command->path && !may_be_same(written.schema, table->model->table.schema))) {
             continue;
@@ -283,7 +283,7 @@ static void add_other_names(Catalog *catalog, const Table *table) {
              (TableName){NULL, table_used_catalog(table), model->table.name});
     }
     bool unique =
-        !table->namesake && map_get(&catalog->by_word, map_key(model->table.name->lower)) == table;
+        !table->same_name && map_get(&catalog->by_word, map_key(model->table.name->lower)) == table;
     if (unique && model->table.schema && !strchr(model->name->text, '.')) { // placed by USE
         PUSH(worker->arena, model->other_tables, (TableName){.name = model->table.name});
     }
@@ -295,7 +295,7 @@ void catalog_gather(Catalog *catalog) {
         map_reserve(&catalog->arena, maps[i], catalog->scripts.count);
     }
     each_write(catalog, note_temporary);
-    each_write(catalog, note_namesake_of_temporary);
+    each_write(catalog, note_same_name_of_temporary);
     each_write(catalog, place_own_creation);
     each_write(catalog, place_routine_creation);
     each_write(catalog, place_fill);

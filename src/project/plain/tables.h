@@ -11,7 +11,7 @@ struct Table {
     Model *model;
     const Write *creation;        // the first, or NULL
     VECTOR(const Write *) writes; // by file, then in the order written
-    Table *namesake;              // the next table whose name ends in the same word
+    Table *same_name;             // the next table whose name ends in the same word
     const Target *part_of;   // the table that any of its creations makes it a partition or heir of
     Table *container;        // that takes this one's writes
     const Command *function; // of that name, which is what is written, or NULL
@@ -83,7 +83,7 @@ void context_apply(Catalog *catalog);
 // they see.
 void order_apply(Catalog *catalog);
 // Makes opaque the models in which a name may mean one of several tables.
-void namesakes_apply(Catalog *catalog);
+void ambiguities_apply(Catalog *catalog);
 // Adds what reaches a model through a view or along a foreign key.
 void indirect_apply(Catalog *catalog);
 // Adds what models take from types, sequences, variables and procedures.

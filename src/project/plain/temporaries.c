@@ -11,11 +11,11 @@
 typedef struct {
     Map makers;  // the scripts that make one
     bool shared; // a script may use one that it has not made
-} Namesakes;
+} SameNamed;
 
 typedef struct {
     Catalog *catalog;
-    Map by_name; // to Namesakes
+    Map by_name; // to SameNamed
     const Script *script;
     const Command *command;
     Map made; // by the script so far
@@ -32,22 +32,22 @@ static const Name *temporary_made(const Command *command) {
 
 static void note_use(const Cursor *cursor, void *context) {
     Survey *survey = context;
-    Namesakes *namesakes = map_get(&survey->by_name, map_key(cursor_word(cursor)));
-    if (!namesakes) {
+    SameNamed *same_named = map_get(&survey->by_name, map_key(cursor_word(cursor)));
+    if (!same_named) {
         return;
     }
     Cursor next = cursor_after(*cursor);
     Cursor verb = catalog_cursor(survey->catalog, survey->command);
     bool is_table = cursor_follows(cursor, BEFORE_TABLE);
-    bool makes = map_get(&namesakes->makers, map_key(survey->script));
+    bool makes = map_get(&same_named->makers, map_key(survey->script));
     if (!is_table && (cursor_at(&next, ".") || cursor_follows(cursor, "as"))) {
         return;
     }
     // Elsewhere the word may be a column, or a table after a comma.
     bool own = is_table && cursor->rest.source == survey->command->text.source &&
                cursor->rest.end == survey->command->text.end &&
-               (map_get(&survey->made, map_key(namesakes)) || cursor_at(&verb, "drop"));
-    namesakes->shared |= makes ? !own : is_table || cursor_follows(cursor, ", .");
+               (map_get(&survey->made, map_key(same_named)) || cursor_at(&verb, "drop"));
+    same_named->shared |= makes ? !own : is_table || cursor_follows(cursor, ", .");
 }
 
 static void survey_script(Survey *survey, const Script *script) {
@@ -59,11 +59,11 @@ static void survey_script(Survey *survey, const Script *script) {
     }
     EACH (const Command, command, script->commands) {
         const Name *name = temporary_made(command);
-        Namesakes *namesakes = name ? map_get(&survey->by_name, map_key(name)) : NULL;
-        if (namesakes) { // what it calls may make the table anew, and a template is not read again
-            namesakes->shared |= calls || (script->prepared && script->prepared->assets.count) ||
-                                 !hash_is_zero(script->arrangement) || script->flaw;
-            *map_slot(&survey->catalog->arena, &survey->made, map_key(namesakes)) = survey;
+        SameNamed *same_named = name ? map_get(&survey->by_name, map_key(name)) : NULL;
+        if (same_named) { // what it calls may make the table anew, and a template is not read again
+            same_named->shared |= calls || (script->prepared && script->prepared->assets.count) ||
+                                  !hash_is_zero(script->arrangement) || script->flaw;
+            *map_slot(&survey->catalog->arena, &survey->made, map_key(same_named)) = survey;
         }
         survey->command = command;
         if (!command->body) {
@@ -97,12 +97,12 @@ static const Script *read_again(Survey *survey, const Script *script) {
         }
         for (Cursor cursor = catalog_cursor(catalog, command); !cursor_done(&cursor);
              cursor_next(&cursor)) {
-            const Namesakes *namesakes =
+            const SameNamed *same_named =
                 cursor_at_name(&cursor) && cursor_follows(&cursor, BEFORE_TABLE)
                     ? map_get(&survey->by_name, map_key(cursor_word(&cursor)))
                     : NULL;
-            if (namesakes && !namesakes->shared && namesakes->makers.count > 1 &&
-                map_get(&namesakes->makers, map_key(script))) {
+            if (same_named && !same_named->shared && same_named->makers.count > 1 &&
+                map_get(&same_named->makers, map_key(script))) {
                 patchwork_add_span(&text, (Span){script->source, done, cursor.current.start});
                 done = cursor.current.start;
                 Span place = span_traced_to((Span){script->source, done, done}, text.origin);
@@ -138,9 +138,9 @@ void temporaries_set_apart(Catalog *catalog) {
             const Name *name = temporary_made(command);
             void **slot = name ? map_slot(&catalog->arena, &survey.by_name, map_key(name)) : NULL;
             if (slot) {
-                Namesakes *namesakes = *slot = *slot ? *slot : NEW(&catalog->arena, Namesakes);
-                *map_slot(&catalog->arena, &namesakes->makers, map_key(*script)) = &survey;
-                any |= namesakes->makers.count > 1;
+                SameNamed *same_named = *slot = *slot ? *slot : NEW(&catalog->arena, SameNamed);
+                *map_slot(&catalog->arena, &same_named->makers, map_key(*script)) = &survey;
+                any |= same_named->makers.count > 1;
             }
         }
     }

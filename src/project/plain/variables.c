@@ -12,15 +12,15 @@ typedef struct {
     Map used;       // variables
     bool *included; // for each command
     bool observes;  // one of them sees how other statements went
-    bool has_namesakes;
+    bool has_same_named;
 } Slice;
 
 static void note_word(const Cursor *cursor, void *context) {
     Slice *slice = context;
     *map_slot(&slice->arena, &slice->used, map_key(cursor_variable(cursor))) = slice;
     const Table *named = map_get(&slice->catalog->by_word, map_key(cursor_word(cursor)));
-    slice->has_namesakes |= named && named->namesake &&
-                            cursor_follows(cursor, "from join using into update merge insert ,");
+    slice->has_same_named |= named && named->same_name &&
+                             cursor_follows(cursor, "from join using into update merge insert ,");
 }
 
 static void include(Slice *slice, const Command *command) {
@@ -116,7 +116,7 @@ static void add_routine(Slice *slice) {
     table_add_digest(slice->catalog, slice->table, "statement", EFFECT_ROWS, head,
                      body->routine->text);
     // A name without a schema may be in that of the routine.
-    if (!body->is_understood || slice->observes || slice->has_namesakes) {
+    if (!body->is_understood || slice->observes || slice->has_same_named) {
         table_add_statement(slice->catalog, slice->table, STATEMENT_BEFORE, body->routine);
     }
 }
@@ -131,13 +131,13 @@ static void add_whole_script(Slice *slice) {
 }
 
 // A table that a routine writes without a schema may be in the routine's.
-static void spread_to_namesakes(Catalog *catalog, const Write *write) {
+static void spread_to_same_named(Catalog *catalog, const Write *write) {
     const Command *routine = write->command->script->routine;
     const Table *own = catalog_table_of(catalog, write);
     Table *other = routine && own && !strchr(write->target.shown->text, '.')
                        ? map_get(&catalog->by_word, map_key(write->target.table.name->lower))
                        : NULL;
-    for (; other; other = other->namesake) {
+    for (; other; other = other->same_name) {
         if (other != own && !other->container && other->model->table.schema &&
             !strchr("#@", *other->model->table.name->text) &&
             catalog_may_follow(catalog, other, routine)) {
@@ -168,7 +168,7 @@ static void apply_to_script(Catalog *catalog, const Script *script) {
             }
             if (script->routine) {
                 add_routine(&slice);
-                spread_to_namesakes(catalog, write);
+                spread_to_same_named(catalog, write);
             }
             if (!script->routine && slice.observes) {
                 add_whole_script(&slice);

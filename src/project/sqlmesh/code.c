@@ -431,18 +431,18 @@ Hash code_reached(Arena *scratch, const CodeFile *file) {
 
 ModulePlace code_find_module(const Code *code, const Name *path) {
     ModulePlace place = {0};
-    const FileList *namesakes = map_get(&code->modules, map_key(path));
-    for (uint32_t i = 0; namesakes && i < namesakes->count; i++) {
-        const char *own = namesakes->items[i]->path;
+    const FileList *same_named = map_get(&code->modules, map_key(path));
+    for (uint32_t i = 0; same_named && i < same_named->count; i++) {
+        const char *own = same_named->items[i]->path;
         if (text_starts_with(text_of(own), path->text) &&
             word_is_among(text_of(own + path->length), ".py /__init__.py")) {
-            place.file = map_get(&code->by_file, map_key(namesakes->items[i]));
+            place.file = map_get(&code->by_file, map_key(same_named->items[i]));
         }
     }
     if (!place.file &&
         !word_is_among((Text){path->text, strcspn(path->text, "/")}, KNOWN_PACKAGES)) {
         place.is_folder = map_get(&code->packages, map_key(path));
-        place.is_elsewhere = namesakes && !place.is_folder;
+        place.is_elsewhere = same_named && !place.is_folder;
     }
     return place;
 }

@@ -58,16 +58,16 @@ Models links_models_of(Links *links, TableName table) {
          i++) {
         Model *model = links->project->models.items[i];
         void **slot = map_slot(arena, &links->by_name, map_key(model->table.name->lower));
-        Models *namesakes = *slot = *slot ? *slot : NEW(arena, Models);
-        PUSH(arena, *namesakes, model);
+        Models *same_named = *slot = *slot ? *slot : NEW(arena, Models);
+        PUSH(arena, *same_named, model);
     }
-    const Models *namesakes = map_get(&links->by_name, map_key(table.name->lower));
+    const Models *same_named = map_get(&links->by_name, map_key(table.name->lower));
     Models found = {0};
-    for (uint32_t i = 0; namesakes && i < namesakes->count; i++) {
+    for (uint32_t i = 0; same_named && i < same_named->count; i++) {
         // A name without a schema is far more often a CTE's than a model's.
-        const TableName *own = &namesakes->items[i]->table;
+        const TableName *own = &same_named->items[i]->table;
         if (tables_may_be_same(table, *own) && (table.schema || !own->schema)) {
-            PUSH(arena, found, namesakes->items[i]);
+            PUSH(arena, found, same_named->items[i]);
         }
     }
     return found;

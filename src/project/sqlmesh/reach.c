@@ -39,13 +39,14 @@ static void add_all(Reach *reach, const Definitions *definitions) {
 // What the files that are open so far define under that name. Every Python model may define it too,
 // so the shorter list is searched.
 static void add_named(Reach *reach, const Name *name) {
-    const Definitions *namesakes = map_get(&reach->code->by_name, map_key(name));
-    uint32_t lists = !namesakes                              ? 0
-                     : namesakes->count > reach->files.count ? reach->files.count
-                                                             : 1;
+    const Definitions *same_named = map_get(&reach->code->by_name, map_key(name));
+    uint32_t lists = !same_named                              ? 0
+                     : same_named->count > reach->files.count ? reach->files.count
+                                                              : 1;
     for (uint32_t i = 0; i < lists; i++) {
-        const Definitions *list =
-            namesakes->count > reach->files.count ? &reach->files.items[i]->definitions : namesakes;
+        const Definitions *list = same_named->count > reach->files.count
+                                      ? &reach->files.items[i]->definitions
+                                      : same_named;
         EACH (const Definition *const, definition, *list) {
             const CodeFile *file = (*definition)->file;
             if ((*definition)->name == name && file->is_python &&

@@ -59,10 +59,10 @@ static Model *name_asset(Worker *worker, const Layout *layout, const File *file,
     Text folder = table_folder(file);
     Text name = last_part_of(folder);
     Text dataset = last_part_of(folder_of(folder));
-    const FileList *namesakes = map_get(&layout->table_folders, map_key(intern(worker, name)));
+    const FileList *same_named = map_get(&layout->table_folders, map_key(intern(worker, name)));
     bool alone = !described;
     bool needs_project = false;
-    EACH (File *const, other, *namesakes) {
+    EACH (File *const, other, *same_named) {
         Text its = table_folder(*other);
         if (!text_equal(its, folder)) {
             alone = false;

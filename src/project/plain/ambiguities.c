@@ -114,7 +114,7 @@ static bool may_start_with_catalog(const Doubts *doubts, TableName name) {
     return name.schema && !name.catalog && map_get(&doubts->left, map_key(name.schema));
 }
 
-static bool is_confusable(const Doubts *doubts, const Table *table, const Table *namesakes) {
+static bool is_confusable(const Doubts *doubts, const Table *table, const Table *same_named) {
     const Catalog *catalog = doubts->catalog;
     TableName name = table->model->table;
     if (is_under_path(table) && strchr(table->model->name->text, '.') &&
@@ -123,7 +123,7 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
         return true;
     }
     // After USE db and, in another file, USE s, db.t is s.t if db is a catalog.
-    if (catalog->project->dialect->short_catalogs && namesakes->namesake && name.schema &&
+    if (catalog->project->dialect->short_catalogs && same_named->same_name && name.schema &&
         !name.catalog && table->writes.count > 1 && doubts->left_on.count > 1 &&
         map_get(&doubts->left_on, map_key(name.schema->lower))) {
         return true;
@@ -136,9 +136,9 @@ static bool is_confusable(const Doubts *doubts, const Table *table, const Table 
     }
     bool all_in_full = name.catalog && !map_get(&doubts->in_none, map_key(name.name->lower)) &&
                        !is_found_by_path(table) && !is_made(table, true);
-    for (const Table *other = !all_in_full && is_suspect(catalog->project, table) ? namesakes
+    for (const Table *other = !all_in_full && is_suspect(catalog->project, table) ? same_named
                                                                                   : NULL;
-         other; other = other->namesake) {
+         other; other = other->same_name) {
         if (may_be_mistaken(catalog, table, other)) {
             return true;
         }
@@ -196,15 +196,15 @@ static bool may_be_longer_name(const Doubts *doubts, const Table *full, const Ta
            !(a.schema != b.schema && model_reads_table(worker, bare->model, full->model->table));
 }
 
-static void note_rivals(Doubts *doubts, Table *table, const Table *namesakes) {
+static void note_rivals(Doubts *doubts, Table *table, const Table *same_named) {
     Catalog *catalog = doubts->catalog;
     uint64_t word = map_key(table->model->table.name->lower);
     TableName name = table->model->table;
     // The shorter name of such a pair is in the default schema, or lacks the other's catalog.
     bool is_bare = !strchr(table->model->id->text, '.') || is_in_moved_schema(doubts, table);
     bool compares = is_bare || (!name.catalog && map_get(&doubts->in_catalogs, word));
-    for (const Table *other = compares ? namesakes : NULL; other && !map_get(&doubts->rivals, word);
-         other = other->namesake) {
+    for (const Table *other = compares ? same_named : NULL;
+         other && !map_get(&doubts->rivals, word); other = other->same_name) {
         if ((is_bare || other->model->table.catalog) && may_be_longer_name(doubts, other, table)) {
             *map_slot(&catalog->arena, &doubts->rivals, word) =
                 text_format(catalog->worker->arena, "%s and %s may be one table",
@@ -216,11 +216,11 @@ static void note_rivals(Doubts *doubts, Table *table, const Table *namesakes) {
 static void note_table(Doubts *doubts, Table *table) {
     Catalog *catalog = doubts->catalog;
     uint64_t word = map_key(table->model->table.name->lower);
-    const Table *namesakes = map_get(&catalog->by_word, word);
-    if (namesakes->namesake) {
-        note_rivals(doubts, table, namesakes);
+    const Table *same_named = map_get(&catalog->by_word, word);
+    if (same_named->same_name) {
+        note_rivals(doubts, table, same_named);
     }
-    if (!map_get(&doubts->confusable, word) && is_confusable(doubts, table, namesakes)) {
+    if (!map_get(&doubts->confusable, word) && is_confusable(doubts, table, same_named)) {
         *map_slot(&catalog->arena, &doubts->confusable, word) = table;
     }
 }
@@ -236,7 +236,7 @@ static bool depends_on_path(const Doubts *doubts, Cursor cursor) {
     uint64_t word = map_key(target.table.name->lower);
     const Table *table = map_get(&catalog->by_word, word);
     if (!table || !target.table.schema) {
-        return table && table->namesake;
+        return table && table->same_name;
     }
     const Name *id = project_table_id(catalog->worker, catalog->project, target.table);
     return map_get(&doubts->in_catalogs, word) ||
@@ -322,7 +322,7 @@ static void note_containers(Doubts *doubts, const Command *command) {
     }
 }
 
-void namesakes_apply(Catalog *catalog) {
+void ambiguities_apply(Catalog *catalog) {
     Doubts doubts = {.catalog = catalog};
     EACH (const Script *, script, catalog->scripts) {
         EACH (const Command, command, (*script)->commands) {
@@ -339,8 +339,8 @@ void namesakes_apply(Catalog *catalog) {
     }
     EACH (Table *, table, catalog->tables) {
         TableName name = (*table)->model->table;
-        const Table *namesakes = map_get(&catalog->by_word, map_key(name.name->lower));
-        if (namesakes->namesake) {
+        const Table *same_named = map_get(&catalog->by_word, map_key(name.name->lower));
+        if (same_named->same_name) {
             *map_slot(&catalog->arena, name.catalog ? &doubts.in_catalogs : &doubts.in_none,
                       map_key(name.name->lower)) = *table;
         }

@@ -45,7 +45,7 @@ static Bytes mark_candidates(const char *at) {
 #undef MAY_START
 }
 
-bool glance_finds_more(Text text) {
+bool prefilter_finds_more(Text text) {
     const char *end = text.data + text.length;
     const char *at = text.data;
     for (; end - at >= (ptrdiff_t)sizeof(Bytes) + 3; at += sizeof(Bytes)) {
