@@ -30,6 +30,11 @@ SETTINGS = {
     "web-ui.enabled": "false",
     # The tables are tiny, so spreading the work would only cost time.
     "task.concurrency": "1",
+    "task.info.max-age": "5s",  # it walks over all that it keeps, several times a second
+    "failure-detector.enabled": "false",
+    "redistribute-writes": "false",
+    "scale-writers": "false",
+    "enable-dynamic-filtering": "false",
     "query.max-history": "10",
     "query.min-expire-age": "10s",
     "query.max-run-time": f"{START_SECONDS}s",  # the first queries are slow

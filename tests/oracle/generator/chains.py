@@ -19,8 +19,10 @@ from .templates import HOLE, Entry, Template, parse_template, read_entries
 
 STEPS = 4
 READERS = 2
-EDITED = 3  # times that a model is picked
-VARIANTS = 4  # of it, each time. Any two of them, or one and the model, make a change
+# How often a model is picked, and how many variants of it are made each time. Any two of those, or
+# one and the model, make a change, so more variants give more changes for each statement that is run.
+EDITS = (3, 4)
+EDITS_ON_TRINO = (2, 9)
 ATTEMPTS = 12
 MOST_ROWS = 120
 
@@ -280,12 +282,13 @@ class Chains:
     def changes(self) -> Iterator[Change]:
         """Those to the last models come first, since they leave the earlier ones standing."""
         names = [name for name in self.chain.models if name.startswith("m")]
-        picked = self._rng.choices(names[:1] + names, k=EDITED) if names else []
+        times, variants = EDITS_ON_TRINO if self.chain.dialect == "trino" else EDITS
+        picked = self._rng.choices(names[:1] + names, k=times) if names else []
         for name in sorted(picked, reverse=True):
             model, projects = self.chain.models[name], [self.chain.project]
-            for _ in range(ATTEMPTS):
+            for _ in range(3 * variants):
                 project = self.chain.having(name, self._edited(model)).project
-                if len(projects) > VARIANTS or project in projects:
+                if len(projects) > variants or project in projects:
                     continue
                 if isinstance(self._result(project, name), Table):
                     for old in projects:
