@@ -126,13 +126,13 @@ typedef struct {
 
 struct Cte {
     const Name *key;
-    const Node *node; // a CTE or, for a named expression, an ITEM
+    const Node *node; // a CTE; an ITEM for a named expression; or the ITEMS of a query around
     Env env;
     const Query *query;        // NULL until it is bound
     const Diagnostic *refusal; // that counts once it is read
     bool recursive, binding;
-    bool last_resort; // it is an alias of a select list around. See named.h
-    bool any_named;   // it, or one further down the list, is a named expression
+    Map aliases;    // of those ITEMS: key to a named expression
+    bool any_named; // it, or one further down the list, is a named expression
     Cte *next;
 };
 

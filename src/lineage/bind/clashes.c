@@ -25,8 +25,16 @@ static uint32_t find_holders(Binder *binder, const Scope *scope, const Name *key
 typedef struct {
     Binder *binder;
     const Scope *scope;
-    Hash clashes;
+    Hash clashes; // what the name of the item at hand depends on
+    Hash select;  // all of its text, once that is asked for
 } Printing;
+
+static Hash select_as_written(Printing *printing) {
+    if (hash_is_zero(printing->select)) {
+        printing->select = syntax_hash(printing->binder, printing->scope->select, true);
+    }
+    return printing->select;
+}
 
 // plus(u.x, 1) is plus(x, 1) where that is clear, and subqueries are numbered.
 static bool note_printed(const Node *node, void *context) {
@@ -34,7 +42,7 @@ static bool note_printed(const Node *node, void *context) {
     Binder *binder = printing->binder;
     const Scope *scope = printing->scope;
     if (node->kind == NODE_QUERY) {
-        printing->clashes = hash_pair(printing->clashes, syntax_hash(binder, scope->select, true));
+        printing->clashes = hash_pair(printing->clashes, select_as_written(printing));
     }
     for (const Node *part = node->kind == NODE_COLUMN ? column_parts(binder, node) : NULL; part;
          part = part->next) {
@@ -66,7 +74,7 @@ static void name_path(Binder *binder, const Scope *scope, Item *item) {
                               heading_column(range->heading, dotted_name(binder, rest, NULL)));
     const Node *path = of_table ? rest : parts;
     if (path->next) {
-        Printing printing = {binder, scope, {0}};
+        Printing printing = {.binder = binder, .scope = scope};
         note_printed(item->expression, &printing);
         rename_item(item, dotted_name(binder, path, NULL));
         if (!hash_is_zero(printing.clashes)) {
@@ -97,7 +105,9 @@ static bool joins_arrays(const Scope *scope) {
            first->heading->columns.items->flags & COLUMN_HIDDEN;
 }
 
-static void note_clash(Binder *binder, Scope *scope, Item *item, const Heading *all) {
+static void note_clash(Printing *printing, Item *item, const Heading *all) {
+    Binder *binder = printing->binder;
+    const Scope *scope = printing->scope;
     Tree *tree = binder->tree;
     const Node *written = item->expression;
     const Ranges *ranges = &scope->from.ranges;
@@ -118,7 +128,7 @@ static void note_clash(Binder *binder, Scope *scope, Item *item, const Heading *
     }
     if (joins_arrays(
             scope)) { // it matters whether an element has an alias, and how it is asked for
-        holders = hash_pair(holders, syntax_hash(binder, scope->select, true));
+        holders = hash_pair(holders, select_as_written(printing));
     }
     column->name_hash = hash_pair(column->name_hash, holders);
     bool keeps_name = ranges->count == 2 && qualifier == ranges->items->alias && !alias;
@@ -133,13 +143,14 @@ static void note_clash(Binder *binder, Scope *scope, Item *item, const Heading *
 
 void items_note_clashes(Binder *binder, Scope *scope) {
     const Heading *all = items_range(binder, scope).heading;
+    Printing printing = {.binder = binder, .scope = scope};
     EACH (Item, item, scope->items) {
         const Node *written = item->expression;
         if (item->aliased || item->unplaced || item->state != ITEM_DONE) {
             continue;
         }
         if (written && written->kind != NODE_COLUMN) {
-            Printing printing = {binder, scope, item->column.name_hash};
+            printing.clashes = item->column.name_hash;
             node_walk(written, note_printed, &printing);
             item->column.name_hash = printing.clashes;
             continue;
@@ -148,7 +159,7 @@ void items_note_clashes(Binder *binder, Scope *scope) {
             name_path(binder, scope, item);
         }
         if (written ? written->first != NULL : item->range != NULL) {
-            note_clash(binder, scope, item, all);
+            note_clash(&printing, item, all);
         }
     }
 }

@@ -1,12 +1,18 @@
 // The further readings of a name, where a dot may be part of it.
 #include "lineage/bind/dotted.h"
 
+enum {
+    MOST_PARTS = 32, // each run of them is tried as a name
+};
+
 const Name *dotted_name(Binder *binder, const Node *first, const Node *end) {
-    const char *text = first->name->text;
-    for (const Node *part = first->next; part != end; part = part->next) {
-        text = text_format(binder->arena, "%s.%s", text, part->name->text);
+    Buffer text = {0};
+    for (const Node *part = first; part != end; part = part->next) {
+        buffer_format(&text, "%s%s", part == first ? "" : ".", part->name->text);
     }
-    return intern_string(binder->worker, text);
+    const Name *name = intern(binder->worker, buffer_text(&text));
+    buffer_free(&text);
+    return name;
 }
 
 bool is_nested_in(const Name *key, const Name *nest) {
@@ -103,8 +109,21 @@ static void add_aliases(Binder *binder, Readings *readings, Scope *scope, const 
     }
 }
 
+static const Node *last_part(const Node *part, uint32_t *count) {
+    for (*count = 1; part->next; ++*count) {
+        part = part->next;
+    }
+    return part;
+}
+
 Readings dotted_readings(Binder *binder, Scope *scope, const Node *first) {
     Readings readings = {0};
+    uint32_t count = 0;
+    const Node *last = last_part(first, &count);
+    if (count > MOST_PARTS) {
+        binder_give_up(binder, "too-large", span_at(binder, last), "a name has too many parts");
+        return readings;
+    }
     const Node *second = first->next;
     const Range *aliased = second ? range_behind_alias(scope, first->name) : NULL;
     tree_spend(binder->tree, scope->from.ranges.count);
@@ -129,10 +148,6 @@ Readings dotted_readings(Binder *binder, Scope *scope, const Node *first) {
     add_aliases(binder, &readings, scope, first);
     const Node *parts = split_at_dots(binder, first);
     if (parts) {
-        const Node *last = first;
-        while (last->next) {
-            last = last->next;
-        }
         add(binder, &readings, probe_column(binder, scope, column_from_names(binder, parts)), last);
     }
     return readings;

@@ -1,9 +1,7 @@
 #include "lineage/bind/named.h"
 
-static Cte *with_name(Binder *binder, Cte *ctes, const Node *item, bool last_resort) {
-    Cte named = {.key = key_of(binder, item), .node = item, .next = ctes};
-    named.any_named = true;
-    named.last_resort = last_resort;
+static Cte *with_name(Binder *binder, Cte *ctes, const Node *node, const Name *key) {
+    Cte named = {.key = key, .node = node, .next = ctes, .any_named = true};
     return arena_copy(binder->arena, &named, sizeof named);
 }
 
@@ -12,7 +10,7 @@ static void add_inner(Binder *binder, Scope *scope, const Node *parent) {
     EACH_CHILD (node, parent) {
         if (node->kind == NODE_ITEM && node->name && parent->kind != NODE_ITEMS &&
             parent->kind != NODE_REPLACE) {
-            scope->env.ctes = with_name(binder, scope->env.ctes, node, false);
+            scope->env.ctes = with_name(binder, scope->env.ctes, node, key_of(binder, node));
         }
         if (node->kind != NODE_QUERY) {
             add_inner(binder, scope, node);
@@ -30,22 +28,26 @@ void named_add_inner(Binder *binder, Scope *scope, const Node *query) {
 }
 
 Cte *named_with_aliases(Binder *binder, const Scope *scope) {
-    Cte *ctes = scope->env.ctes;
     const Node *items = node_child(scope->select, NODE_ITEMS);
-    for (const Node *item = items ? items->first : NULL; item; item = item->next) {
+    if (!items) {
+        return scope->env.ctes;
+    }
+    Cte *list = with_name(binder, scope->env.ctes, items, intern_string(binder->worker, "*"));
+    EACH_CHILD (item, items) {
         if (item->kind == NODE_ITEM && item->name) {
-            ctes = with_name(binder, ctes, item, true);
+            const Name *key = key_of(binder, item);
+            *map_slot(binder->arena, &list->aliases, map_key(key)) =
+                with_name(binder, NULL, item, key);
         }
     }
-    return ctes;
+    return list;
 }
 
-static Cte *find(Binder *binder, const Scope *scope, const Name *key, bool last_resort) {
+static Cte *find(const Scope *scope, const Name *key, bool last_resort) {
     for (Cte *cte = scope->env.ctes; cte && cte->any_named; cte = cte->next) {
-        tree_spend(binder->tree, 1);
-        if (cte->node->kind == NODE_ITEM && cte->key == key && !cte->binding &&
-            cte->last_resort == last_resort) {
-            return cte;
+        Cte *named = last_resort ? map_get(&cte->aliases, map_key(key)) : cte;
+        if (named && named->node->kind == NODE_ITEM && named->key == key && !named->binding) {
+            return named;
         }
     }
     return NULL;
@@ -59,7 +61,7 @@ static Expr *bind_named(Binder *binder, Scope *scope, Cte *named) {
 }
 
 Expr *named_value(Binder *binder, Scope *scope, const Name *key) {
-    Cte *named = find(binder, scope, key, false);
+    Cte *named = find(scope, key, false);
     return named ? bind_named(binder, scope, named) : NULL;
 }
 
@@ -71,7 +73,7 @@ static bool find_input(const Node *node, void *context) {
 }
 
 Expr *named_last_resort(Binder *binder, Scope *scope, const Name *key, bool rivalled) {
-    Cte *named = find(binder, scope, key, true);
+    Cte *named = find(scope, key, true);
     bool reads = false;
     if (named && rivalled) { // sum(x) AS x over SELECT x FROM t
         node_walk(named->node->first, find_input, &reads);
@@ -80,7 +82,7 @@ Expr *named_last_resort(Binder *binder, Scope *scope, const Name *key, bool riva
 }
 
 Expr *named_lambda(Binder *binder, Scope *scope, const Name *key) {
-    Cte *named = find(binder, scope, key, false);
+    Cte *named = find(scope, key, false);
     return named && named->node->first->kind == NODE_LAMBDA ? bind_named(binder, scope, named)
                                                             : NULL;
 }
