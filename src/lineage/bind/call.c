@@ -121,6 +121,9 @@ static void identify(Binder *binder, Scope *scope, Call *call) {
     if (qualifier && !call->info.traits && binder->dialect->table_case == CASE_SENSITIVE) {
         mix(call, node->name->hash); // a user's function is named as a table is
     }
+    if (binder->dialect->table_case == CASE_UPPER_UNQUOTED && node->flags & FLAG_QUOTED) {
+        mix(call, node->name->hash); // "f" is not f
+    }
     const Routine *routine = side_routine(binder->unit->side, node->name);
     call->built_in = call->info.traits && !routine;
     if (!call->info.traits && !routine && call_may_draw(binder, node)) {
