@@ -72,6 +72,7 @@ struct Binder {
     uint32_t inference;   // see Resolved
     unsigned obstacles;   // Obstacle
     bool borrows_columns; // see Resolved
+    Map asked_about;      // see symbols.c
     Hashes rare_syntax;   // in the query, which may be an obstacle too
     Status status;
     Diagnostics diagnostics, notes;

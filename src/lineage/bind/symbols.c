@@ -71,28 +71,40 @@ static bool is_asked_about(const Column *column, uint32_t wanted) {
                 : symbol_column(name_text(column->key->lower)) == wanted);
 }
 
-void symbols_add_columns(Binder *binder, const Name *name, Expr *value) {
+// The parents' columns that a symbol follows from. A union of many tables has thousands of such
+// symbols, so they share this.
+static const Expr *columns_asked_about(Binder *binder, uint32_t wanted) {
     Tree *tree = binder->tree;
+    const Expr *known = map_get(&binder->asked_about, (uint64_t)wanted + 1);
+    if (known) {
+        return known;
+    }
+    Expr *asked = expr_opaque(tree, "columns asked about");
+    asked->marks = EXPR_UNORDERED | EXPR_SHARED;
+    EACH (const Parent, each, binder->unit->parents) {
+        const Query *parent = read_parent(binder, each->unit);
+        tree_spend(tree, parent->heading.columns.count);
+        EACH (const Column, column, parent->heading.columns) {
+            if (is_asked_about(column, wanted)) {
+                Expr *own = expr_subquery(tree, parent, USE_COLUMN);
+                own->input = (uint32_t)(column - parent->heading.columns.items);
+                own->word = column->name_hash;
+                own->flags &= ~HAS_VARYING;
+                expr_add(tree, asked, own, ROLE_POSSIBLE);
+            }
+        }
+    }
+    return *map_slot(binder->arena, &binder->asked_about, (uint64_t)wanted + 1) = asked;
+}
+
+void symbols_add_columns(Binder *binder, const Name *name, Expr *value) {
     Text rest = name_text(name);
     Text parts[2];
     for (Symbol symbol; !binder->auditing && symbol_take(&rest, &parts[0], &parts[1], &symbol);) {
-        Expr *asked = expr_opaque(tree, "columns asked about");
-        asked->marks = EXPR_UNORDERED;
-        for (uint32_t i = 0; symbol.traits & SYMBOL_COLUMNS && i < binder->unit->parents.count;
-             i++) {
-            const Query *parent = read_parent(binder, binder->unit->parents.items[i].unit);
-            tree_spend(tree, parent->heading.columns.count);
-            EACH (const Column, column, parent->heading.columns) {
-                if (is_asked_about(column, symbol.column)) {
-                    Expr *own = expr_subquery(tree, parent, USE_COLUMN);
-                    own->input = (uint32_t)(column - parent->heading.columns.items);
-                    own->word = column->name_hash;
-                    own->flags &= ~HAS_VARYING;
-                    expr_add(tree, asked, own, ROLE_POSSIBLE);
-                }
-            }
+        if (symbol.traits & SYMBOL_COLUMNS) {
+            expr_add(binder->tree, value, columns_asked_about(binder, symbol.column),
+                     ROLE_IDENTITY);
         }
-        expr_add(tree, value, asked, ROLE_IDENTITY);
     }
 }
 

@@ -301,18 +301,16 @@ static void add_to_graph(Render *render, Object dict, const DbtNode *node) {
     }
 }
 
-static Object graph_attribute(Render *render, Object self, const Name *name) {
+// graph.nodes or graph.sources. Most templates want one node, so the rest are listed only if need
+// be.
+static bool is_of_sources(Object part) {
+    return part.native->data != NULL;
+}
+
+static Object part_contents(Render *render, Object self) {
     Context *context = context_of(render);
     const Manifest *manifest = context->manifest;
-    (void)self;
-    if (context->phase != PHASE_RUN) {
-        return (Object){.missing = name};
-    }
-    if (context->in_hook || !name_among(name, "nodes sources")) {
-        // A hook that reads it writes the whole project down, which is not worth following.
-        return render_fail(render, STOP_UNSUPPORTED, "graph.%s is not followed here", name->text);
-    }
-    bool sources = name_is(name, "sources");
+    bool sources = is_of_sources(self);
     if (context->graph[sources].kind) {
         return context->graph[sources];
     }
@@ -331,8 +329,33 @@ static Object graph_attribute(Render *render, Object self, const Name *name) {
     for (uint32_t i = 0; !sources && i < manifest->tests.count; i++) {
         add_to_graph(render, nodes, manifest->tests.items[i]);
     }
-    context->reads.asks = context->reads.untracked = true;
     return nodes;
+}
+
+static Object part_attribute(Render *render, Object self, const Name *name) {
+    const Context *context = context_of(render);
+    const DbtNode *node = manifest_find(context->manifest, name);
+    bool sources = is_of_sources(self);
+    return node && (node->type == DBT_SOURCE) == sources && !context->graph[sources].kind
+               ? node_object(render, node)
+               : render_attribute(render, part_contents(render, self), name);
+}
+
+static Object graph_attribute(Render *render, Object self, const Name *name) {
+    static const Builtin methods[] = {{"get", "key default", node_get, TAKES_UNKNOWN}, {0}};
+    static const Class part = {"dict", methods, part_attribute, NULL, part_contents};
+    Context *context = context_of(render);
+    (void)self;
+    if (context->phase != PHASE_RUN) {
+        return (Object){.missing = name};
+    }
+    // A hook or a test that reads it writes the whole project down, which is not worth following.
+    if (context->in_hook || (context->node && context->node->type == DBT_TEST) ||
+        !name_among(name, "nodes sources")) {
+        return render_fail(render, STOP_UNSUPPORTED, "graph.%s is not followed here", name->text);
+    }
+    context->reads.asks = context->reads.untracked = true;
+    return object_native(render->arena, &part, name_is(name, "sources") ? name : NULL, UNDEFINED);
 }
 
 Object graph_object(Render *render) {
