@@ -131,6 +131,11 @@ bool symbols_may_match(Text a, Text b) {
                                   tails[1].data + tails[1].length - tail, tail));
 }
 
+bool text_has_merged_arms(Text text) {
+    static const char start[] = "when " OPEN MERGED_LABEL;
+    return text.length && memmem(text.data, text.length, start, sizeof start - 1);
+}
+
 bool text_leaves_name_open(Text text) {
     bool open = memmem(text.data, text.length, "{{", 2) || memmem(text.data, text.length, "${", 2);
     Text before;

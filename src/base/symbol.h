@@ -44,6 +44,11 @@ static inline bool text_has_symbol(Text text) {
 // all the rest in `before`, if there is none.
 bool symbol_take(Text *rest, Text *before, Text *written, Symbol *symbol);
 
+// The label of the condition in `case when «...» then a else b end`, which stands for the two arms
+// of a template's `if`. It means the same as they do only where it is read as an expression.
+#define MERGED_LABEL "either_arm"
+bool text_has_merged_arms(Text text);
+
 // Adds the text as people are shown it: «label».
 void symbols_show(Buffer *out, Text text);
 

@@ -101,8 +101,9 @@ Placement symbols_place(const Dialect *dialect, Span sql) {
                         next.kind != LEXEME_END &&
                         !word_is_among(lexeme_text(sql.source, next), "as from union");
         bool multiplies = text_is(texts[1], "*") && !word_is_among(texts[2], "select , . distinct");
-        if (bare && !is_unit && !is_number &&
-            (modifies || !(multiplies || expects_operand(texts[1], previous))) &&
+        bool may_be_any = bare && !is_unit && !is_number &&
+                          (modifies || !(multiplies || expects_operand(texts[1], previous)));
+        if ((may_be_any || (lexeme.kind == LEXEME_QUOTED && text_has_merged_arms(texts[0]))) &&
             !placement.misplaced.source) {
             placement.misplaced = (Span){sql.source, lexeme.start, lexeme.end};
         }

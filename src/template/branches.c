@@ -126,6 +126,46 @@ void execute_branches(Render *render, Variables *variables, const Term *clause) 
     }
 }
 
+// Undefined unless it is a string, and nothing else comes of it.
+static Object try_string(Render *render, Variables *variables, const Term *term) {
+    Trial trial;
+    begin_trial(render, &trial);
+    Object value = evaluate(render, variables, term);
+    return end_trial(render, &trial) && !trial.writes.count && value.kind == OBJECT_STRING
+               ? value
+               : UNDEFINED;
+}
+
+static bool is_null_word(const Term *term) {
+    return term && term->kind == TERM_CONSTANT && text_is(object_text(term->constant), "null");
+}
+
+// With or without quotes.
+static bool is_one_name(Text text) {
+    bool quoted = text.length > 2 && strchr("\"`[", *text.data);
+    Text inner = {text.data + quoted, text.length - 2 * (size_t)quoted};
+    Text rest = inner;
+    return quoted ? !memchr(inner.data, inner.data[inner.length], inner.length)
+                  : inner.length && word_take(&rest).length == inner.length;
+}
+
+// A union of tables has `name if name in columns else 'null'`, which is one name either way.
+Object evaluate_conditional(Render *render, Variables *variables, const Term *term) {
+    const Term *then = term->first->next;
+    Object condition = evaluate(render, variables, term->first);
+    Object name = !render->stop && may_merge(render, condition) && is_null_word(then->next)
+                      ? try_string(render, variables, then)
+                      : UNDEFINED;
+    if (name.kind && is_one_name(object_text(name))) {
+        Summary summary = object_summary(condition);
+        summary_add(&summary, name);
+        summary.symbol.traits |= SYMBOL_WORD;
+        return render_symbol(render, summary, GIVES_TEXT);
+    }
+    const Term *chosen = render_truth(render, condition) ? then : then->next;
+    return chosen ? evaluate(render, variables, chosen) : UNDEFINED;
+}
+
 static bool is_condition(Object object) {
     return object.kind == OBJECT_BOOL ||
            (is_about_columns(object) && object_symbol(object).traits & SYMBOL_NUMBER);

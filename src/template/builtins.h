@@ -62,6 +62,7 @@ bool render_may_change(Render *render, uint32_t born);
 void render_write(Render *render, const Container *container, Object *slot, Object value);
 // `clause` is a condition of an IF, its `else` block, or NULL.
 void execute_branches(Render *render, Variables *variables, const Term *clause);
+Object evaluate_conditional(Render *render, Variables *variables, const Term *term);
 Object evaluate_logic(Render *render, Variables *variables, const Term *term);
 
 // ---- loops.c

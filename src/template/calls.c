@@ -336,6 +336,10 @@ Object call_unknown(const Call *call, unsigned gives) {
 
 Object builtin_call(Render *render, const Builtin *builtin, Object self,
                     const Arguments *arguments) {
+    if (self.symbolic && text_has_merged_arms(object_text(self)) &&
+        !word_is_among(text_of(builtin->name), "trim strip lstrip rstrip indent string safe")) {
+        self = render_derive(render, "either", OPERANDS(self), GIVES_TEXT);
+    }
     Call call = {.render = render, .self = self, .name = builtin->name};
     size_t size = self.kind == OBJECT_STRING        ? self.length / 16
                   : builtin->traits & TAKES_UNKNOWN ? 0

@@ -197,12 +197,8 @@ static Object evaluate_compound(Render *render, Variables *variables, const Term
     case TERM_TUPLE:
     case TERM_DICT:
         return evaluate_container(render, variables, term);
-    case TERM_CONDITIONAL: {
-        const Term *then = term->first->next;
-        const Term *chosen =
-            render_truth(render, evaluate(render, variables, term->first)) ? then : then->next;
-        return chosen ? evaluate(render, variables, chosen) : UNDEFINED;
-    }
+    case TERM_CONDITIONAL:
+        return evaluate_conditional(render, variables, term);
     case TERM_AND:
     case TERM_OR:
     case TERM_NOT:

@@ -111,7 +111,8 @@ bool may_be_equal(Object a, Object b) {
         return object_equal(a, b); // two relations are two tables
     }
     return a.kind == b.kind &&
-           (a.kind != OBJECT_STRING || symbols_may_match(object_text(a), object_text(b)));
+           (a.kind != OBJECT_STRING || symbols_may_match(object_text(a), object_text(b)) ||
+            text_has_merged_arms(object_text(a)) || text_has_merged_arms(object_text(b)));
 }
 
 static Object equal(Render *render, Object a, Object b) {
@@ -193,7 +194,7 @@ static Object text_contains(Render *render, Object text, Object part) {
     Text before;
     Text written;
     render_spend(render, rest.length / 16);
-    for (bool more = true; more;) {
+    for (bool more = !text.symbolic || !text_has_merged_arms(rest); more;) {
         more = symbol_take(&rest, &before, &written, NULL);
         if (!part.length || memmem(before.data, before.length, part.data, part.length)) {
             return object_bool(true);

@@ -65,6 +65,7 @@ Object items_merge(Render *render, Object condition, Text then, Text otherwise) 
     }
     Summary summary = object_summary(condition);
     summary.symbol.hash = hash_pair(summary.symbol.hash, hash_pair(arms[0].hash, arms[1].hash));
+    summary.symbol.label = text_of(MERGED_LABEL);
     Object test = render_symbol(render, summary, GIVES_NUMBER);
     return render_format(render, " %scase when %.*s then %.*s else %.*s end%s%.*s%s ",
                          arms[0].leading_comma ? ", " : "", TEXT_ARGS(object_text(test)),
