@@ -35,6 +35,8 @@ DESCENTS = (
     r"src/template/\w+|grammar/jinja/\w+",
     r"src/template/python/\w+",
     r"src/project/sqlmesh/(builtins|expand|\w+_macros|sqlglot\w*|templates|variables)",
+    # A variable or a setting is a template too.
+    r"src/project/dbt/(context|graph|layers|macros|reach|relations|variables|warehouse)",
     r"src/lineage/facts/(types|results)",
     r"src/lineage/bind/\w+",
     r"src/lineage/fingerprint/\w+",
@@ -42,7 +44,6 @@ DESCENTS = (
 # And still within these, which are wider than any recursion in them needs.
 TANGLES = (
     r"src/files/(commit|files|index)",
-    r"src/project/dbt/\w+",
     r"src/project/effects/(data_files|inputs|order)",
     r"src/project/plain/\w+",
     r"src/project/plain/layouts/\w+",

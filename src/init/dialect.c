@@ -38,23 +38,6 @@ static Trial try_dialect(const Worker *worker, const char *root, LoadOptions opt
     return trial;
 }
 
-// The one adapter that follows `key` in the file, as in `dbt-snowflake` or `dialect = bigquery`.
-static const Adapter *sole_adapter_after(Files *files, const char *path, const char *key) {
-    File *file = files ? files_find(files, path) : NULL;
-    const Source *source = file ? files_source(files, file, &(Diagnostics){0}) : NULL;
-    const Adapter *found = NULL;
-    Text rest = source ? source->text : text_of("");
-    for (Text word; (word = word_take(&rest)).length;) {
-        Text ahead = rest;
-        const Adapter *adapter = text_is(word, key) ? adapter_find(word_take(&ahead)) : NULL;
-        if (adapter && found && adapter != found) {
-            return NULL;
-        }
-        found = adapter ? adapter : found;
-    }
-    return found;
-}
-
 // What the project's other tools are set to, in its folder or at the top of its repository.
 static DialectChoice ask_other_tools(Worker *worker, const char *root) {
     static const struct {
@@ -69,7 +52,8 @@ static DialectChoice ask_other_tools(Worker *worker, const char *root) {
     for (size_t i = 0; i < COUNT_OF(folders) && folders[i] && !choice.name; i++) {
         Files *files = files_attach(worker->pool, folders[i], NULL, NULL, &(Diagnostics){0});
         for (size_t j = 0; j < COUNT_OF(clues) && !choice.name; j++) {
-            const Adapter *adapter = sole_adapter_after(files, clues[j].file, clues[j].key);
+            const Adapter *adapter = adapter_named_in(
+                files, files ? files_find(files, clues[j].file) : NULL, clues[j].key);
             if (adapter && dialect_find(text_of(adapter->name))) {
                 choice = (DialectChoice){adapter->name,
                                          text_format(worker->arena, "going by %s", clues[j].file)};

@@ -58,3 +58,18 @@ const Adapter *adapter_like(Arena *arena, Text name, const Dialect *dialect) {
     adapter.foreign = true;
     return arena_copy(arena, &adapter, sizeof adapter);
 }
+
+const Adapter *adapter_named_in(Files *files, File *file, const char *key) {
+    const Source *source = file ? files_source(files, file, &(Diagnostics){0}) : NULL;
+    const Adapter *found = NULL;
+    Text rest = source ? source->text : text_of("");
+    for (Text word; (word = word_take(&rest)).length;) {
+        Text ahead = rest;
+        const Adapter *adapter = text_is(word, key) ? adapter_find(word_take(&ahead)) : NULL;
+        if (adapter && found && adapter != found) {
+            return NULL;
+        }
+        found = adapter ? adapter : found;
+    }
+    return found;
+}

@@ -1,6 +1,7 @@
 // What templates see of each of dbt's adapters.
 #pragma once
 
+#include "files/files.h"
 #include "sql/dialect.h"
 
 typedef struct {
@@ -20,3 +21,5 @@ const Adapter *adapter_find(Text name);
 const Adapter *adapter_of_dialect(const Dialect *dialect);
 // One that is not known here, and is taken to be like that of the dialect.
 const Adapter *adapter_like(Arena *arena, Text name, const Dialect *dialect);
+// The one that follows `key` in the file, as in `dbt-snowflake` or `dialect = bigquery`. Or NULL.
+const Adapter *adapter_named_in(Files *files, File *file, const char *key);

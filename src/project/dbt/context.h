@@ -212,7 +212,5 @@ Object node_parse(Context *context, DbtNode *node, Template template);
 
 // ---- placement.c, hooks.c
 
-// Whether it is one statement that changes nothing.
-bool statement_only_reads(const Dialect *dialect, Span sql);
 // Makes one select item of the arms of an `if`.
 Object items_merge(Render *render, Object condition, Text then, Text otherwise);

@@ -16,22 +16,25 @@ typedef struct {
     uint32_t statements_seen; // of those that its templates send to the warehouse
 } Draft;
 
-// ---- query.c
+// ---- draft.c
 
-void query_add(Draft *draft);
 // Adds the text as a statement that stands at `at`, or has the segments of a form.
 Statement *draft_add_statement(Draft *draft, StatementRole role, Text sql, Span at,
                                const Segments *segments);
-// Adds what its templates have sent to the warehouse since this was last called.
-void draft_add_sent(Draft *draft, StatementRole role_of_writes);
-// Makes the parents' columns count that its hooks, or the queries of its templates, turn on.
-void draft_add_asked_columns(Draft *draft);
 // Makes all that unrendered code may do count.
 void draft_add_reach(Draft *draft, const Reach *reach, const char *key);
 // The same for the packages that are not installed, if it reads their tables.
 void draft_add_missing(Draft *draft);
+// Makes it depend on each node that the code names. `through` is for the reason.
+void draft_read_named(Draft *draft, const Reach *reach, const char *through);
 void draft_read_parents(Draft *draft);
 void draft_doubt(Draft *draft, NameList variables);
+
+// ---- query.c
+
+void query_add(Draft *draft);
+// Makes the parents' columns count that its hooks, or the queries of its templates, turn on.
+void draft_add_asked_columns(Draft *draft);
 
 // ---- building.c
 
@@ -47,6 +50,8 @@ void draft_add_building(Draft *draft, const Buildings *buildings);
 // ---- hooks.c
 
 void hooks_add(Draft *draft);
+// Adds what its templates have sent to the warehouse since this was last called.
+void draft_add_sent(Draft *draft, StatementRole role_of_writes);
 void operation_compile(Draft *draft);
 // Adds each statement of `sql`, or a property if it changes no data. Returns the most that they do.
 Effect hook_add_sql(Draft *draft, StatementRole role, const char *key, Text sql, Span at);

@@ -235,6 +235,26 @@ bool layout_read_project(Manifest *manifest) {
     return !errors.count;
 }
 
+// The entries of package-lock.yml, packages.yml and dependencies.yml.
+static Objects packages_requested(Manifest *manifest) {
+    static const char *const names[] = {"package-lock.yml", "packages.yml", "dependencies.yml"};
+    Arena *arena = manifest->worker->arena;
+    Objects requests = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const Yaml *file = project_yaml(manifest, names[i], &manifest->project->diagnostics);
+        Objects listed = object_items(object_of_yaml(arena, yaml_get(file, "packages")));
+        EACH (const Object, request, listed) {
+            PUSH(arena, requests, *request);
+        }
+        Objects others = object_items(object_of_yaml(arena, yaml_get(file, "projects")));
+        EACH (const Object, other, others) {
+            const Name *name = object_name(manifest->worker, dict_get(*other, "name"));
+            PUSH(arena, manifest->other_projects, name);
+        }
+    }
+    return requests;
+}
+
 static int compare_names(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }

@@ -364,8 +364,6 @@ File *project_file(const Manifest *manifest, const char *path);
 bool project_file_is_current(const Manifest *manifest, const File *file);
 // The YAML in that file. NULL if there is none, or with an error if it cannot be read.
 const Yaml *project_yaml(const Manifest *manifest, const char *path, Diagnostics *diagnostics);
-// The entries of package-lock.yml, packages.yml and dependencies.yml.
-Objects packages_requested(Manifest *manifest);
 // `indirect` are the requests of the installed packages.
 void packages_pin(Manifest *manifest, Objects requests, Objects indirect);
 // Its config by folder, and the root's settings for all.

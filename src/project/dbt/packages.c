@@ -1,25 +1,6 @@
 // Which packages a project asks for. Git does not have them, so what asks for one stands for it.
 #include "project/dbt/context.h"
 
-Objects packages_requested(Manifest *manifest) {
-    static const char *const names[] = {"package-lock.yml", "packages.yml", "dependencies.yml"};
-    Arena *arena = manifest->worker->arena;
-    Objects requests = {0};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const Yaml *file = project_yaml(manifest, names[i], &manifest->project->diagnostics);
-        Objects listed = object_items(object_of_yaml(arena, yaml_get(file, "packages")));
-        EACH (const Object, request, listed) {
-            PUSH(arena, requests, *request);
-        }
-        Objects others = object_items(object_of_yaml(arena, yaml_get(file, "projects")));
-        EACH (const Object, other, others) {
-            const Name *name = object_name(manifest->worker, dict_get(*other, "name"));
-            PUSH(arena, manifest->other_projects, name);
-        }
-    }
-    return requests;
-}
-
 // The last part of `dbt-labs/dbt_utils` or of a repository's address, as a name. Or empty.
 static const char *name_of_request(Arena *arena, Object request) {
     static const char *const keys[] = {"name", "subdirectory", "package", "git", "private"};

@@ -125,16 +125,8 @@ static bool refuse(Manifest *manifest, const char *message, const char *example)
 // What the project's linter is set to is a good guess, but may be one of several that it runs on.
 static const char *likely_dialect(const Manifest *manifest) {
     File *file = project_file(manifest, ".sqlfluff");
-    const Source *source =
-        file ? files_source(manifest->input->files, file, &(Diagnostics){0}) : NULL;
-    Text rest = source ? source->text : text_of("");
-    for (Text word; (word = word_take(&rest)).length;) {
-        const Adapter *adapter = text_is(word, "dialect") ? adapter_find(word_take(&rest)) : NULL;
-        if (adapter) {
-            return adapter->name;
-        }
-    }
-    return "snowflake";
+    const Adapter *adapter = adapter_named_in(manifest->input->files, file, "dialect");
+    return adapter ? adapter->name : "snowflake";
 }
 
 static bool choose_adapter(Manifest *manifest, const Yaml *outputs, const char *fault) {

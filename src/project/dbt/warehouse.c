@@ -1,5 +1,6 @@
 // What a template asks of the warehouse. The resolver answers for columns, and the rest is symbols.
 #include "project/dbt/context.h"
+#include "project/dbt/statements.h"
 #include "sql/scan.h"
 
 // ---- Which kind of run this is
