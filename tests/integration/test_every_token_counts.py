@@ -39,6 +39,13 @@ def queries(shared, dialect):
             yield sql, tree, sqlglot.tokenize(sql, dialect=dialect)
 
 
+def may_have_one_row(query, tree):
+    """A scalar aggregate, or a query over constants: `drop_needless_order` may apply."""
+    ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    constant = all(table.name.lower() in ctes for table in tree.find_all(exp.Table))
+    return constant or (not query.args.get("group") and query.find(exp.AggFunc) is not None)
+
+
 def decides_output(node, tree):
     """False wherever the token may be dead: in a column or a CTE that nothing need read, in an
     order or a window that nothing need use, or in what count() and EXISTS ignore."""
@@ -49,6 +56,9 @@ def decides_output(node, tree):
         if isinstance(parent, exp.Select) and inner and node.arg_key in ("expressions", "qualify"):
             return False
         if isinstance(parent, exp.CTE) and (tables.count(parent.alias.lower()) == 0):
+            return False
+        sorts = node.arg_key in ("order", "limit") and isinstance(parent, exp.Query)
+        if sorts and may_have_one_row(parent, tree):
             return False
         if node.arg_key in ("windows", "order") and isinstance(parent, exp.Query):
             return node.arg_key == "order" and parent is tree
