@@ -299,6 +299,7 @@ static Graph *judge_all(Pool *pool, Diff *diff, bool shortcuts) {
     graph->trusts_tests = diff->trusts_tests;
     Side *old_side = side_new(graph, diff->before, NULL);
     Side *new_side = side_new(graph, diff->after, old_side);
+    diff->side = new_side;
     side_index_routines(old_side);
     side_index_routines(new_side);
     reach_change(old_side, new_side, shortcuts);

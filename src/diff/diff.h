@@ -76,6 +76,7 @@ typedef struct {
     Readers tests;                                                   // that are new or edited
     VECTOR(Failure) failures; // the tests that the change breaks
     Diagnostics diagnostics;
+    const struct Side *side; // the new one; see lineage/syntax.h
 } Diff;
 
 const Diff *diff_run(Pool *pool, const Project *before, const Project *after, bool trusts_tests);

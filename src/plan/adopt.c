@@ -239,10 +239,11 @@ static bool read_table_name(Worker *worker, Adoption *adoption, Diagnostics *dia
 }
 
 static const Resolved *find_model(Pool *pool, const Project *project, const char *name,
-                                  Diagnostics *diagnostics) {
+                                  const Analysis **analysis, Diagnostics *diagnostics) {
     Arena *arena = pool_worker(pool)->arena;
     Place place = {0};
-    if (!target_find(pool, project, name, false, &place, diagnostics)) {
+    *analysis = target_find(pool, project, name, false, &place, diagnostics);
+    if (!*analysis) {
         return NULL;
     }
     if (place.column || resolved_is_source(place.model)) {
@@ -258,7 +259,8 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
                               const AdoptOptions *options, const PlanOptions *plan_options,
                               Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
-    const Resolved *resolved = find_model(pool, project, model, diagnostics);
+    const Analysis *analysis = NULL;
+    const Resolved *resolved = find_model(pool, project, model, &analysis, diagnostics);
     if (!resolved) {
         return NULL;
     }
@@ -268,6 +270,7 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
         .step = {STEP_BACKFILL, resolved, resolved->model, resolved->model, resolved,
                  .may_lose = plan_options->allow_destructive},
         .options = *options};
+    adoption->plan.side = analysis->side;
     if (!read_table_name(worker, adoption, diagnostics) ||
         !adoption_read_schema(worker, adoption, diagnostics)) {
         return NULL;

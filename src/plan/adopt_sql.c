@@ -345,6 +345,7 @@ void adoption_write(Worker *worker, Adoption *adoption) {
     Script script;
     bool possible = script_open(&script, worker, plan->after, &plan->script_refusals);
     script.now = plan->now;
+    script.side = plan->side;
     script.adopts = true;
     script_turn_to(&script, adoption->step.model);
     if (plan->after->kind == PROJECT_SQLMESH) {

@@ -262,7 +262,8 @@ Plan *plan_make(Pool *pool, const Diff *diff, const PlanOptions *options,
                 Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
     Plan *plan = NEW(worker->arena, Plan);
-    *plan = (Plan){.before = diff->before, .after = diff->after, .options = *options};
+    *plan = (Plan){
+        .before = diff->before, .after = diff->after, .side = diff->side, .options = *options};
     Planner planner = planner_start(worker, plan);
     planner.same_functions =
         hash_equal(functions_digest(diff->before), functions_digest(diff->after));

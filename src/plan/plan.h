@@ -108,6 +108,7 @@ typedef struct {
 
 typedef struct {
     const Project *before, *after;
+    const struct Side *side; // that has their syntax trees
     PlanOptions options;
     Moment now;
     VECTOR(const PlanStep *) steps; // by wave, then those with nothing to run

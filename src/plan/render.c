@@ -1,5 +1,6 @@
 // Makes a model's SQL ready to run. It stays as it was written, but for tables that go by another
 // name in the script, and variables.
+#include "lineage/syntax.h"
 #include "plan/script.h"
 #include "project/sqlmesh/macros.h"
 #include "sql/parse.h"
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     Script *script;
     Rendering *rendering;
+    const Model *model; // whose statement it is
     const Source *source;
     unsigned depth;
     NameList ctes; // the keys of those in scope
@@ -32,7 +34,7 @@ static const char *embedded_query(const Rewriter *rewriter, const Model *model) 
         recipe_is_possible(script, model)) {
         EACH (const Statement, statement, model->statements) {
             if (statement->role == STATEMENT_QUERY) {
-                Rewriter inner = {script, &(Rendering){0}, .depth = rewriter->depth + 1};
+                Rewriter inner = {script, &(Rendering){0}, model, .depth = rewriter->depth + 1};
                 query = text_format(script->worker->arena, "(\n%s\n)",
                                     rewrite(&inner, statement->text, statement->text.start));
             }
@@ -212,12 +214,19 @@ static int compare_edits(const void *left, const void *right) {
                                 : (a->end > b->end) - (a->end < b->end);
 }
 
+// The graph has no tree for what a loader keeps as a property, such as an index, nor for a hook
+// whose variables have been given values. Those are parsed here.
+static const Node *syntax_of(Script *script, const Model *model, Span statement) {
+    const Node *tree = side_syntax(script->side, script->arena, model, script->dialect, statement);
+    return tree ? tree
+                : sql_parse(script->worker, script->arena, script->dialect, statement,
+                            &(Diagnostics){0});
+}
+
 static const char *rewrite(Rewriter *rewriter, Span statement, uint32_t from) {
     Script *script = rewriter->script;
-    Diagnostics errors = {0};
     rewriter->source = statement.source;
-    const Node *tree =
-        sql_parse(script->worker, script->arena, script->dialect, statement, &errors);
+    const Node *tree = syntax_of(script, rewriter->model, statement);
     rewriter->rendering->tree = tree;
     if (tree && tree->kind != NODE_COMMAND) {
         visit(rewriter, tree, tree);
@@ -238,7 +247,8 @@ static const char *rewrite(Rewriter *rewriter, Span statement, uint32_t from) {
 }
 
 const char *render_tables(Script *script, Span statement, uint32_t from, Rendering *rendering) {
-    return rewrite(&(Rewriter){.script = script, .rendering = rendering}, statement, from);
+    return rewrite(&(Rewriter){.script = script, .rendering = rendering, .model = script->model},
+                   statement, from);
 }
 
 // The end of a range is its last microsecond.

@@ -218,6 +218,7 @@ static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
     write_pending(script, plan);
     write_first_access(script, &access);
     const Analysis *analysis = analysis_run(script->worker->pool, plan->before, NULL);
+    script->side = analysis->side;
     EACH (const Resolved *const, old, analysis->models) {
         const Model *model = (*old)->model;
         const Model *successor = model ? project_find_id(plan->after, model->id) : NULL;
@@ -263,6 +264,7 @@ void plan_write_scripts(Pool *pool, Plan *plan) {
         return;
     }
     script.now = plan->now;
+    script.side = plan->side;
     script.other = plan->before;
     Text rollout = write_rollout(&script, plan, kept);
     refuse_stray_bytes(&script, rollout);
