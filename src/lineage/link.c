@@ -58,12 +58,12 @@ bool cte_reads_itself(Worker *worker, const Dialect *dialect, const Node *with, 
     return search.found;
 }
 
-Target unit_find_table(Worker *worker, const Unit *unit, TableName name) {
+Referent unit_find_table(Worker *worker, const Unit *unit, TableName name) {
     const Side *side = unit->side;
     if (name_is(name.name, "@this_model")) {
-        return (Target){.unit = (Unit *)unit};
+        return (Referent){.unit = (Unit *)unit};
     }
-    Target target = {.match = project_find_table(worker, worker->scratch, side->project, name)};
+    Referent target = {.match = project_find_table(worker, worker->scratch, side->project, name)};
     if (target.match.model) {
         target.unit = side->units[target.match.model->index];
         return target;
@@ -189,7 +189,7 @@ static void link_table(Linker *linker, const Node *table, const Visible *ctes) {
         }
     }
     TableName name = table_name_of(worker, linker->dialect, table);
-    Target target = unit_find_table(worker, unit, name);
+    Referent target = unit_find_table(worker, unit, name);
     if (target.unit) {
         unit->reads_itself |= target.unit == unit && !linker->in_change;
         add_parent(linker, target.unit, linker->reading, false);
@@ -471,7 +471,7 @@ static void parse_statements(Linker *linker) {
 static void link_dependencies(Linker *linker) {
     Unit *unit = linker->unit;
     EACH (const Dependency, dependency, unit->model->dependencies) {
-        Target target = unit_find_table(linker->worker, unit, dependency->table);
+        Referent target = unit_find_table(linker->worker, unit, dependency->table);
         if (target.unit) {
             // One that the SQL reads as well is there for the order of building alone.
             bool shown = dependency->certain && map_get(&linker->parents, map_key(target.unit));

@@ -138,9 +138,9 @@ typedef struct {
     TableMatch match;
     Unit *unit;           // if it is certain: a model, or a source that either side declares
     const Model *removed; // if it is a model of the old side only
-} Target;
+} Referent;
 
-Target unit_find_table(Worker *worker, const Unit *unit, TableName name);
+Referent unit_find_table(Worker *worker, const Unit *unit, TableName name);
 // Whether the CTE's own name means the CTE after the first branch of its union.
 bool cte_reads_itself(Worker *worker, const Dialect *dialect, const Node *with, const Node *cte);
 bool call_reads_semantic_view(const Node *call);

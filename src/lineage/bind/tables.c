@@ -109,7 +109,7 @@ static const Query *read_doubtful(Binder *binder, const Resolved *outside, const
     return query_complete(tree, either);
 }
 
-static const Query *read_stranger(Binder *binder, const Target *target, TableName name,
+static const Query *read_stranger(Binder *binder, const Referent *target, TableName name,
                                   const Node *table) {
     const Side *side = binder->unit->side;
     const Unit *unit =
@@ -158,7 +158,7 @@ const Query *read_table(Binder *binder, Env env, const Node *table, const Name *
     }
     Span at = span_at(binder, table);
     TableName name = table_name_of(binder->worker, binder->dialect, table);
-    Target target = unit_find_table(binder->worker, binder->unit, name);
+    Referent target = unit_find_table(binder->worker, binder->unit, name);
     cte = find_later_cte(binder, env, table);
     if (cte && !target.unit) {
         return cte_query(binder, cte);

@@ -5,7 +5,7 @@
 // the fingerprints of the joins to it, and rebuild their models.
 #include "lineage/model/model.h"
 #include "project/checks.h"
-#include "sql/scan.h"
+#include "project/plain/cursor.h"
 
 typedef struct {
     NameList keys;
@@ -16,97 +16,67 @@ typedef struct {
 
 typedef VECTOR(Constraint) Constraints;
 
-typedef struct {
-    Binder *binder;
-    Span rest;
-    Lexeme current;
-} Reader;
-
-static void advance(Reader *reader) {
-    reader->current = sql_scan(reader->binder->dialect, &reader->rest);
-}
-
-static Reader reader_of(Binder *binder, Span text) {
-    Reader reader = {.binder = binder, .rest = text};
-    advance(&reader);
-    return reader;
-}
-
-static bool is_at(const Reader *reader, const char *words) {
-    LexemeKind kind = reader->current.kind;
-    return (kind == LEXEME_WORD || kind == LEXEME_SYMBOL) &&
-           word_is_among(lexeme_text(reader->rest.source, reader->current), words);
-}
-
-static bool take(Reader *reader, const char *words) {
-    bool found = is_at(reader, words);
-    if (found) {
-        advance(reader);
-    }
-    return found;
-}
-
 // The key of a column's name, or NULL.
-static const Name *take_name(Reader *reader) {
-    const Dialect *dialect = reader->binder->dialect;
-    Worker *worker = reader->binder->worker;
-    Lexeme lexeme = reader->current;
-    if (lexeme.kind != LEXEME_WORD && lexeme.kind != LEXEME_QUOTED) {
+static const Name *take_name(Cursor *cursor) {
+    const Dialect *dialect = cursor->dialect;
+    Worker *worker = cursor->worker;
+    Lexeme lexeme = cursor->current;
+    if (!cursor_at_name(cursor)) {
         return NULL;
     }
-    advance(reader);
+    cursor_next(cursor);
     return dialect_fold(worker, dialect->column_case,
-                        lexeme_name(worker, dialect, reader->rest.source, lexeme),
+                        lexeme_name(worker, dialect, cursor->rest.source, lexeme),
                         lexeme.kind == LEXEME_QUOTED);
 }
 
 // (a, b). It is empty if the list has anything but names.
-static NameList take_names(Reader *reader) {
+static NameList take_names(Arena *arena, Cursor *cursor) {
     NameList keys = {0};
-    for (bool more = take(reader, "("); more; more = take(reader, ",")) {
-        const Name *key = take_name(reader);
+    for (bool more = cursor_take(cursor, "("); more; more = cursor_take(cursor, ",")) {
+        const Name *key = take_name(cursor);
         if (!key) {
             return (NameList){0};
         }
-        PUSH(reader->binder->arena, keys, key);
+        PUSH(arena, keys, key);
     }
-    return keys.count && take(reader, ")") ? keys : (NameList){0};
+    return keys.count && cursor_take(cursor, ")") ? keys : (NameList){0};
 }
 
 // ---- CREATE TABLE
 
-static bool take_constraint(Reader *reader, Constraint *constraint) {
-    Reader ahead = *reader;
-    bool primary = take(&ahead, "primary") && take(&ahead, "key");
-    constraint->unique = primary || take(&ahead, "unique");
-    constraint->not_null =
-        primary || (!constraint->unique && take(&ahead, "not") && take(&ahead, "null"));
-    *reader = constraint->unique || constraint->not_null ? ahead : *reader;
+static bool take_constraint(Cursor *cursor, Constraint *constraint) {
+    Cursor ahead = *cursor;
+    bool primary = cursor_take(&ahead, "primary") && cursor_take(&ahead, "key");
+    constraint->unique = primary || cursor_take(&ahead, "unique");
+    constraint->not_null = primary || (!constraint->unique && cursor_take(&ahead, "not") &&
+                                       cursor_take(&ahead, "null"));
+    *cursor = constraint->unique || constraint->not_null ? ahead : *cursor;
     return constraint->unique || constraint->not_null;
 }
 
 // The loader lists them one after another: `id primary key name not null unique(a, b)`.
 static void add_enforced(Binder *binder, Span text, Constraints *all) {
-    Reader reader = reader_of(binder, text);
+    Cursor cursor = cursor_over(binder->worker, binder->dialect, text);
     const Name *before = NULL; // the column that the last word may name
-    for (int depth = 0; reader.current.kind != LEXEME_END;) {
+    for (int depth = 0; !cursor_done(&cursor);) {
         Constraint constraint = {0};
-        if (!depth && take_constraint(&reader, &constraint)) {
-            if (is_at(&reader, "(")) {
-                Reader list = reader;
-                constraint.keys = take_names(&list);
-            } else if (before && !is_at(&reader, "nulls")) {
+        if (!depth && take_constraint(&cursor, &constraint)) {
+            if (cursor_at(&cursor, "(")) {
+                Cursor list = cursor;
+                constraint.keys = take_names(binder->arena, &list);
+            } else if (before && !cursor_at(&cursor, "nulls")) {
                 PUSH(binder->arena, constraint.keys, before);
             }
             PUSH(binder->arena, *all, constraint);
             before = NULL;
             continue;
         }
-        depth += is_at(&reader, "(") - is_at(&reader, ")");
-        bool labels = take(&reader, "constraint");
-        before = take_name(&reader);
+        depth += cursor_at(&cursor, "(") - cursor_at(&cursor, ")");
+        bool labels = cursor_take(&cursor, "constraint");
+        before = take_name(&cursor);
         if (!before) {
-            advance(&reader);
+            cursor_next(&cursor);
         }
         before = labels ? NULL : before;
     }
@@ -138,29 +108,29 @@ static void add_each(Binder *binder, Constraint constraint, bool together, Const
 }
 
 // `a`, or `(a, b)`.
-static NameList take_columns(Reader *reader) {
-    if (is_at(reader, "(")) {
-        return take_names(reader);
+static NameList take_columns(Arena *arena, Cursor *cursor) {
+    if (cursor_at(cursor, "(")) {
+        return take_names(arena, cursor);
     }
     NameList keys = {0};
-    const Name *key = take_name(reader);
+    const Name *key = take_name(cursor);
     if (key) {
-        PUSH(reader->binder->arena, keys, key);
+        PUSH(arena, keys, key);
     }
     return keys;
 }
 
 // unique_values(columns := (a, b)). One with a condition, or that does not block, proves nothing.
 static void add_audit(Binder *binder, Span text, Constraints *all) {
-    Reader reader = reader_of(binder, text);
-    bool together = is_at(&reader, "unique_combination_of_columns");
-    Constraint audit = {.what = "audit", .not_null = is_at(&reader, "not_null")};
-    audit.unique = together || is_at(&reader, "unique_values");
-    audit.name = take_name(&reader);
-    if ((audit.unique || audit.not_null) && take(&reader, "(") && take(&reader, "columns") &&
-        take(&reader, ":= =")) {
-        audit.keys = take_columns(&reader);
-        if (take(&reader, ")")) {
+    Cursor cursor = cursor_over(binder->worker, binder->dialect, text);
+    bool together = cursor_at(&cursor, "unique_combination_of_columns");
+    Constraint audit = {.what = "audit", .not_null = cursor_at(&cursor, "not_null")};
+    audit.unique = together || cursor_at(&cursor, "unique_values");
+    audit.name = take_name(&cursor);
+    if ((audit.unique || audit.not_null) && cursor_take(&cursor, "(") &&
+        cursor_take(&cursor, "columns") && cursor_take(&cursor, ":= =")) {
+        audit.keys = take_columns(binder->arena, &cursor);
+        if (cursor_take(&cursor, ")")) {
             audit.name = audit.name->lower;
             add_each(binder, audit, together, all);
         }
@@ -169,11 +139,11 @@ static void add_audit(Binder *binder, Span text, Constraints *all) {
 
 // The value is a list without its brackets: of columns for `grain`, and of grains for `grains`.
 static void add_grains(Binder *binder, const Property *property, Constraints *all) {
-    Reader reader = reader_of(binder, property->value);
+    Cursor cursor = cursor_over(binder->worker, binder->dialect, property->value);
     bool several = strcmp(property->key, "grain") != 0;
     Constraints found = {0};
     do {
-        NameList keys = take_columns(&reader);
+        NameList keys = take_columns(binder->arena, &cursor);
         if (!keys.count) {
             return;
         }
@@ -183,8 +153,8 @@ static void add_grains(Binder *binder, const Property *property, Constraints *al
         EACH (const Name *const, key, keys) {
             PUSH(binder->arena, found.items[found.count - 1].keys, *key);
         }
-    } while (take(&reader, ","));
-    for (uint32_t i = 0; reader.current.kind == LEXEME_END && i < found.count; i++) {
+    } while (cursor_take(&cursor, ","));
+    for (uint32_t i = 0; cursor_done(&cursor) && i < found.count; i++) {
         PUSH(binder->arena, *all, found.items[i]);
     }
 }
