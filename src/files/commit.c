@@ -156,6 +156,10 @@ static bool faces_working_tree(const Files *files) {
            strcmp(files->other->root, files->root) == 0;
 }
 
+static bool working_tree_has(Files *files, const char *path) {
+    return files_known(files, path) || disk_find(files, path, path) || index_find(files, path);
+}
+
 static uint64_t content_key(const char *path, Text id) {
     return hash_pair(hash_text(text_of(path)), hash_text(id)).low | 1;
 }
@@ -174,7 +178,7 @@ static void compare_with_working_tree(const Files *files) {
                 text_starts_with(record, "H 100") ? revision : NULL;
             if (strchr("Ssh", *record.data) && !revision->unwatched &&
                 !path_is_passed_over(files, tab + 1) && !files_is_excluded(files, tab + 1) &&
-                !files_find(files->other, tab + 1) &&
+                !working_tree_has(files->other, tab + 1) &&
                 text_starts_with(text_of(record.data + 2), "100")) {
                 revision->unwatched = text_copy(revision->arena, text_of(tab + 1));
             }

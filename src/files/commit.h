@@ -51,6 +51,7 @@ static inline uint64_t text_key(Text text) {
     return hash_text(text).low | 1;
 }
 
+Entry *entry_of_lack(const Files *files, const Lack *lack);
 // Whether the path lies in a folder that listings leave out.
 bool path_is_passed_over(const Files *files, const char *path);
 Repository *repository_add(Revision *revision, const char *top, const char *commit);

@@ -5,19 +5,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static uint64_t path_key(const char *path) {
-    return hash_text(text_of(path)).low | 1;
-}
-
-Entry *files_known(const Files *files, const char *path) {
-    Entry *entry = files ? map_get(&files->by_path, path_key(path)) : NULL;
-    return entry && strcmp(entry->file.path, path) == 0 ? entry : NULL;
-}
-
-static void remember(Files *files, File *file) {
-    *map_slot(pool_worker(files->pool)->arena, &files->by_path, path_key(file->path)) = file;
-}
-
 static Files *files_new(Pool *pool, const char *root, Files *other, Diagnostics *diagnostics) {
     Arena *arena = pool_worker(pool)->arena;
     Files *files = NEW(arena, Files);
@@ -87,7 +74,7 @@ bool files_scan(Files *files, Diagnostics *diagnostics) {
     SORT(files->list, compare_paths);
     map_reserve(pool_worker(files->pool)->arena, &files->by_path, files->list.count);
     EACH (File *, file, files->list) {
-        remember(files, *file);
+        files_remember(files, *file);
     }
     files->scanned = true;
     return true;
@@ -121,7 +108,7 @@ File *files_find(Files *files, const char *path) {
         entry = files->revision ? revision_find(files, path) : disk_find(files, path, path);
         entry = entry ? entry : index_find(files, path);
         if (entry) {
-            remember(files, &entry->file);
+            files_remember(files, &entry->file);
         }
     }
     return entry ? &entry->file : NULL;
@@ -183,7 +170,7 @@ FileList files_under(Files *files, const char *path) {
     EACH (File *, found, under) {
         known = files_known(files, (*found)->path);
         *found = known ? &known->file : *found;
-        remember(files, *found);
+        files_remember(files, *found);
     }
     return under;
 }

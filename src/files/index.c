@@ -84,12 +84,6 @@ Revision *index_open(Files *files) {
     return index;
 }
 
-static Entry *entry_of_lack(const Files *files, const Lack *lack) {
-    Entry *entry = entry_new(files->index->arena, lack->path, lack->id);
-    entry->repository = lack->repository;
-    return entry;
-}
-
 bool index_list(Files *files, Diagnostics *diagnostics) {
     for (uint32_t i = 0; files->index && i < files->index->lacks.count; i++) {
         const Lack *lack = &files->index->lacks.items[i];
@@ -114,16 +108,4 @@ bool index_list(Files *files, Diagnostics *diagnostics) {
         }
     }
     return true;
-}
-
-Entry *index_find(Files *files, const char *path) {
-    const char *normal = files->index ? path_normal(files->index->arena, path) : NULL;
-    for (uint32_t i = 0; normal && i < files->index->lacks.count; i++) {
-        Lack lack = files->index->lacks.items[i];
-        if (strcmp(lack.mode, "100") == 0 && strcmp(lack.path, normal) == 0) {
-            lack.path = path;
-            return entry_of_lack(files, &lack);
-        }
-    }
-    return NULL;
 }

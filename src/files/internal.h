@@ -43,6 +43,7 @@ struct Files {
 Entry *entry_new(Arena *arena, const char *path, const char *location);
 // NULL unless the file is listed or was found before.
 Entry *files_known(const Files *files, const char *path);
+void files_remember(Files *files, File *file);
 
 bool files_is_excluded(const Files *files, const char *path);
 // Whether a folder of that name is left out of listings.

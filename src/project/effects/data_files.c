@@ -1,4 +1,4 @@
-// A model that reads a path depends on the repository's files there, and on whatever writes it.
+// What is behind a path: the repository's files there, and the statements that write it.
 #include "project/effects/state.h"
 
 #include <fnmatch.h>
@@ -32,8 +32,7 @@ static const Name *next_file_name(Effects *effects, const char **rest) {
     return NULL;
 }
 
-// Every script may attach the same database under the same name.
-static bool is_first_alike(Effects *effects, const Activity *activity, const Use *use) {
+bool files_is_first_alike(Effects *effects, const Activity *activity, const Use *use) {
     Text text = span_text(activity->text);
     if (!activity->is_loose || !activity->names.count || !text_is(word_take(&text), "attach")) {
         return true;
@@ -45,8 +44,8 @@ static bool is_first_alike(Effects *effects, const Activity *activity, const Use
     return set_add(&effects->arena, &effects->given, hash_list(parts, COUNT_OF(parts)).low | 1);
 }
 
-static void index_writer(Effects *effects, Activity *activity, const Use *use) {
-    if (!is_first_alike(effects, activity, use)) {
+void files_index_writer(Effects *effects, Activity *activity, const Use *use) {
+    if (!files_is_first_alike(effects, activity, use)) {
         return;
     }
     Writer *writer = arena_copy(&effects->arena, &(Writer){activity, use}, sizeof(Writer));
@@ -233,45 +232,6 @@ bool files_add_content(Effects *effects, const Activity *reader, const Use *use,
     return content->found || content->unreadable;
 }
 
-// IMPORT DATABASE, or a procedure that is given a path, may load any table.
-static bool loads_anything(const Activity *activity) {
-    Text text = span_text(activity->text);
-    return !activity->owners.count && !activity->names.count &&
-           word_is_among(word_take(&text), "import restore call exec execute do");
-}
-
-static void apply_read(Effects *effects, const Activity *activity, const Use *use) {
-    Activities writers =
-        use->name->length ? files_writers(effects, activity, use) : (Activities){0};
-    Inputs inputs = writers.count ? effects_inputs(effects, writers, true) : (Inputs){0};
-    EACH (Activity *, writer, writers) { // EXPORT DATABASE
-        inputs.anything |= text_has_word((Text){span_text((*writer)->text).data,
-                                                strcspn(span_text((*writer)->text).data, "'(;")},
-                                         "database") &&
-                           !(*writer)->names.count;
-    }
-    Inputs content = {0};
-    bool found = files_add_content(effects, activity, use, &content);
-    if (!found && !writers.count) {
-        return;
-    }
-    Arena *arena = effects->worker->arena;
-    const char *file = !strcmp(use->name->text, "**")
-                           ? "a file whose path is computed"
-                           : text_format(arena, "the file %s", use->name->text);
-    const char *writer = text_format(arena, "statement that writes %s", file);
-    Models readers = loads_anything(activity) ? effects->project->models
-                                              : effects_affected(effects, activity, false);
-    EACH (Model *, reader, readers) {
-        if (found) {
-            effects_give(effects, *reader, file, &content, use->at);
-        }
-        if (writers.count) {
-            effects_give(effects, *reader, writer, &inputs, use->at);
-        }
-    }
-}
-
 Inputs files_all_content(Effects *effects) {
     Inputs inputs = {0};
     effects->data = (Map){0};
@@ -283,20 +243,4 @@ Inputs files_all_content(Effects *effects) {
         }
     }
     return inputs;
-}
-
-void files_apply(Effects *effects) {
-    for (int writes = 1; writes >= 0; writes--) {
-        EACH (Activity *, activity, effects->activities) {
-            EACH (const Use, use, (*activity)->uses) {
-                if (use->kind == USE_FILE && use->writes && writes) {
-                    index_writer(effects, *activity, use);
-                } else if (use->kind == USE_FILE && !use->writes && !writes &&
-                           effects_may_spend(effects, 0) &&
-                           is_first_alike(effects, *activity, use)) {
-                    apply_read(effects, *activity, use);
-                }
-            }
-        }
-    }
 }

@@ -309,7 +309,7 @@ void effects_apply(Pool *pool, Project *project, DataRoots roots, const Project 
     pool_run(pool, effects.activities.count, find_task, &effects);
     index_definitions(&effects);
     states_apply(&effects);
-    order_apply_definitions(&effects);
+    objects_apply_order(&effects);
     files_apply(&effects);
     sequences_apply(&effects);
     sessions_apply(&effects);

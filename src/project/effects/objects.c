@@ -1,5 +1,6 @@
 // A statement that is not modelled may make or change something that others use by its name: a
-// variable, an attached database, a stage, a file format, a whole schema.
+// variable, an attached database, a stage, a file format, a whole schema. Where a function or a
+// type is defined in several files, their order counts too.
 #include "project/effects/state.h"
 
 enum {
@@ -302,5 +303,33 @@ void objects_apply(Effects *effects) {
     }
     EACH (Object *, object, objects) {
         apply_object(effects, *object);
+    }
+}
+
+// A function or a type may be defined again in a later file, so a user's place among those counts.
+void objects_apply_order(Effects *effects) {
+    for (uint32_t i = 0; effects->project->kind == PROJECT_PLAIN && i < effects->activities.count;
+         i++) {
+        const Activity *activity = effects->activities.items[i];
+        Cursor cursor = cursor_over(effects->worker, activity->dialect, activity->text);
+        bool is_type = cursor_take(&cursor, "create alter") && cursor_at(&cursor, "type domain");
+        const Definers *all = activity->names.count && (activity->is_routine || is_type)
+                                  ? definers_of(effects, activity)
+                                  : NULL;
+        if (!all || all->items[0].activity != activity ||
+            all->items[all->count - 1].text.source == activity->text.source) {
+            continue;
+        }
+        Inputs inputs = {0};
+        EACH (const Definer, definer, *all) {
+            PUSH(&effects->arena, inputs.turns, (Turn){definer->text, {0}});
+        }
+        const char *what =
+            text_format(effects->worker->arena, "its place among the definitions of %s",
+                        activity->names.items[0]->text);
+        Models users = effects_users(effects, (NameList){activity->names.items, 1, 0}, true);
+        EACH (Model *, user, users) {
+            effects_give(effects, *user, what, &inputs, activity->text);
+        }
     }
 }

@@ -58,10 +58,6 @@ static int compare_turns(const void *left, const void *right) {
     return compare_spans(((const Turn *)left)->text, ((const Turn *)right)->text);
 }
 
-static const Definers *definers_of(const Effects *effects, const Activity *activity) {
-    return map_get(&effects->definitions, map_key(activity->names.items[0]));
-}
-
 void inputs_add_order(Effects *effects, Inputs *inputs, Activities statements) {
     if (effects->project->kind != PROJECT_PLAIN) {
         return;
@@ -107,32 +103,4 @@ Hash inputs_digest_for(const Inputs *inputs, const Model *model) {
         }
     }
     return digest;
-}
-
-// A function or a type may be defined again in a later file, so a user's place among those counts.
-void order_apply_definitions(Effects *effects) {
-    for (uint32_t i = 0; effects->project->kind == PROJECT_PLAIN && i < effects->activities.count;
-         i++) {
-        const Activity *activity = effects->activities.items[i];
-        Cursor cursor = cursor_over(effects->worker, activity->dialect, activity->text);
-        bool is_type = cursor_take(&cursor, "create alter") && cursor_at(&cursor, "type domain");
-        const Definers *all = activity->names.count && (activity->is_routine || is_type)
-                                  ? definers_of(effects, activity)
-                                  : NULL;
-        if (!all || all->items[0].activity != activity ||
-            all->items[all->count - 1].text.source == activity->text.source) {
-            continue;
-        }
-        Inputs inputs = {0};
-        EACH (const Definer, definer, *all) {
-            PUSH(&effects->arena, inputs.turns, (Turn){definer->text, {0}});
-        }
-        const char *what =
-            text_format(effects->worker->arena, "its place among the definitions of %s",
-                        activity->names.items[0]->text);
-        Models users = effects_users(effects, (NameList){activity->names.items, 1, 0}, true);
-        EACH (Model *, user, users) {
-            effects_give(effects, *user, what, &inputs, activity->text);
-        }
-    }
 }

@@ -156,6 +156,10 @@ static inline bool model_is_in(const Model *model, const Name *container) {
            (model->table.catalog && model->table.catalog->lower == container);
 }
 
+static inline const Definers *definers_of(const Effects *effects, const Activity *activity) {
+    return map_get(&effects->definitions, map_key(activity->names.items[0]));
+}
+
 // ---- uses.c
 
 // Valid until the next is added.
@@ -199,6 +203,9 @@ Activities effects_closure(Effects *effects, Activities activities);
 Inputs effects_inputs(Effects *effects, Activities activities, bool catalog);
 // Adds the models that a USE_TABLES may read.
 void inputs_add_tables(Effects *effects, Inputs *inputs, const Use *use);
+
+// ---- give.c
+
 // Makes the inputs part of the model. `what` names their way to it: "the file a.csv". It starts
 // with "statement " if the model cannot be built again without one that is not its own.
 void effects_give(Effects *effects, Model *model, const char *what, const Inputs *inputs, Span at);
@@ -216,7 +223,6 @@ void effects_finish(Effects *effects);
 void inputs_add_order(Effects *effects, Inputs *inputs, Activities statements);
 // Their digest, with the places of the model's own statements among them.
 Hash inputs_digest_for(const Inputs *inputs, const Model *model);
-void order_apply_definitions(Effects *effects);
 
 // ---- One pair for each kind of use: to find it at a place, and to apply all that were found.
 
@@ -233,6 +239,9 @@ void paths_find(const Place *place);
 bool path_is_data(Text path);
 // Whether two paths may lead to one file.
 bool paths_may_meet(const char *a, const char *b);
+// Every script may attach the same database under the same name. False for all but the first.
+bool files_is_first_alike(Effects *effects, const Activity *activity, const Use *use);
+void files_index_writer(Effects *effects, Activity *activity, const Use *use);
 // The statements that may write what the use reads.
 Activities files_writers(Effects *effects, const Activity *reader, const Use *use);
 // Adds the files of the repository that it reads. False if there is none.
@@ -264,6 +273,7 @@ void sessions_apply(Effects *effects);
 
 void objects_find(const Place *place);
 void objects_apply(Effects *effects);
+void objects_apply_order(Effects *effects);
 
 void unseen_find(const Place *place);
 void unseen_apply(Effects *effects);

@@ -1,4 +1,4 @@
-// The tables behind the target of a write that is an alias, a subquery or a CTE:
+// The target of a write, and the tables behind one that is an alias, a subquery or a CTE:
 //
 //     UPDATE o SET ... FROM orders o
 //     DELETE ranked FROM (SELECT ... FROM orders) ranked
@@ -6,8 +6,54 @@
 #include "project/plain/script.h"
 
 enum {
+    // A clause that settles what a word means is looked for no further than this many items ahead.
+    LOOKAHEAD = 400,
     MOST_QUERIES = 32, // that one target is followed through
 };
+
+#define NOT_TABLES "set values value row select with on or of from default to as"
+
+void command_add_write(Worker *worker, Command *command, Target target, Action action) {
+    if (!command->writes.capacity) { // most statements have one
+        command->writes.items = NEW(worker->arena, Write);
+        command->writes.capacity = 1;
+    }
+    PUSH(worker->arena, command->writes, (Write){target, action, command});
+}
+
+bool writes_take_table(Cursor *cursor, Target *target) {
+    Cursor next = cursor_after(*cursor);
+    return (!cursor_at(cursor, NOT_TABLES) || cursor_at(&next, ".")) &&
+           cursor_take_target(cursor, target);
+}
+
+bool writes_add_table(Cursor *cursor, Command *command, Action action) {
+    Target target;
+    bool found = writes_take_table(cursor, &target);
+    if (found) {
+        command_add_write(cursor->worker, command, target, action);
+    }
+    return found;
+}
+
+bool writes_take_kind(Cursor *cursor) {
+    while (
+        cursor_take(cursor, "materialized external foreign temporary dynamic iceberg snapshot")) {
+    }
+    return cursor_take(cursor, "table view");
+}
+
+bool writes_seek(Cursor *cursor, const char *words) {
+    for (size_t i = 0; i < LOOKAHEAD && !cursor_done(cursor) && !cursor_at(cursor, "; )"); i++) {
+        if (cursor_at(cursor, words)) {
+            return true;
+        }
+        cursor_skip(cursor);
+    }
+    return false;
+}
+
+// ---- Behind a target
 
 typedef struct {
     Command *command;

@@ -2,8 +2,6 @@
 #include "project/plain/script.h"
 
 enum {
-    // A clause that settles what a word means is looked for no further than this many items ahead.
-    LOOKAHEAD = 400,
     // After this many looks into one statement, each sees only so many bytes: brackets that never
     // close would otherwise make the search quadratic.
     FULL_LOOKS = 200,
@@ -15,15 +13,6 @@ enum {
 // Spark's methods that take a table's name.
 #define FRAME_WRITERS                                                                              \
     "saveastable insertinto writeto totable createorreplacetempview createtempview"
-#define NOT_TABLES "set values value row select with on or of from default to as"
-
-void command_add_write(Worker *worker, Command *command, Target target, Action action) {
-    if (!command->writes.capacity) { // most statements have one
-        command->writes.items = NEW(worker->arena, Write);
-        command->writes.capacity = 1;
-    }
-    PUSH(worker->arena, command->writes, (Write){target, action, command});
-}
 
 static void skip_words(Cursor *cursor, const char *words) {
     while (cursor_take(cursor, words)) {
@@ -43,21 +32,6 @@ static void skip_hints(Cursor *cursor) {
     }
 }
 
-bool writes_take_table(Cursor *cursor, Target *target) {
-    Cursor next = cursor_after(*cursor);
-    return (!cursor_at(cursor, NOT_TABLES) || cursor_at(&next, ".")) &&
-           cursor_take_target(cursor, target);
-}
-
-bool writes_add_table(Cursor *cursor, Command *command, Action action) {
-    Target target;
-    bool found = writes_take_table(cursor, &target);
-    if (found) {
-        command_add_write(cursor->worker, command, target, action);
-    }
-    return found;
-}
-
 static bool add_tables(Cursor *cursor, Command *command, Action action) {
     skip_conditions(cursor);
     bool found = writes_add_table(cursor, command, action);
@@ -66,16 +40,6 @@ static bool add_tables(Cursor *cursor, Command *command, Action action) {
         writes_add_table(cursor, command, action);
     }
     return found;
-}
-
-bool writes_seek(Cursor *cursor, const char *words) {
-    for (size_t i = 0; i < LOOKAHEAD && !cursor_done(cursor) && !cursor_at(cursor, "; )"); i++) {
-        if (cursor_at(cursor, words)) {
-            return true;
-        }
-        cursor_skip(cursor);
-    }
-    return false;
 }
 
 static void add_changed(Cursor cursor, Command *command, Target name) {
@@ -159,11 +123,6 @@ static bool read_merge(Cursor cursor, Command *command) {
     cursor_take(&cursor, "into");
     Cursor ahead = cursor;
     return writes_seek(&ahead, "using") && add_filled(cursor, command);
-}
-
-bool writes_take_kind(Cursor *cursor) {
-    skip_words(cursor, "materialized external foreign temporary dynamic iceberg snapshot");
-    return cursor_take(cursor, "table view");
 }
 
 static bool read_truncate(Cursor cursor, Command *command) {

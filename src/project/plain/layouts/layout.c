@@ -88,6 +88,9 @@ Layout *layout_open(Worker *worker, Project *project, FileList files, const Load
         }
         if (path_has_extension(file->path, ".sqlproj")) {
             PUSH(arena, layout->projects, file);
+        } else if (path_has_extension(file->path, ".py") && !is_called(file->path, "query.py") &&
+                   !bruin_is_asset(file)) {
+            PUSH(arena, layout->modules, file);
         } else if (path_has_extension(file->path, ".sql")) {
             jinja_collect_macros(worker, layout, file);
             if (layout->dialect->id == DIALECT_TSQL && sqlcmd_has_commands(text)) {
@@ -97,49 +100,6 @@ Layout *layout_open(Worker *worker, Project *project, FileList files, const Load
     }
     layout->dataform = dataform_open(worker, project, files, layout->variables);
     return layout;
-}
-
-const File *layout_find(Worker *worker, const Layout *layout, Text folder, const char *name) {
-    const char *path =
-        text_format(worker->scratch, "%.*s%s%s", TEXT_ARGS(folder), folder.length ? "/" : "", name);
-    return map_get(&layout->by_path, map_key(intern_string(worker, path)));
-}
-
-const Yaml *layout_yaml(Worker *worker, const Source *source, Prepared *prepared) {
-    Diagnostics errors = {0};
-    const Yaml *yaml = source ? yaml_read_loosely(worker->scratch, source, &errors) : NULL;
-    if (errors.count) {
-        Diagnostic fault = *errors.items;
-        fault.severity = SEVERITY_WARNING;
-        fault.message = text_copy(worker->arena, text_of(fault.message));
-        fault.hint = NULL;
-        prepared->fault = arena_copy(worker->arena, &fault, sizeof fault);
-        prepared->unseen = hash_pair(prepared->unseen, hash_text(source->text));
-    }
-    return yaml;
-}
-
-void layout_as_python(Worker *worker, const Layout *layout, Model *asset, Prepared *prepared) {
-    Span code = span_of(prepared->file);
-    asset->language = LANGUAGE_PYTHON;
-    model_make_opaque(worker->arena, asset, SEVERITY_NOTE, "python", code, "it is a Python model",
-                      "nothing to do: it is rebuilt when its code or any of its parents changes");
-    FileList modules = {0};
-    EACH (File *const, file, layout->files) {
-        if (path_has_extension((*file)->path, ".py") && !is_called((*file)->path, "query.py") &&
-            !bruin_is_asset(*file)) {
-            PUSH(worker->scratch, modules, *file);
-        }
-    }
-    FileList imported = code_reaches(worker, modules, ".py", span_text(code));
-    prepared->unseen =
-        imported.count ? hash_pair(prepared->unseen, code_digest(imported)) : prepared->unseen;
-    Buffer words = {0};
-    EACH (File *const, file, imported) {
-        buffer_format(&words, "%s\n", (*file)->source->text.data);
-    }
-    prepared->mentioned = span_of(source_at(worker->arena, buffer_text(&words), code));
-    buffer_free(&words);
 }
 
 bool layout_is_standalone(Worker *worker, const Layout *layout, const File *file) {

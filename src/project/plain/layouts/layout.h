@@ -24,6 +24,7 @@ typedef struct {
     // The folder of datasets to its project's Name, or to the layout itself if they disagree.
     Map folder_projects;
 
+    FileList modules;   // of Python, which an asset may import
     FileList projects;  // of SQL Server
     FileList includers; // the scripts that have sqlcmd's commands
 } Layout;
@@ -35,6 +36,8 @@ Layout *layout_open(Worker *worker, Project *project, FileList files, const Load
 bool layout_is_standalone(Worker *worker, const Layout *layout, const File *file);
 // False if the file is no script.
 bool layout_prepare(Worker *worker, const Layout *layout, const File *file, Prepared *prepared);
+
+// ---- companions.c
 
 // The file at `name` in `folder`, or NULL.
 const File *layout_find(Worker *worker, const Layout *layout, Text folder, const char *name);
