@@ -37,16 +37,11 @@ DESCENTS = (
     r"src/project/sqlmesh/(builtins|expand|\w+_macros|sqlglot\w*|templates|variables)",
     # A variable or a setting is a template too.
     r"src/project/dbt/(context|graph|layers|macros|reach|relations|variables|warehouse)",
+    # The body of a routine or a flow is a script too.
+    r"src/project/plain/(script|routines|flows)",
     r"src/lineage/facts/(types|results)",
     r"src/lineage/bind/\w+",
     r"src/lineage/fingerprint/\w+",
-)
-# And still within these, which are wider than any recursion in them needs.
-TANGLES = (
-    r"src/files/(commit|files|index)",
-    r"src/project/effects/(data_files|inputs|order)",
-    r"src/project/plain/\w+",
-    r"src/project/plain/layouts/\w+",
 )
 # What a folder leaves to those above it, and which of its files are excepted.
 BARRED = {
@@ -108,7 +103,7 @@ def faults(texts: dict[str, str]) -> Iterator[str]:
                 yield f"{path} calls {name} of {home}"
     for circle in sorted(map(sorted, find_circles(uses))):
         stems = [path.removesuffix(".c") for path in circle]
-        if not any(all(re.fullmatch(rule, stem) for stem in stems) for rule in DESCENTS + TANGLES):
+        if not any(all(re.fullmatch(rule, stem) for stem in stems) for rule in DESCENTS):
             yield f"these call one another in a circle: {' '.join(circle)}"
 
 
