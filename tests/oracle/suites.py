@@ -21,7 +21,7 @@ from .generator import (
     generate_refactoring,
     variants,
 )
-from .generator.chains import Chains, idiom_changes, sections, sources
+from .generator.chains import Chains, idiom_changes, idioms, sources
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
 from .generator.projects import has_harmless_variant
@@ -183,12 +183,12 @@ class Suite:
         assert isinstance(self.laboratory, FlatLaboratory)
         self.laboratory.schema.results.clear()
         dialect, _, style = self.name.partition("-")
-        idioms = sections(dialect)["idioms"]
-        dataset = sources(dialect, Random(1 + seed // len(idioms)) if style else rng)
+        rounds, place = divmod(seed, len(idioms(dialect)))
+        dataset = sources(dialect, Random(1 + rounds) if style else rng)
         warehouse = self.laboratory.warehouse(0, dataset)
         judge = Judge(self.laboratory, Project(dialect, (), ()), [dataset], warehouse)
         if style:
-            idiom = idioms[seed % len(idioms)]
+            idiom = idioms(dialect)[place]
             self.constructs[idiom.name] += 1
             return Subject(seed, judge, idiom_changes(dialect, idiom, dataset, warehouse.result))
         chains = Chains(dialect, dataset, warehouse.result, rng)

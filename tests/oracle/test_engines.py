@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 import pytest
 
-from .generator.chains import sections
+from .generator.chains import idioms
 from .judge import Kind
 from .program import Claim, Program, default_program
 from .scripts import SCALE
@@ -47,10 +47,10 @@ def test_random_changes(suite, program):
 
 @pytest.mark.skipif(SCALE == 1, reason="it takes a minute or more, so set ORACLE_SCALE")
 def test_every_variant_of_every_idiom(suite, program):
-    idioms = Suite(f"{suite.name}-idioms", suite.laboratory)
-    names = {idiom.name for idiom in sections(suite.name)["idioms"]}
-    trials = list(takewhile(lambda trial: trial.seed < len(names), idioms.trials(program)))
-    assert_no_fault(idioms, trials, program)
+    variants = Suite(f"{suite.name}-idioms", suite.laboratory)
+    names = {idiom.name for idiom in idioms(suite.name)}
+    trials = list(takewhile(lambda trial: trial.seed < len(names), variants.trials(program)))
+    assert_no_fault(variants, trials, program)
     assert {trial.change.edits[0] for trial in trials} == names
 
 

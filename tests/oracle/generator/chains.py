@@ -77,6 +77,10 @@ def sections(dialect: str) -> dict[str, list[Entry]]:
     return {name: common.get(name, []) + 2 * own.get(name, []) for name in common | own}
 
 
+def idioms(dialect: str) -> list[Entry]:
+    return read_entries(f"dialects/{dialect}.txt", dialect)["idioms"]
+
+
 def sources(dialect: str, rng: Random) -> Dataset:
     """A few rows with nulls and duplicates."""
 
