@@ -25,7 +25,6 @@ from .generator.chains import Chains, idiom_changes, idioms, sources
 from .generator.layers import generate_layers
 from .generator.pipelines import generate_pipeline, rearranged
 from .generator.projects import has_harmless_variant
-from .googlesql import GoogleSQL
 from .judge import WRONG, Judge, Kind, Laboratory, Verdict
 from .labels import fault_of_label
 from .mysql import MySQL, running_mysql
@@ -38,7 +37,7 @@ from .trino import Trino, running_trino
 from .witnesses import seek_witnesses
 
 # The dialects whose projects are written in their own constructs.
-OWN_CONSTRUCTS = ("bigquery", "clickhouse", "databricks", "mysql", "trino")
+OWN_CONSTRUCTS = ("clickhouse", "databricks", "mysql", "trino")
 OWN_SUITES = tuple(f"{dialect}{style}" for dialect in OWN_CONSTRUCTS for style in ("", "-idioms"))
 SUITES = (
     "duckdb",
@@ -249,7 +248,7 @@ def _start(dialect: str, stack: ExitStack) -> Callable[[], Engine]:
     if dialect == "trino":
         return partial(Trino, stack.enter_context(running_trino()))
     engines: dict[str, Callable[[], Engine]]
-    engines = {"bigquery": GoogleSQL, "clickhouse": ClickHouse, "databricks": Spark}
+    engines = {"clickhouse": ClickHouse, "databricks": Spark}
     return engines.get(dialect, DuckDB)
 
 
