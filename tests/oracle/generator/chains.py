@@ -20,7 +20,7 @@ from .templates import HOLE, Entry, Template, parse_template, read_entries
 STEPS = 4
 READERS = 2
 # How often a model is picked, and how many variants of it are made each time. Any two of those, or
-# one and the model, make a change, so more variants give more changes for each statement that is run.
+# one and the model, make a change, so more variants give more changes for each statement.
 EDITS = (3, 4)
 EDITS_ON_TRINO = (2, 9)
 ATTEMPTS = 12
