@@ -20,6 +20,8 @@ const FunctionGroup functions_clickhouse[] = {
      "blocknumber blocksize neighbor rownumberinallblocks rownumberinblock runningaccumulate "
      "runningconcurrency runningdifference runningdifferencestartingwithfirstvalue"},
     {SCALAR | READS_NAMES, "formatrow formatrownonewline tocolumntypename tuple"},
+    // These tell how a value is held, which turns on whether a parent is a table or a view.
+    {SCALAR | NAMES_TABLES, "dumpcolumnstructure isconstant"},
     {SCALAR | NAMES_TABLES,
      "dictget dictgetall dictgetchildren dictgetdate dictgetdateordefault dictgetdatetime "
      "dictgetdatetimeordefault dictgetdescendants dictgetfloat32 dictgetfloat32ordefault "

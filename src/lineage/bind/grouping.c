@@ -122,6 +122,37 @@ static unsigned grouping_flags(Binder *binder, const Scope *scope, const Groupin
            (sure && !scope->doubts.count && !scope->expansions.count ? 0 : QUERY_IRREGULAR);
 }
 
+static bool has_computed_key(const Grouping *grouping) {
+    EACH (const Expr *const, key, grouping->keys) {
+        if ((*key)->kind != EXPR_UNDER || (*key)->index != UNDER_KEY_NAME) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Under ROLLUP (a, b, a = b), `a = b` is that key and is null in its turn, but `b = a` is computed
+// from the other two. So where a key is computed, it counts how each expression is written.
+static void pin_spellings(Binder *binder, Scope *scope, Query *query) {
+    EACH_CHILD (clause, scope->select) {
+        if (clause->kind != NODE_ITEMS && clause->kind != NODE_FROM && clause->kind != NODE_WHERE) {
+            query->word = hash_pair(query->word, syntax_hash(binder, clause, false));
+        }
+    }
+    for (const Node *clause = scope->select->next; clause; clause = clause->next) {
+        if (clause->kind == NODE_ORDER) {
+            query->word = hash_pair(query->word, syntax_hash(binder, clause, false));
+        }
+    }
+    EACH (Item, item, scope->items) {
+        if (item->state == ITEM_DONE && item->expression) {
+            Hash spelling = syntax_hash(binder, item->expression, false);
+            query->word = item->key ? hash_pair(query->word, spelling) : query->word;
+            item->column.expr = expr_tagged(binder->tree, item->column.expr, spelling);
+        }
+    }
+}
+
 void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Query *query) {
     const Node *group = node_child(scope->select, NODE_GROUP);
     query->kind = QUERY_AGGREGATE;
@@ -147,6 +178,9 @@ void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Quer
                 expr_tagged(binder->tree, item->column.expr,
                             hash_pair(item->column.name_hash, hash_number(item->key)));
         }
+    }
+    if (scope->has_sets && has_computed_key(grouping)) {
+        pin_spellings(binder, scope, query);
     }
 }
 
