@@ -40,7 +40,6 @@ const FunctionGroup functions_trino[] = {
      "url_extract_port url_extract_protocol url_extract_query value_at_quantile "
      "values_at_quantiles week_of_year wilson_interval_lower wilson_interval_upper with_timezone "
      "word_stem xxhash64 year_of_week yow zip zip_with"},
-    {AGGREGATE, "convex_hull_agg geometry_union_agg"},
     {SCALAR,
      "bing_tile bing_tile_at bing_tile_coordinates bing_tile_polygon bing_tile_quadkey "
      "bing_tile_zoom_level bing_tiles_around from_encoded_polyline from_geojson_geometry "
