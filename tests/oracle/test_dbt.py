@@ -29,12 +29,14 @@ def test_no_claim_is_wrong(built, way):
     assert counts["models that differed"] and counts["skips"]
 
 
-@pytest.mark.parametrize("overlooked", ["macros", "dbt_project.yml"])
-def test_a_program_that_overlooks_some_files_is_caught(built, overlooked):
-    """It is shown the new side with those files as they were."""
-    old, blind = built.scratch / "old", built.scratch / f"without {overlooked}"
+@pytest.mark.parametrize("in_models", [True, False])
+def test_a_program_that_overlooks_some_files_is_caught(built, in_models):
+    """It is shown the new side with the models' SQL, or all the rest, as it was."""
+    old, blind = built.scratch / "old", built.scratch / f"blind {in_models}"
     shutil.copytree(built.scratch / "new", blind, symlinks=True)
-    for file in [old / overlooked, *(old / overlooked).rglob("*")]:
-        if file.is_file():
-            shutil.copy(file, blind / file.relative_to(old))
+    for file in old.rglob("*"):
+        path = file.relative_to(old)
+        is_model = "models" in path.parts and path.suffix == ".sql"
+        if file.is_file() and is_model == in_models:
+            shutil.copy(file, blind / path)
     assert wrong_claims(built, "old", blind.name, Counter())
