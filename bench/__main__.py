@@ -53,10 +53,10 @@ def measure_size(options: argparse.Namespace, count: int, folder: Path, results:
     if options.peers and count == PEERS_AT:
         progress(f"{count} models: parsers and lineage libraries")
         old = folder / "SQLMesh" / "old"
-        check: Command = [options.build / "lineage", "check", old, "--jobs", "1"]
+        traces: Command = [options.build / "lineage", "unused", "-p", old, "--jobs", "1"]
         results["libraries"] = {
             "lineage parse": answer([options.build / "bench" / "lineage-bench", "parse", old]),
-            "lineage check, with all lineage": seconds([check], rounds)[0],
+            "lineage unused, with all lineage": seconds([traces], rounds)[0],
             **peers.run_parsers(options.build / "peers", folder, models),
         }
 
