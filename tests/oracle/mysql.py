@@ -8,12 +8,12 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from .engines import SECONDS_A_STATEMENT, BuildError, Engine, Row, select_all
+from .servers import wait_until_ready
 
 START_SECONDS = 120
 OPTIONS = (
@@ -39,12 +39,9 @@ def find_server() -> str | None:
 
 
 def _wait_until_ready(process: subprocess.Popen[bytes], log: Path) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if b"ready for connections" in log.read_bytes():
-            return
-        time.sleep(0.1)
-    raise RuntimeError(f"MySQL did not start:\n{log.read_text()}")
+    wait_until_ready(
+        "MySQL", process, log, START_SECONDS, lambda: b"ready for connections" in log.read_bytes()
+    )
 
 
 @contextmanager

@@ -12,7 +12,6 @@ import signal
 import socket
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+
+from .servers import wait_until_ready
 
 START_SECONDS = 60
 SETTINGS = {
@@ -83,14 +84,14 @@ def free_port() -> int:
 
 
 def _wait_until_ready(process: subprocess.Popen[bytes], folder: Path) -> None:
-    """Watches the server's own status file, so that no other process on its port is contacted."""
     status = folder / "data" / "postmaster.pid"
-    deadline = time.monotonic() + START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if status.exists() and status.read_text().split()[-1:] == ["ready"]:
-            return
-        time.sleep(0.02)
-    raise RuntimeError(f"PostgreSQL did not start:\n{(folder / 'log').read_text()}")
+    wait_until_ready(
+        "PostgreSQL",
+        process,
+        folder / "log",
+        START_SECONDS,
+        lambda: status.exists() and status.read_text().split()[-1:] == ["ready"],
+    )
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 
 from .engines import HOST, JAVA_OPTIONS, BuildError, Engine, Row, select_all
 from .postgres import free_port
+from .servers import wait_until_ready
 
 START_SECONDS = 180
 _NAME_ERRORS = ("COLUMN_NOT_FOUND", "TABLE_NOT_FOUND", "AMBIGUOUS_NAME")
@@ -60,13 +61,9 @@ def _configure(folder: Path, home: Path, port: int) -> None:
 
 
 def _wait_until_ready(process: subprocess.Popen[bytes], log: Path) -> None:
-    """Watches the server's own log, so that no other process on its port is contacted."""
-    deadline = time.monotonic() + START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if b"SERVER STARTED" in log.read_bytes():
-            return
-        time.sleep(0.2)
-    raise RuntimeError(f"Trino did not start:\n{log.read_text()[-4000:]}")
+    wait_until_ready(
+        "Trino", process, log, START_SECONDS, lambda: b"SERVER STARTED" in log.read_bytes()
+    )
 
 
 @contextmanager
