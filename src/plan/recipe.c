@@ -1,6 +1,7 @@
 // Reads how a model is made, from a SQLMesh model's parts or from plain SQL's statements.
 #include "plan/grants.h"
 #include "plan/script.h"
+#include "project/plain/creation.h"
 
 // SQLMesh's creatable_type among those properties, in upper case, or NULL.
 static const char *creatable_type(Script *script, const Model *model, const char *keys) {
@@ -38,31 +39,20 @@ const char *recipe_kind(Script *script, const Model *model) {
 
 // Without a `rendering` it leaves the query alone, and refuses nothing.
 static bool read_creation(Script *script, Span text, Rendering *rendering, Recipe *recipe) {
-    Cursor cursor = sql_cursor(script, text);
-    Target target;
-    cursor_next(&cursor);
-    cursor_take_phrase(&cursor, "or replace");
-    if (cursor_take(&cursor, "secure")) {
-        recipe->kind = text_format(script->arena, "SECURE %s", recipe->kind);
-    }
-    cursor_take(&cursor, "materialized transient unlogged");
-    if (!cursor_take(&cursor, "table view")) {
+    Creation creation = creation_read(script->worker, script->dialect, text);
+    if (!creation.ordinary) {
         return rendering && script_refuse(script, "it is not an ordinary table or view", NULL);
     }
-    cursor_take_phrase(&cursor, "if not exists");
-    cursor_take_target(&cursor, &target);
-    uint32_t start = cursor.previous.end;
-    while (!cursor_done(&cursor) && !cursor_at(&cursor, "as select")) {
-        cursor_skip(&cursor);
+    if (creation.secure) {
+        recipe->kind = text_format(script->arena, "SECURE %s", recipe->kind);
     }
-    Text definition = span_text(cursor_taken(&cursor, start));
+    Text definition = span_text(creation.definition);
     const char *grants = strcasestr(text_copy(script->arena, definition), " copy grants");
     definition.length -= grants && !grants[strlen(" copy grants")] ? strlen(grants) : 0;
     recipe->definition = text_copy(script->arena, definition);
-    recipe->declared = cursor_done(&cursor);
-    cursor_take(&cursor, "as");
+    recipe->declared = !creation.has_query;
     if (!recipe->declared && rendering) {
-        recipe->query = render_tables(script, text, cursor.current.start, rendering);
+        recipe->query = render_tables(script, text, creation.query_start, rendering);
     }
     return true;
 }

@@ -5,7 +5,7 @@
 // the fingerprints of the joins to it, and rebuild their models.
 #include "lineage/model/model.h"
 #include "project/checks.h"
-#include "project/plain/cursor.h"
+#include "project/plain/creation.h"
 
 typedef struct {
     NameList keys;
@@ -16,71 +16,7 @@ typedef struct {
 
 typedef VECTOR(Constraint) Constraints;
 
-// The key of a column's name, or NULL.
-static const Name *take_name(Cursor *cursor) {
-    const Dialect *dialect = cursor->dialect;
-    Worker *worker = cursor->worker;
-    Lexeme lexeme = cursor->current;
-    if (!cursor_at_name(cursor)) {
-        return NULL;
-    }
-    cursor_next(cursor);
-    return dialect_fold(worker, dialect->column_case,
-                        lexeme_name(worker, dialect, cursor->rest.source, lexeme),
-                        lexeme.kind == LEXEME_QUOTED);
-}
-
-// (a, b). It is empty if the list has anything but names.
-static NameList take_names(Arena *arena, Cursor *cursor) {
-    NameList keys = {0};
-    for (bool more = cursor_take(cursor, "("); more; more = cursor_take(cursor, ",")) {
-        const Name *key = take_name(cursor);
-        if (!key) {
-            return (NameList){0};
-        }
-        PUSH(arena, keys, key);
-    }
-    return keys.count && cursor_take(cursor, ")") ? keys : (NameList){0};
-}
-
 // ---- CREATE TABLE
-
-static bool take_constraint(Cursor *cursor, Constraint *constraint) {
-    Cursor ahead = *cursor;
-    bool primary = cursor_take(&ahead, "primary") && cursor_take(&ahead, "key");
-    constraint->unique = primary || cursor_take(&ahead, "unique");
-    constraint->not_null = primary || (!constraint->unique && cursor_take(&ahead, "not") &&
-                                       cursor_take(&ahead, "null"));
-    *cursor = constraint->unique || constraint->not_null ? ahead : *cursor;
-    return constraint->unique || constraint->not_null;
-}
-
-// The loader lists them one after another: `id primary key name not null unique(a, b)`.
-static void add_enforced(Binder *binder, Span text, Constraints *all) {
-    Cursor cursor = cursor_over(binder->worker, binder->dialect, text);
-    const Name *before = NULL; // the column that the last word may name
-    for (int depth = 0; !cursor_done(&cursor);) {
-        Constraint constraint = {0};
-        if (!depth && take_constraint(&cursor, &constraint)) {
-            if (cursor_at(&cursor, "(")) {
-                Cursor list = cursor;
-                constraint.keys = take_names(binder->arena, &list);
-            } else if (before && !cursor_at(&cursor, "nulls")) {
-                PUSH(binder->arena, constraint.keys, before);
-            }
-            PUSH(binder->arena, *all, constraint);
-            before = NULL;
-            continue;
-        }
-        depth += cursor_at(&cursor, "(") - cursor_at(&cursor, ")");
-        bool labels = cursor_take(&cursor, "constraint");
-        before = take_name(&cursor);
-        if (!before) {
-            cursor_next(&cursor);
-        }
-        before = labels ? NULL : before;
-    }
-}
 
 // Another statement may drop a constraint, or let other tables add rows; and a foreign table's
 // are not checked.
@@ -110,10 +46,10 @@ static void add_each(Binder *binder, Constraint constraint, bool together, Const
 // `a`, or `(a, b)`.
 static NameList take_columns(Arena *arena, Cursor *cursor) {
     if (cursor_at(cursor, "(")) {
-        return take_names(arena, cursor);
+        return cursor_take_columns(cursor, arena);
     }
     NameList keys = {0};
-    const Name *key = take_name(cursor);
+    const Name *key = cursor_take_column(cursor);
     if (key) {
         PUSH(arena, keys, key);
     }
@@ -126,7 +62,7 @@ static void add_audit(Binder *binder, Span text, Constraints *all) {
     bool together = cursor_at(&cursor, "unique_combination_of_columns");
     Constraint audit = {.what = "audit", .not_null = cursor_at(&cursor, "not_null")};
     audit.unique = together || cursor_at(&cursor, "unique_values");
-    audit.name = take_name(&cursor);
+    audit.name = cursor_take_column(&cursor);
     if ((audit.unique || audit.not_null) && cursor_take(&cursor, "(") &&
         cursor_take(&cursor, "columns") && cursor_take(&cursor, ":= =")) {
         audit.keys = take_columns(binder->arena, &cursor);
@@ -186,8 +122,13 @@ static void add_tested(Binder *binder, const Project *project, const Model *mode
 static Constraints constraints_of(Binder *binder, const Project *project, const Model *model) {
     Constraints all = {0};
     const Property *listed = model_property(model, "constraints");
-    if (listed && enforces_constraints(project, model)) {
-        add_enforced(binder, listed->value, &all);
+    if (listed && listed->at.source && enforces_constraints(project, model)) {
+        // A snapshot holds the statement, and not its keys.
+        ColumnKeys keys = creation_read(binder->worker, model->dialect, listed->at).keys;
+        EACH (const ColumnKey, key, keys) {
+            PUSH(binder->arena, all,
+                 (Constraint){key->columns, key->unique, .not_null = key->not_null});
+        }
     }
     add_tested(binder, project, model, &all);
     return all;

@@ -1,23 +1,16 @@
-// Reads the columns and options of CREATE TABLE and CREATE VIEW. An option that is not known to be
-// harmless counts as one that decides the rows, so no engine's DDL has to be known in full.
+// Reads CREATE TABLE and CREATE VIEW, with columns.c for their lists. An option that is not known
+// to be harmless counts as one that decides the rows, so no engine's DDL has to be known in full.
 #include "project/plain/script.h"
 #include "sql/parse.h"
-
-#define TYPE_ENDS                                                                                  \
-    "not null default primary unique references check constraint collate generated as comment "    \
-    "identity auto_increment autoincrement options encode distkey sortkey materialized alias "     \
-    "ephemeral codec ttl on masking invisible hidden"
 
 typedef struct {
     Cursor cursor;
     Command *command;
     Creation *creation;
+    ColumnList list;
     Buffer others;         // the options that are not known
-    Buffer constraints;    // of the table and of its columns
-    Buffer column_options; // each after its column's name
-    Buffer hidden;         // the columns that `*` does not give as they are declared
     uint32_t others_start; // in the source
-    bool merges_rows, partitioned, unplaced;
+    bool merges_rows, partitioned;
     bool reads; // an option may name tables that fill it
 } Reader;
 
@@ -28,17 +21,11 @@ static void add_property(Worker *worker, Creation *creation, const char *key, Te
     PUSH(worker->arena, creation->properties, holder.properties.items[0]);
 }
 
-static void add_span(const Cursor *cursor, Span span, Buffer *out) {
-    cursor_add_normal_form(cursor_over(cursor->worker, cursor->dialect, span), out);
-}
-
-// Adds what has been taken since `start`.
-static void add_taken(const Cursor *cursor, Creation *creation, const char *key, Effect effect,
-                      uint32_t start) {
+static void add_written(const Cursor *cursor, Creation *creation, const char *key, Effect effect,
+                        Span at) {
     Buffer value = {0};
-    add_span(cursor, cursor_taken(cursor, start), &value);
-    add_property(cursor->worker, creation, key, buffer_text(&value), effect,
-                 cursor_taken(cursor, start));
+    cursor_add_span(cursor, at, &value);
+    add_property(cursor->worker, creation, key, buffer_text(&value), effect, at);
     buffer_free(&value);
 }
 
@@ -69,8 +56,9 @@ bool creation_take_head(Cursor *cursor, Creation *creation, Target *target) {
     if (!cursor_take(&ahead, "create replace") && !cursor_take_phrase(&ahead, "declare global")) {
         return false;
     }
-    Creation found = {.replaces = cursor_follows(&ahead, "replace")};
+    Creation found = {.replaces = cursor_follows(&ahead, "replace"), .ordinary = true};
     if (cursor_take(&ahead, "or")) {
+        found.ordinary = cursor_at(&ahead, "replace");
         found.replaces = cursor_take(&ahead, "replace alter refresh");
     }
     uint32_t start = ahead.current.start;
@@ -78,6 +66,8 @@ bool creation_take_head(Cursor *cursor, Creation *creation, Target *target) {
     while (!cursor_at(&ahead, "table view")) {
         found.temporary |= cursor_at(&ahead, "temp temporary volatile");
         stored |= cursor_at(&ahead, "materialized");
+        found.secure |= cursor_at(&ahead, "secure");
+        found.ordinary &= cursor_at(&ahead, "secure materialized transient unlogged");
         if (!cursor_take(&ahead,
                          "temp temporary volatile global local materialized unlogged "
                          "transient secure external foreign dynamic iceberg hybrid event "
@@ -101,191 +91,19 @@ bool creation_take_head(Cursor *cursor, Creation *creation, Target *target) {
         *creation = found;
         creation->temporary |= *target->shown->text == '#';
         if (kind.current.start != start) {
-            add_taken(&kind, creation, "table kind", EFFECT_LAYOUT, start);
+            add_written(&kind, creation, "table kind", EFFECT_LAYOUT, cursor_taken(&kind, start));
         }
-    }
-    return true;
-}
-
-static bool at_constraint(Cursor cursor) {
-    if (cursor_take(&cursor, "primary foreign")) {
-        return cursor_at(&cursor, "key");
-    }
-    if (cursor_take(&cursor, "constraint unique")) {
-        return true;
-    }
-    if (cursor_take(&cursor, "check exclude period")) {
-        return cursor_at(&cursor, "( using for");
-    }
-    if (!cursor_take(&cursor, "key index fulltext spatial projection")) {
-        return false;
-    }
-    // `KEY by_name (name)` is an index, and `key varchar(20)` is a column.
-    if (cursor_at(&cursor, "( key index") ||
-        cursor_has_word(cursor, "granularity clustered nonclustered btree")) {
-        return true;
-    }
-    bool typed = cursor_take(&cursor, "struct map row array union nullable lowcardinality tuple "
-                                      "varchar nvarchar varbinary enum geometry geography object");
-    cursor_next(&cursor);
-    return !typed && cursor_take(&cursor, "(") && cursor_at_name(&cursor);
-}
-
-// Angle brackets hold commas and words too: STRUCT<a INT, b INT NOT NULL>.
-static void skip_type_part(Cursor *cursor) {
-    int depth = 0;
-    bool generic = cursor_follows(cursor, "struct array map range");
-    do {
-        Text text = cursor_text(cursor);
-        for (size_t i = 0; generic && cursor->current.kind == LEXEME_SYMBOL && i < text.length;
-             i++) {
-            depth += (text.data[i] == '<') - (text.data[i] == '>');
-        }
-        cursor_skip(cursor);
-    } while (depth > 0 && !cursor_done(cursor));
-}
-
-// A type's field names are data, so only a type without any is put in lower case.
-static const Name *take_type(Cursor *cursor) {
-    uint32_t start = cursor->current.start;
-    Buffer type = {0};
-    bool nested = false;
-    while (!cursor_done(cursor) && !cursor_at(cursor, TYPE_ENDS)) {
-        uint32_t part = cursor->current.start;
-        bool is_word = cursor->current.kind == LEXEME_WORD;
-        nested |= cursor_at(cursor, "struct row tuple union nested object map array");
-        skip_type_part(cursor);
-        Cursor inner = cursor_over(cursor->worker, cursor->dialect, cursor_taken(cursor, part));
-        for (; !cursor_done(&inner); cursor_next(&inner)) {
-            Text text = cursor_text(&inner);
-            bool folds = inner.current.kind == LEXEME_WORD && (is_word || !nested);
-            bool spaced = cursor_at_name(&inner) && type.length &&
-                          !strchr("(<[.", type.data[type.length - 1]);
-            buffer_add_string(&type, spaced ? " " : "");
-            buffer_add(&type, folds ? name_text(intern(cursor->worker, text)->lower) : text);
-        }
-    }
-    const Name *name =
-        cursor->current.start == start ? NULL : intern(cursor->worker, buffer_text(&type));
-    buffer_free(&type);
-    return name;
-}
-
-static bool take_description(Cursor *cursor) {
-    Cursor ahead = *cursor;
-    if (cursor_take(&ahead, "comment")) {
-        cursor_take(&ahead, "=");
-        if (ahead.current.kind != LEXEME_STRING) {
-            return false;
-        }
-        *cursor = cursor_after(ahead);
-        return true;
-    }
-    if (!cursor_take_phrase(&ahead, "options (")) {
-        return cursor_take_phrase(cursor, "copy grants");
-    }
-    do {
-        if (!cursor_take(&ahead, "description friendly_name labels")) {
-            return false;
-        }
-    } while (cursor_seek(&ahead, ", )") && cursor_take(&ahead, ","));
-    *cursor = cursor_after(ahead);
-    return true;
-}
-
-static bool take_description_of(Reader *reader, Cursor *cursor) {
-    uint32_t start = cursor->current.start;
-    bool found = take_description(cursor);
-    if (found) {
-        add_taken(cursor, reader->creation, "description", EFFECT_METADATA, start);
-    }
-    return found;
-}
-
-static bool at_computation(const Cursor *cursor) {
-    if (!cursor_follows(cursor, "default")) {
-        return cursor_at(cursor, "generated as identity auto_increment autoincrement materialized "
-                                 "alias ttl");
-    }
-    Cursor next = cursor_after(*cursor);
-    LexemeKind kind = cursor->current.kind;
-    bool constant =
-        kind == LEXEME_STRING || kind == LEXEME_NUMBER || cursor_at(cursor, "null true false");
-    return !constant || (next.current.kind == LEXEME_SYMBOL && !cursor_at(&next, "::"));
-}
-
-// What follows a column's type. A constraint limits the values, and all else may decide them.
-static Hash read_column_options(Reader *reader, Cursor *cursor, Span name) {
-    Buffer content = {0};
-    while (!cursor_done(cursor)) {
-        uint32_t start = cursor->current.start;
-        if (cursor_take_phrase(cursor, "not null") || cursor_take_phrase(cursor, "primary key") ||
-            cursor_take_phrase(cursor, "unique")) {
-            add_span(cursor, name, &reader->constraints);
-            add_span(cursor, cursor_taken(cursor, start), &reader->constraints);
-        } else if (!take_description_of(reader, cursor)) {
-            reader->creation->computes |= at_computation(cursor);
-            cursor_skip(cursor);
-            add_span(cursor, cursor_taken(cursor, start), &content);
-        }
-    }
-    if (content.length) {
-        add_span(cursor, name, &reader->column_options);
-        buffer_format(&reader->column_options, " %s,", content.data);
-    }
-    Hash hash = content.length ? hash_text(buffer_text(&content)) : hash_number(0);
-    buffer_free(&content);
-    return hash;
-}
-
-static bool read_item(Reader *reader, Span item) {
-    Worker *worker = reader->cursor.worker;
-    Cursor cursor = cursor_over(worker, reader->cursor.dialect, item);
-    if (cursor_at(&cursor, "like")) {
-        reader->creation->copies = true;
-        return true;
-    }
-    if (at_constraint(cursor)) {
-        cursor_add_normal_form(cursor, &reader->constraints);
-        return true;
-    }
-    if (!cursor_at_name(&cursor)) {
-        return false;
-    }
-    DeclaredColumn column = {.at = item};
-    column.name = lexeme_name(worker, cursor.dialect, item.source, cursor.current);
-    column.key = dialect_fold(worker, cursor.dialect->column_case, column.name,
-                              cursor.current.kind == LEXEME_QUOTED);
-    cursor_next(&cursor);
-    Span name = cursor_taken(&cursor, item.start);
-    column.type = take_type(&cursor);
-    reader->creation->computes |= column.type && strstr(column.type->text, "serial");
-    Cursor options = cursor;
-    // Nested(a, b) is two columns, so the places of those after it are not known.
-    reader->unplaced |= column.type && text_starts_with(name_text(column.type), "nested");
-    column.content = read_column_options(reader, &cursor, name);
-    if (reader->unplaced || (column.type && strstr(column.type->text, "column_set")) ||
-        cursor_seek(&options, "materialized alias ephemeral invisible hidden")) {
-        add_span(&cursor, item, &reader->hidden);
-        buffer_add_char(&reader->hidden, ',');
-    } else {
-        PUSH(worker->arena, reader->creation->columns, column);
     }
     return true;
 }
 
 static bool read_columns(Reader *reader) {
-    Cursor *cursor = &reader->cursor;
-    for (cursor_next(cursor); !cursor_take(cursor, ")"); cursor_take(cursor, ",")) {
-        uint32_t start = cursor->current.start;
-        while (!cursor_done(cursor) && !cursor_at(cursor, ", )")) {
-            skip_type_part(cursor);
-        }
-        if (cursor_done(cursor) || !read_item(reader, cursor_taken(cursor, start))) {
-            return false;
-        }
+    bool readable = column_list_read(&reader->cursor, &reader->list);
+    EACH (const Span, at, reader->list.descriptions) {
+        add_written(&reader->cursor, reader->creation, "description", EFFECT_METADATA, *at);
     }
-    return true;
+    reader->list.descriptions.count = 0;
+    return readable;
 }
 
 static bool at_query(Cursor cursor) {
@@ -335,7 +153,8 @@ static bool take_layout(Reader *reader) {
             } else {
                 skip_keys(cursor);
             }
-            add_taken(cursor, reader->creation, phrases[i], EFFECT_LAYOUT, start);
+            add_written(cursor, reader->creation, phrases[i], EFFECT_LAYOUT,
+                        cursor_taken(cursor, start));
             return true;
         }
     }
@@ -374,7 +193,7 @@ static void take_other_option(Reader *reader) {
         (text_ends_with(word, "mergetree") && !cursor_at(cursor, "mergetree replicatedmergetree"));
     reader->others_start = reader->others.length ? reader->others_start : start;
     cursor_skip(cursor);
-    add_span(cursor, cursor_taken(cursor, start), &reader->others);
+    cursor_add_span(cursor, cursor_taken(cursor, start), &reader->others);
     // FLOW AUTO CDC FROM t, REFRESH USING (INSERT ...)
     reader->reads |= cursor_has_word(
         cursor_over(cursor->worker, cursor->dialect, cursor_taken(cursor, start)), "from");
@@ -382,8 +201,8 @@ static void take_other_option(Reader *reader) {
 
 static bool says(const Reader *reader, const char *words) {
     return text_has_word(buffer_text(&reader->others), words) ||
-           text_has_word(buffer_text(&reader->constraints), words) ||
-           text_has_word(buffer_text(&reader->column_options), words);
+           text_has_word(buffer_text(&reader->list.constraints), words) ||
+           text_has_word(buffer_text(&reader->list.options), words);
 }
 
 // The options that read columns, or that a query's columns do not carry.
@@ -395,14 +214,14 @@ static void add_column_readers(Reader *reader) {
     if (guarded && reader->others.length) {
         add_property(worker, creation, "policies", buffer_text(&reader->others), EFFECT_KEY, at);
     }
-    if ((guarded || creation->has_query) && reader->column_options.length) {
-        add_property(worker, creation, "column options", buffer_text(&reader->column_options),
+    if ((guarded || creation->has_query) && reader->list.options.length) {
+        add_property(worker, creation, "column options", buffer_text(&reader->list.options),
                      EFFECT_KEY, at);
     }
-    if (reader->hidden.length) {
+    if (reader->list.hidden.length) {
         creation->hides_columns = true;
-        add_property(worker, creation, "hidden columns", buffer_text(&reader->hidden), EFFECT_KEY,
-                     at);
+        add_property(worker, creation, "hidden columns", buffer_text(&reader->list.hidden),
+                     EFFECT_KEY, at);
     }
     // The engine adds columns of its own to these.
     creation->hides_columns |=
@@ -414,20 +233,24 @@ static void add_column_readers(Reader *reader) {
             property->effect = EFFECT_KEY;
         }
     }
-    buffer_free(&reader->column_options);
-    buffer_free(&reader->hidden);
+    buffer_free(&reader->list.options);
+    buffer_free(&reader->list.hidden);
 }
 
 static void finish(Reader *reader) {
     Worker *worker = reader->cursor.worker;
     Creation *creation = reader->creation;
+    creation->columns = reader->list.columns;
+    creation->keys = reader->list.keys;
+    creation->computes = reader->list.computes;
+    creation->copies |= reader->list.copies;
     Span at = cursor_taken(&reader->cursor, reader->others_start);
     Text others = buffer_text(&reader->others);
     if (others.length) {
         add_property(worker, creation, "table options", others, EFFECT_ROWS, at);
     }
-    if (reader->constraints.length) {
-        add_property(worker, creation, "constraints", buffer_text(&reader->constraints),
+    if (reader->list.constraints.length) {
+        add_property(worker, creation, "constraints", buffer_text(&reader->list.constraints),
                      EFFECT_METADATA, reader->command->text);
     }
     add_column_readers(reader);
@@ -454,7 +277,7 @@ static void finish(Reader *reader) {
         }
     }
     buffer_free(&reader->others);
-    buffer_free(&reader->constraints);
+    buffer_free(&reader->list.constraints);
 }
 
 static const Diagnostic *find_fault(const Cursor *cursor, Span text) {
@@ -468,11 +291,11 @@ static const Diagnostic *find_fault(const Cursor *cursor, Span text) {
 }
 
 // Each row of an external table is in a column that its list leaves out.
-static void add_value_column(Cursor cursor, Creation *creation) {
+static void add_value_column(Cursor cursor, const Creation *creation, ColumnList *list) {
     const Property *kind = creation->properties.items;
     if (cursor.dialect->stages && kind && text_has_word(span_text(kind->value), "external")) {
         const Name *name = intern_string(cursor.worker, "VALUE");
-        PUSH(cursor.worker->arena, creation->columns,
+        PUSH(cursor.worker->arena, list->columns,
              (DeclaredColumn){name,
                               dialect_fold(cursor.worker, cursor.dialect->column_case, name, false),
                               intern_string(cursor.worker, "variant"), .at = {0}});
@@ -490,7 +313,8 @@ static bool only_clones(Cursor cursor) {
                                     !cursor_has_word(cursor, "select"));
 }
 
-void creation_read_rest(Cursor cursor, Command *command) {
+// False if its list is not understood.
+static bool read_rest(Cursor cursor, Command *command) {
     Creation *creation = command->creation;
     Reader reader = {cursor, command, creation, .others_start = cursor.current.start};
     bool listed = false;
@@ -498,10 +322,11 @@ void creation_read_rest(Cursor cursor, Command *command) {
     while (!cursor_done(&reader.cursor) && !at_query(reader.cursor)) {
         // ClickHouse's ON CLUSTER comes before the columns.
         bool leads = !reader.others.length || text_starts_with(buffer_text(&reader.others), "on ");
+        uint32_t start = reader.cursor.current.start;
         if (!listed && leads && cursor_at(&reader.cursor, "(")) {
             Cursor list = reader.cursor;
             listed = true;
-            add_value_column(cursor, creation);
+            add_value_column(cursor, creation, &reader.list);
             readable = read_columns(&reader);
             cursor_skip(&list);
             reader.cursor = list;
@@ -509,17 +334,37 @@ void creation_read_rest(Cursor cursor, Command *command) {
             // Without a list, BigQuery finds them in the paths of the files.
             creation->hides_columns =
                 !cursor_at(&reader.cursor, "(") || !read_columns(&reader) || !listed;
-        } else if (!take_description_of(&reader, &reader.cursor) && !take_layout(&reader)) {
+        } else if (description_take(&reader.cursor)) {
+            add_written(&cursor, creation, "description", EFFECT_METADATA,
+                        cursor_taken(&reader.cursor, start));
+        } else if (!take_layout(&reader)) {
             take_other_option(&reader);
         }
     }
     creation->has_query = !cursor_done(&reader.cursor);
+    creation->definition = cursor_taken(&reader.cursor, cursor.previous.end);
+    creation->query_start =
+        (cursor_at(&reader.cursor, "as") ? cursor_after(reader.cursor) : reader.cursor)
+            .current.start;
     creation->clones = !creation->has_query && !listed && only_clones(cursor);
     creation->copies |= !creation->has_query && (reader.reads || creation->storage == STORAGE_VIEW);
     finish(&reader);
-    if (!creation->has_query && !readable) {
-        creation->fault = find_fault(&cursor, command->text);
+    return readable;
+}
+
+void creation_read_rest(Cursor cursor, Command *command) {
+    if (!read_rest(cursor, command) && !command->creation->has_query) {
+        command->creation->fault = find_fault(&cursor, command->text);
     }
+}
+
+Creation creation_read(Worker *worker, const Dialect *dialect, Span text) {
+    Cursor cursor = cursor_over(worker, dialect, text);
+    Creation creation = {0};
+    if (creation_take_head(&cursor, &creation, &(Target){0})) {
+        read_rest(cursor, &(Command){.text = text, .creation = &creation});
+    }
+    return creation;
 }
 
 void creation_read_tail(Cursor cursor, Creation *creation) {
@@ -527,7 +372,8 @@ void creation_read_tail(Cursor cursor, Creation *creation) {
         uint32_t start = cursor.current.start;
         cursor_next(&cursor);
         if (cursor_take_phrase(&cursor, "no data")) {
-            add_taken(&cursor, creation, "table options", EFFECT_ROWS, start);
+            add_written(&cursor, creation, "table options", EFFECT_ROWS,
+                        cursor_taken(&cursor, start));
         }
     }
 }

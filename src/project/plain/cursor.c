@@ -120,6 +120,28 @@ const Name *cursor_variable(const Cursor *cursor) {
                : cursor_word(cursor);
 }
 
+const Name *cursor_take_column(Cursor *cursor) {
+    if (!cursor_at_name(cursor)) {
+        return NULL;
+    }
+    const Name *key = dialect_fold(cursor->worker, cursor->dialect->column_case,
+                                   current_name(cursor), cursor->current.kind == LEXEME_QUOTED);
+    cursor_next(cursor);
+    return key;
+}
+
+NameList cursor_take_columns(Cursor *cursor, Arena *arena) {
+    NameList keys = {0};
+    for (bool more = cursor_take(cursor, "("); more; more = cursor_take(cursor, ",")) {
+        const Name *key = cursor_take_column(cursor);
+        if (!key) {
+            return (NameList){0};
+        }
+        PUSH(arena, keys, key);
+    }
+    return keys.count && cursor_take(cursor, ")") ? keys : (NameList){0};
+}
+
 typedef struct {
     Node nodes[MOST_NAME_PARTS];
     size_t count;
@@ -278,6 +300,10 @@ void cursor_add_normal_form(Cursor cursor, Buffer *out) {
             out->data[out->length - text.length + i] = ascii_lower(text.data[i]);
         }
     }
+}
+
+void cursor_add_span(const Cursor *cursor, Span span, Buffer *out) {
+    cursor_add_normal_form(cursor_over(cursor->worker, cursor->dialect, span), out);
 }
 
 const Name *variable_key(Worker *worker, Text written) {

@@ -55,6 +55,10 @@ const Name *cursor_word(const Cursor *cursor);
 // The same as a variable's key, which keeps the @ that some have.
 const Name *cursor_variable(const Cursor *cursor);
 bool cursor_take_target(Cursor *cursor, Target *target);
+// The key of a column's name, or NULL.
+const Name *cursor_take_column(Cursor *cursor);
+// Those of (a, b). None if the list has anything but names.
+NameList cursor_take_columns(Cursor *cursor, Arena *arena);
 
 // Calls `visit` at each word, quoted name and variable, and with `in_strings` also at those in
 // strings, read as SQL. What follows a quote that never closes is always read as SQL.
@@ -64,3 +68,5 @@ bool cursor_has_word(Cursor cursor, const char *words);
 
 // Adds the lexemes with even spacing and without comments, in lower case where case means nothing.
 void cursor_add_normal_form(Cursor cursor, Buffer *out);
+// The same for another span in its dialect.
+void cursor_add_span(const Cursor *cursor, Span span, Buffer *out);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "project/plain/assignment.h"
-#include "project/plain/cursor.h"
+#include "project/plain/creation.h"
 #include "project/plain/prepared.h"
 #include "sql/parse.h"
 
@@ -37,23 +37,6 @@ typedef struct {
     Action action;
     const Command *command;
 } Write;
-
-// What a CREATE TABLE or CREATE VIEW says besides its query.
-typedef struct {
-    Storage storage;
-    bool has_query, temporary, replaces, if_absent;
-    bool computes;       // the table works out some values itself: generated columns, sequences
-    bool copies;         // its columns come from another table: LIKE, CLONE, a view without a query
-    bool reads_anything; // as in Model
-    bool hides_columns;  // it has some that are not in `columns`
-    bool clones;         // and its rows too, and it says no more
-    bool is_branch;      // it is another variant's form of the statement before it
-    const Model *asset;  // what the file's layout says of the table, or NULL
-    Target container;    // the table that it is a partition of, if `shown` is set
-    DeclaredColumns columns;
-    VECTOR(Property) properties;
-    const Diagnostic *fault; // why it cannot be read
-} Creation;
 
 struct Command {
     CommandKind kind;

@@ -1,12 +1,11 @@
+#include "project/plain/columns.h"
 #include "project/sqlmesh/draft.h"
 
 DeclaredColumn column_declare(Worker *worker, const Dialect *dialect, Text name, bool quoted,
                               Pieces type, Span at) {
     // SQLMesh keeps the type and drops the constraints after it.
     uint32_t end = 0;
-    while (end < type.count && !pieces_among(type, end,
-                                             "not null default primary unique check references "
-                                             "auto_increment comment options generated")) {
+    while (end < type.count && !pieces_among(type, end, COLUMN_CONSTRAINTS)) {
         end = pieces_closer(type, end) + 1;
     }
     type = pieces_slice(type, 0, end < type.count ? end : type.count);
