@@ -43,11 +43,9 @@ DESCENTS = (
     r"src/lineage/bind/\w+",
     r"src/lineage/fingerprint/\w+",
 )
-# What a folder leaves to those above it, and which of its files are excepted.
-BARRED = {
-    "src/report": (r"sql_parse|analysis_\w+|diff_run|graph_\w+|unit_\w+", ()),
-    "src/plan": (r"sql_parse", ("src/plan/render.c",)),
-}
+# These folders leave parsing and resolving to those above them.
+FOLLOWERS = ("src/plan", "src/report")
+ANALYSIS = r"sql_parse\w*|syntax_add|analysis_\w+|diff_run|graph_\w+|unit_\w+"
 
 _NO_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
 _DEFINITION = re.compile(r"^(static )?\w[\w *]*?\b(\w+)(?:\([^;{]*\) \{|(?:\[\w*\])? = )", re.M)
@@ -96,10 +94,10 @@ def faults(texts: dict[str, str]) -> Iterator[str]:
             shared = header in SHARED and path.startswith("src/lineage/")
             if layer_of(header) > layer_of(path) and not shared:
                 yield f"{path} includes {header}, which is below it"
-        barred, excepted = BARRED.get(str(Path(path).parent), ("", ()))
+        barred = str(Path(path).parent) in FOLLOWERS
         for name, home in uses.get(path, {}).items():
             below = layer_of(home) > layer_of(path) and not path.startswith("src/lineage/")
-            if below or (re.fullmatch(barred, name) and path not in excepted):
+            if below or (barred and re.fullmatch(ANALYSIS, name)):
                 yield f"{path} calls {name} of {home}"
     for circle in sorted(map(sorted, find_circles(uses))):
         stems = [path.removesuffix(".c") for path in circle]

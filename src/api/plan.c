@@ -19,6 +19,17 @@ static PlanOptions copy_options(LineageResult *result, const LineageOptions *opt
     return copy;
 }
 
+static Syntax syntax_for(const Report *report, const Plan *plan) {
+    const struct Side *sides[] = {report->diff ? report->diff->side : NULL, plan->analysed};
+    Syntax syntax = {0};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        if (sides[i]) {
+            syntax_add(report->worker, &syntax, sides[i]);
+        }
+    }
+    return syntax;
+}
+
 // Turns the result of a comparison into that of its plan.
 static LineageResult *plan(LineageResult *result, const LineageOptions *options) {
     Report *report = &result->report;
@@ -31,7 +42,8 @@ static LineageResult *plan(LineageResult *result, const LineageOptions *options)
     result->failed = !made;
     if (made) {
         diagnostics_append(report->worker->arena, &report->diagnostics, &made->refusals);
-        plan_write_scripts(result->pool, made);
+        Syntax syntax = syntax_for(report, made);
+        plan_write_scripts(result->pool, made, &syntax);
         report->plan = made;
     }
     return result;
@@ -73,10 +85,13 @@ LineageResult *lineage_adopt(const char *const *project, const char *model, cons
     AdoptOptions own = {result_string(result, table), result_string(result, schema_path),
                         result_string(result, options->not_before), options->method};
     PlanOptions shared = copy_options(result, options);
-    report->adoption =
+    Adoption *adoption =
         adoption_make(result->pool, report->project, model, &own, &shared, &report->diagnostics);
-    if (report->adoption) {
-        report->plan = &report->adoption->plan;
+    if (adoption) {
+        Syntax syntax = syntax_for(report, &adoption->plan);
+        adoption_finish(report->worker, adoption, &syntax);
+        report->adoption = adoption;
+        report->plan = &adoption->plan;
         diagnostics_append(report->worker->arena, &report->diagnostics, &report->plan->refusals);
         result->failed = false;
     }

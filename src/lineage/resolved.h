@@ -92,6 +92,7 @@ struct Resolved {
     const Name *name;
     const Model *model; // NULL for a table that the project reads but does not declare
     const Dialect *dialect;
+    uint32_t level; // above those of its parents
     Status status;
     bool fails;           // an audit names a column that it lacks, or the engine refuses its types
     bool open;            // `columns` has a remainder

@@ -1,12 +1,22 @@
-// The syntax trees that the graph keeps, for the stages after it.
+// The syntax trees of a graph's statements, for a stage that must run them as they were written.
 #pragma once
 
-#include "project/project.h"
+#include "base/map.h"
 #include "sql/ast.h"
+#include "sql/dialect.h"
 
 struct Side;
 
-// The tree of `text`, if this side or the other has parsed it so as one of the model's statements.
-// Else NULL. A packed one is unpacked into `arena`.
-const Node *side_syntax(const struct Side *side, Arena *arena, const Model *model,
-                        const Dialect *dialect, Span text);
+// A zeroed one is empty.
+typedef struct {
+    Map statements; // by dialect and text
+} Syntax;
+
+// Adds the statements of each model in the side's graph, in both its versions. Those that linking
+// had no need for are parsed now: an opaque model's, and the old text of one that was reformatted.
+void syntax_add(Worker *worker, Syntax *syntax, const struct Side *side);
+
+// False if no statement has that text. Else `text` is moved to the one that `tree` is about, which
+// is NULL if it does not parse.
+bool syntax_find(const Syntax *syntax, Arena *arena, const Dialect *dialect, Span *text,
+                 const Node **tree);

@@ -255,9 +255,9 @@ static const Resolved *find_model(Pool *pool, const Project *project, const char
     return place.model;
 }
 
-const Adoption *adoption_make(Pool *pool, const Project *project, const char *model,
-                              const AdoptOptions *options, const PlanOptions *plan_options,
-                              Diagnostics *diagnostics) {
+Adoption *adoption_make(Pool *pool, const Project *project, const char *model,
+                        const AdoptOptions *options, const PlanOptions *plan_options,
+                        Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
     const Analysis *analysis = NULL;
     const Resolved *resolved = find_model(pool, project, model, &analysis, diagnostics);
@@ -270,7 +270,7 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
         .step = {STEP_BACKFILL, resolved, resolved->model, resolved->model, resolved,
                  .may_lose = plan_options->allow_destructive},
         .options = *options};
-    adoption->plan.side = analysis->side;
+    adoption->plan.analysed = analysis->side;
     if (!read_table_name(worker, adoption, diagnostics) ||
         !adoption_read_schema(worker, adoption, diagnostics)) {
         return NULL;
@@ -287,11 +287,14 @@ const Adoption *adoption_make(Pool *pool, const Project *project, const char *mo
     if (model_accumulates(resolved->model) && project->kind == PROJECT_SQLMESH) {
         find_cut_over(&planner, adoption);
     }
+    return adoption;
+}
+
+void adoption_finish(Worker *worker, Adoption *adoption, const Syntax *syntax) {
     if (!adoption->plan.refusals.count) {
-        adoption_write(worker, adoption);
+        adoption_write(worker, adoption, syntax);
         add_steps(worker->arena, adoption);
     }
-    return adoption;
 }
 
 const char *method_name(Method method) {

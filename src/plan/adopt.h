@@ -60,9 +60,11 @@ static inline bool adoption_makes_way(const Adoption *adoption) {
 }
 
 // NULL, with an error, if the model, the table's name or its columns cannot be read.
-const Adoption *adoption_make(Pool *pool, const Project *project, const char *model,
-                              const AdoptOptions *options, const PlanOptions *plan_options,
-                              Diagnostics *diagnostics);
+Adoption *adoption_make(Pool *pool, const Project *project, const char *model,
+                        const AdoptOptions *options, const PlanOptions *plan_options,
+                        Diagnostics *diagnostics);
+// Adds its steps, its files and its script.
+void adoption_finish(Worker *worker, Adoption *adoption, const Syntax *syntax);
 
 const char *method_name(Method method);
 const char *fit_name(Fit fit);
@@ -75,4 +77,4 @@ bool adoption_read_schema(Worker *worker, Adoption *adoption, Diagnostics *diagn
 // ---- adopt_sql.c
 
 // Sets the files, the statements for SQLMesh and the script.
-void adoption_write(Worker *worker, Adoption *adoption);
+void adoption_write(Worker *worker, Adoption *adoption, const Syntax *syntax);

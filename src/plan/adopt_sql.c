@@ -340,12 +340,12 @@ static void write_script(Script *script, Adoption *adoption) {
     script_write_tail(script, true);
 }
 
-void adoption_write(Worker *worker, Adoption *adoption) {
+void adoption_write(Worker *worker, Adoption *adoption, const Syntax *syntax) {
     Plan *plan = &adoption->plan;
     Script script;
     bool possible = script_open(&script, worker, plan->after, &plan->script_refusals);
     script.now = plan->now;
-    script.side = plan->side;
+    script.syntax = syntax;
     script.adopts = true;
     script_turn_to(&script, adoption->step.model);
     if (plan->after->kind == PROJECT_SQLMESH) {

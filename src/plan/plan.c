@@ -237,6 +237,7 @@ static bool add_models(Planner *planner, const Diff *diff, Diagnostics *diagnost
     if (planner->options->restate.count && !(analysis = restate_find(planner, diagnostics))) {
         return false;
     }
+    planner->plan->analysed = analysis ? analysis->side : NULL;
     EACH (const ModelChange *const, item, diff->models) {
         const ModelChange *change = *item;
         if (change->after && analysis) {
@@ -262,8 +263,7 @@ Plan *plan_make(Pool *pool, const Diff *diff, const PlanOptions *options,
                 Diagnostics *diagnostics) {
     Worker *worker = pool_worker(pool);
     Plan *plan = NEW(worker->arena, Plan);
-    *plan = (Plan){
-        .before = diff->before, .after = diff->after, .side = diff->side, .options = *options};
+    *plan = (Plan){.before = diff->before, .after = diff->after, .options = *options};
     Planner planner = planner_start(worker, plan);
     planner.same_functions =
         hash_equal(functions_digest(diff->before), functions_digest(diff->after));

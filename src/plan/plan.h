@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/diff.h"
+#include "lineage/syntax.h"
 #include "plan/clock.h"
 
 typedef enum {
@@ -108,7 +109,7 @@ typedef struct {
 
 typedef struct {
     const Project *before, *after;
-    const struct Side *side; // that has their syntax trees
+    const struct Side *analysed; // that has the models which the diff does not, or NULL
     PlanOptions options;
     Moment now;
     VECTOR(const PlanStep *) steps; // by wave, then those with nothing to run
@@ -124,7 +125,8 @@ typedef struct {
 
 // NULL, with an error, if a model or a column to restate does not exist.
 Plan *plan_make(Pool *pool, const Diff *diff, const PlanOptions *options, Diagnostics *diagnostics);
-void plan_write_scripts(Pool *pool, Plan *plan);
+// `syntax` has the statements of the diff and of `analysed`.
+void plan_write_scripts(Pool *pool, Plan *plan, const Syntax *syntax);
 
 const char *step_kind_name(StepKind kind);
 const char *strategy_name(Strategy strategy); // NULL for STRATEGY_NONE

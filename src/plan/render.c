@@ -1,9 +1,7 @@
 // Makes a model's SQL ready to run. It stays as it was written, but for tables that go by another
 // name in the script, and variables.
-#include "lineage/syntax.h"
 #include "plan/script.h"
 #include "project/sqlmesh/macros.h"
-#include "sql/parse.h"
 
 enum {
     DEEPEST_EMBEDDING = 50,
@@ -214,19 +212,20 @@ static int compare_edits(const void *left, const void *right) {
                                 : (a->end > b->end) - (a->end < b->end);
 }
 
-// The graph has no tree for what a loader keeps as a property, such as an index, nor for a hook
-// whose variables have been given values. Those are parsed here.
-static const Node *syntax_of(Script *script, const Model *model, Span statement) {
-    const Node *tree = side_syntax(script->side, script->arena, model, script->dialect, statement);
-    return tree ? tree
-                : sql_parse(script->worker, script->arena, script->dialect, statement,
-                            &(Diagnostics){0});
-}
-
 static const char *rewrite(Rewriter *rewriter, Span statement, uint32_t from) {
     Script *script = rewriter->script;
+    const Node *tree = NULL;
+    from -= statement.start;
+    // What a loader keeps as a property, such as an index, is a command and has no tree.
+    if (!syntax_find(script->syntax, script->arena, script->dialect, &statement, &tree)) {
+        EACH (const Statement, own, rewriter->model->statements) {
+            if (own->text.source == statement.source && own->text.start == statement.start) {
+                script_refuse(script, "it reads a model that was not analysed", NULL);
+            }
+        }
+    }
+    from += statement.start;
     rewriter->source = statement.source;
-    const Node *tree = syntax_of(script, rewriter->model, statement);
     rewriter->rendering->tree = tree;
     if (tree && tree->kind != NODE_COMMAND) {
         visit(rewriter, tree, tree);

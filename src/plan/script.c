@@ -211,25 +211,35 @@ static Text write_rollout(Script *script, const Plan *plan, const char *kept) {
     return script_close(script);
 }
 
+// Parents first, as the old project has them.
+static int compare_old(const void *left, const void *right) {
+    const Resolved *a = (*(const PlanStep *const *)left)->before;
+    const Resolved *b = (*(const PlanStep *const *)right)->before;
+    return a->level != b->level ? (a->level > b->level) - (a->level < b->level)
+                                : strcmp(a->name->text, b->name->text);
+}
+
 static Text write_rollback(Script *script, const Plan *plan, const char *kept) {
     functions_find(script, plan, plan->after);
     script_write_head(script, "The rollback", has_work(script, plan));
     Access access = access_compare(script->worker, plan->after, plan->before, NULL);
     write_pending(script, plan);
     write_first_access(script, &access);
-    const Analysis *analysis = analysis_run(script->worker->pool, plan->before, NULL);
-    script->side = analysis->side;
-    EACH (const Resolved *const, old, analysis->models) {
-        const Model *model = (*old)->model;
-        const Model *successor = model ? project_find_id(plan->after, model->id) : NULL;
-        const PlanStep *step = successor ? map_get(&plan->step_of, map_key(successor)) : NULL;
-        if (step && step_changes_data(step) && model->storage != STORAGE_INLINE) {
-            script_open_step(script, model);
-            script_comment(script, "Restore %s", model->name->text);
-            script_begin_step(script);
-            step_write_rollback(script, step, *old, kept);
-            script_close_step(script);
+    VECTOR(const PlanStep *) undone = {0};
+    EACH (const PlanStep *const, step, plan->steps) {
+        if ((*step)->old && (*step)->old->storage != STORAGE_INLINE && step_changes_data(*step)) {
+            PUSH(script->worker->arena, undone, *step);
         }
+    }
+    SORT(undone, compare_old);
+    EACH (const PlanStep *const, step, undone) {
+        Resolved old = *(*step)->before; // the new side's, if the model did not change
+        old.model = project_find_id(plan->before, old.model->id);
+        script_open_step(script, old.model);
+        script_comment(script, "Restore %s", old.model->name->text);
+        script_begin_step(script);
+        step_write_rollback(script, *step, &old, kept);
+        script_close_step(script);
     }
     write_last_access(script, plan, &access, NULL);
     script_write_tail(script, has_work(script, plan));
@@ -254,7 +264,7 @@ static void refuse_stray_bytes(Script *script, Text sql) {
     }
 }
 
-void plan_write_scripts(Pool *pool, Plan *plan) {
+void plan_write_scripts(Pool *pool, Plan *plan, const Syntax *syntax) {
     Worker *worker = pool_worker(pool);
     const char *kept = plan->options.keep_old ? kept_suffix(worker->arena, plan) : NULL;
     Script script;
@@ -264,13 +274,14 @@ void plan_write_scripts(Pool *pool, Plan *plan) {
         return;
     }
     script.now = plan->now;
-    script.side = plan->side;
+    script.syntax = syntax;
     script.other = plan->before;
     Text rollout = write_rollout(&script, plan, kept);
     refuse_stray_bytes(&script, rollout);
     if (kept && rollout.length &&
         script_open(&script, worker, plan->before, &plan->script_refusals)) {
         script.now = plan->now;
+        script.syntax = syntax;
         script.other = plan->after;
         script.undoes = true;
         plan->rollback = write_rollback(&script, plan, kept);

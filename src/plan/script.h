@@ -14,8 +14,8 @@ typedef struct {
     Arena *arena; // is `scratch`
     Arena scratch;
     const Project *project;
-    const Project *other;    // the other side of the plan
-    const struct Side *side; // as in Plan
+    const Project *other; // the other side of the plan
+    const Syntax *syntax;
     const Dialect *dialect;
     const Engine *engine;
     const Plan *previewed; // a plan whose steps' models are read from their previews, or NULL

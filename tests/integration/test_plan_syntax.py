@@ -127,3 +127,16 @@ def test_with_the_same_columns_the_table_itself_stays(lineage, write_project, di
     script = script_for(lineage, write_project, dialect, "a + 1 AS a", "a + 2 AS a")
     assert "TEMPORARY TABLE" in script
     assert not re.search("SWAP|RENAME|REPLACE TABLE", script)
+
+
+def test_a_rollback_goes_by_the_order_and_the_text_of_the_old_side(lineage, write_project):
+    def side(name, **views):
+        files = {f"models/{v}.sql": f"MODEL (name s.{v}); {sql}" for v, sql in views.items()}
+        files["models/e.sql"] = "MODEL (name s.e, kind EMBEDDED); SELECT 7 AS y"
+        return write_project(files | {"config.yaml": "model_defaults: {dialect: postgres}"}, name)
+
+    old = side("old", a="SELECT x FROM s.b", b="SELECT 1 AS x", c="select y from s.a, s.e")
+    new = side("new", a="SELECT 2 AS x", b="SELECT x FROM s.a", c="SELECT y FROM s.a, s.e")
+    script = lineage("plan", old, new, "--keep-old", "--format", "rollback").stdout
+    assert re.findall(r"Restore s\.(\w)", script) == ["b", "a", "c"]
+    assert "select y from s.a, (\nSELECT 7 AS y\n) AS e" in script

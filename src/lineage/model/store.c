@@ -180,6 +180,7 @@ void store_model(Folder *folder, Binder *binder, const Query *query, const Store
                    unit,
                    resolved,
                    is_stored(unit) ? VALUE_COLLATED | VALUE_VARIES | VALUE_COLUMN : UINT32_MAX};
+    resolved->level = unit->level;
     resolved->layout = stored->layout;
     resolved->stored_as_is = stored->as_is;
     resolved->generates = (binder->tree->draws || folder->drawn_by_batches) && is_stored(unit);

@@ -2,8 +2,8 @@
 
 #define TYPE_ENDS                                                                                  \
     COLUMN_CONSTRAINTS                                                                             \
-        " constraint collate as identity autoincrement encode distkey "                            \
-        "sortkey materialized alias ephemeral codec ttl on masking invisible hidden"
+    " constraint collate as identity autoincrement encode distkey "                                \
+    "sortkey materialized alias ephemeral codec ttl on masking invisible hidden"
 #define AFTER_EXPRESSION                                                                           \
     "persisted stored virtual not null constraint primary unique comment check options"
 
