@@ -15,11 +15,19 @@ static void receive(void *context, const char *data, size_t length) {
         buffer_add_char(document->out, '\n');
         document->break_line = false;
     }
+    // Each escape comes by itself. Snapshots spell a control character by its number, but for \n.
+    static const char letters[] = "btnvfr";
+    if (document->canonical && length > 1 && data[0] == '\\' && strchr("btfru", data[1])) {
+        buffer_format(document->out, "\\u%04lx",
+                      data[1] == 'u' ? strtol((char[]){data[4], data[5], '\0'}, NULL, 16)
+                                     : '\b' + (strchr(letters, data[1]) - letters));
+        return;
+    }
     Text text = {data, length};
     size_t written = 0;
     for (size_t at = 0; at < length;) {
         Character character = character_at(text, at);
-        if (character.unsafe) {
+        if (character.unsafe && (!document->canonical || character.length == 1)) {
             buffer_add(document->out, (Text){data + written, at - written});
             buffer_format(document->out, "\\u%04x",
                           !character.invalid      ? character.code
@@ -43,18 +51,26 @@ static yajl_gen after_key(Document *document, const char *key) {
     return document->generator;
 }
 
-void document_open(Document *document, Buffer *out) {
+void document_start(Document *document, Buffer *out) {
     *document = (Document){.generator = yajl_gen_alloc(NULL), .out = out};
     if (!document->generator) {
         out_of_memory();
     }
     yajl_gen_config(document->generator, yajl_gen_print_callback, receive, document);
+}
+
+void document_end(Document *document) {
+    yajl_gen_free(document->generator);
+}
+
+void document_open(Document *document, Buffer *out) {
+    document_start(document, out);
     document_object(document, NULL);
 }
 
 void document_close(Document *document) {
     document_end_object(document);
-    yajl_gen_free(document->generator);
+    document_end(document);
     buffer_add_char(document->out, '\n');
 }
 
@@ -80,7 +96,7 @@ void document_close_report(Document *document, const Diagnostics *diagnostics) {
 }
 
 void document_object(Document *document, const char *key) {
-    document->break_line = !key && document->depth == LINE_DEPTH;
+    document->break_line = !key && !document->canonical && document->depth == LINE_DEPTH;
     document->depth++;
     yajl_gen_map_open(after_key(document, key));
 }
@@ -122,13 +138,17 @@ void document_number(Document *document, const char *key, long long value) {
     yajl_gen_integer(after_key(document, key), value);
 }
 
+void document_literal(Document *document, const char *key, Text value) {
+    yajl_gen_number(after_key(document, key), value.data, value.length);
+}
+
 void document_decimal(Document *document, const char *key, double value) {
     Buffer text = {0};
     buffer_format(&text, "%.6f", value > 0 ? value : 0);
     while (text.data[text.length - 1] == '0' && text.data[text.length - 2] != '.') {
         text.length--;
     }
-    yajl_gen_number(after_key(document, key), text.data, text.length);
+    document_literal(document, key, buffer_text(&text));
     buffer_free(&text);
 }
 

@@ -10,11 +10,16 @@ typedef struct {
     yajl_gen generator;
     Buffer *out;
     uint32_t depth;
-    bool keeps_bytes; // one that is not UTF-8 is written as json_add_string does, and not replaced
+    bool keeps_bytes; // one that is not UTF-8 is written as \udc80 to \udcff, and not replaced
+    bool canonical;   // it is one line, and escaped as the settings in snapshots are
     bool break_line;  // before the next bracket
 } Document;
 
-// Opens the outermost object. The document must not move until it is closed.
+// The document must not move until its end.
+void document_start(Document *document, Buffer *out);
+void document_end(Document *document);
+
+// The same around one object, with a newline after it.
 void document_open(Document *document, Buffer *out);
 void document_close(Document *document);
 
@@ -32,6 +37,8 @@ void document_string(Document *document, const char *key, const char *value);
 void document_text(Document *document, const char *key, Text value);
 void document_name(Document *document, const char *key, const Name *value);
 void document_number(Document *document, const char *key, long long value);
+// A number or a boolean, as it is written.
+void document_literal(Document *document, const char *key, Text value);
 // A number that is not negative, to six places.
 void document_decimal(Document *document, const char *key, double value);
 // Null for 0.

@@ -1,7 +1,7 @@
-// Looking into JSON values, and writing them.
+// Looking into JSON values, and their canonical text.
 #include "files/json.h"
 
-#include <utf8proc.h>
+#include "files/document.h"
 
 const Json *json_get(const Json *object, const char *key) {
     size_t length = strlen(key);
@@ -33,40 +33,13 @@ Json *json_prune(Arena *arena, const Json *value) {
     return arena_copy(arena, &copy, sizeof copy);
 }
 
-void json_add_string(Buffer *out, Text text) {
-    buffer_add_char(out, '"');
-    size_t plain = 0;
-    for (size_t at = 0; at < text.length; at++) {
-        unsigned char c = (unsigned char)text.data[at];
-        if (c >= ' ' && c != '"' && c != '\\' && c < 0x7F) {
-            continue;
-        }
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t length = utf8proc_iterate((const utf8proc_uint8_t *)text.data + at,
-                                                   (utf8proc_ssize_t)(text.length - at), &code);
-        if (length > 1) {
-            at += (size_t)length - 1;
-            continue;
-        }
-        buffer_add(out, (Text){text.data + plain, at - plain});
-        plain = at + 1;
-        if (c == '\n' || c == '"' || c == '\\') {
-            buffer_add_string(out, c == '\n' ? "\\n" : c == '"' ? "\\\"" : "\\\\");
-        } else {
-            buffer_format(out, "\\u%04x", c < 0x80 ? c : 0xDC00U + c);
-        }
-    }
-    if (plain < text.length) {
-        buffer_add(out, (Text){text.data + plain, text.length - plain});
-    }
-    buffer_add_char(out, '"');
-}
-
 static int compare_keys(const void *left, const void *right) {
     return strcmp((*(const Json *const *)left)->key.data, (*(const Json *const *)right)->key.data);
 }
 
-static void add_members(Buffer *out, const Json *parent) {
+static void write_value(Document *document, const Json *value);
+
+static void write_members(Document *document, const Json *parent) {
     size_t count = 0;
     EACH_JSON (member, parent) {
         count++;
@@ -80,27 +53,40 @@ static void add_members(Buffer *out, const Json *parent) {
     if (object) {
         qsort(members, count, sizeof *members, compare_keys);
     }
-    buffer_add_char(out, object ? '{' : '[');
+    (object ? document_object : document_array)(document, NULL);
     for (size_t i = 0; i < count; i++) {
-        buffer_add_string(out, i ? "," : "");
         if (object) {
-            json_add_string(out, members[i]->key);
-            buffer_add_char(out, ':');
+            document_text(document, NULL, members[i]->key);
         }
-        json_add_value(out, members[i]);
+        write_value(document, members[i]);
     }
-    buffer_add_char(out, object ? '}' : ']');
+    (object ? document_end_object : document_end_array)(document);
     free(members);
 }
 
-void json_add_value(Buffer *out, const Json *value) {
+static void write_value(Document *document, const Json *value) {
     if (!value || value->kind == JSON_NULL) {
-        buffer_add_string(out, "null");
+        document_string(document, NULL, NULL);
     } else if (value->kind == JSON_STRING) {
-        json_add_string(out, value->text);
-    } else if (value->kind == JSON_ARRAY || value->kind == JSON_OBJECT) {
-        add_members(out, value);
-    } else {
-        buffer_add(out, value->text);
+        document_text(document, NULL, value->text);
+    } else if (value->kind < JSON_STRING) {
+        document_literal(document, NULL, value->text);
+    } else if (document->depth + 1 < YAJL_MAX_DEPTH) {
+        write_members(document, value);
+    } else { // one generator goes no deeper
+        document_literal(document, NULL, text_of(""));
+        json_add_value(document->out, value);
     }
+}
+
+void json_add_value(Buffer *out, const Json *value) {
+    Document document;
+    document_start(&document, out);
+    document.canonical = document.keeps_bytes = true;
+    write_value(&document, value);
+    document_end(&document);
+}
+
+void json_add_string(Buffer *out, Text text) {
+    json_add_value(out, &(Json){.kind = JSON_STRING, .text = text});
 }

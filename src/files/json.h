@@ -57,7 +57,7 @@ static inline Text json_get_text(const Json *object, const char *key) {
 Json *json_prune(Arena *arena, const Json *value);
 
 // Adds compact JSON with sorted keys, so that equal values give equal text. Snapshots hold that
-// text and its digests, so its bytes must not change. Documents are written by document.h.
+// text and its digests, so its bytes must not change.
 void json_add_value(Buffer *out, const Json *value);
 // A byte that is not UTF-8, as in some file names, is written as Python does: \udc80 to \udcff.
 // It is read back as that byte.

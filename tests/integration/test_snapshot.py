@@ -5,6 +5,8 @@ import re
 import resource
 import signal
 
+import manifests
+
 OLD = {
     "a.sql": "CREATE TABLE a AS\nSELECT id, x FROM raw.events",
     "b.sql": "CREATE VIEW b AS\nSELECT\n  x\nFROM a",
@@ -56,6 +58,22 @@ def test_a_newer_version_is_refused(lineage, tmp_path):
 def test_version_1_still_resolves(lineage, repository):
     models = lineage.models("check", repository / "tests" / "fixtures" / "snapshot-v1.json")
     assert models["main.orders"]["columns"] == ["id", "paid", "valid_from"]
+
+
+def test_a_setting_has_the_bytes_that_the_first_release_wrote(lineage, write_project, tmp_path):
+    deep = "[" * 200 + "1,2" + "]" * 200
+    text = '\b\t\n\v\f\r\x1f\x7f"\\t/\x85\u2028\xe9\udcff'
+    setting = {"z": [{"b": 1.5, "a": True}, {"\t": text}], "deep": json.loads(deep)}
+    project = write_project(manifests.project({"a": manifests.model("select 1", own=setting)}))
+    lineage("snapshot", project, "-o", tmp_path / "a.json")
+    stored = json.loads((tmp_path / "a.json").read_text())
+    (model,) = (model for model in stored["models"] if model["name"].endswith("a"))
+    (value,) = (each["value"] for each in model["properties"] if each["key"] == "own")
+    assert value == (
+        f'{{"deep":{deep},"z":[{{"a":true,"b":1.5}},'
+        r'{"\u0009":"\u0008\u0009\n\u000b\u000c\u000d\u001f\u007f\"\\t/'
+        '\x85\u2028\xe9\\udcff"}]}'
+    )
 
 
 def test_the_documented_example(lineage, repository, tmp_path):
