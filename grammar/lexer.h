@@ -36,17 +36,21 @@ static inline unsigned word_prefix(const unsigned char *at) {
     return other ? (unsigned)__builtin_ctzll(other) / 8 : 8;
 }
 
+static inline const unsigned char *lexer_skip_spacing(Lexer *lexer) {
+    const unsigned char *at = lexer->cursor;
+    while (at < lexer->limit && (*at == ' ' || *at == '\n')) {
+        at++;
+    }
+    return lexer->cursor = at;
+}
+
 // Passes over spacing and comments. A comment that has a meaning is a SYMBOL.
 //
 // Nine lexemes in ten are plain words, commas, brackets and dots, which are the same in every
 // dialect. They are taken here, with fewer branches to mispredict than the generated lexer has.
 static inline Lexeme lexer_next(Lexer *lexer) {
-    const unsigned char *start = lexer->cursor;
+    const unsigned char *start = lexer_skip_spacing(lexer);
     const unsigned char *limit = lexer->limit;
-    while (start < limit && (*start == ' ' || *start == '\n')) {
-        start++;
-    }
-    lexer->cursor = start;
     if (limit - start <= 8) {
         return lexer_match(lexer);
     }

@@ -1,13 +1,13 @@
 #include "base/sieve.h"
 
+#include "base/bytes.h"
+
 enum {
     BLOCK = 64,
     STEP = BLOCK - SIEVE_WIDEST, // so that the letters that count of each word are within its block
     FEWEST_BITS = 15,
     MOST_BITS = 20, // within the second-level cache
 };
-
-typedef unsigned char Bytes __attribute__((vector_size(16)));
 
 static inline uint64_t little_endian(const void *at) {
     uint64_t bytes;
@@ -43,16 +43,7 @@ void sieve_add(Sieve *sieve, Text word) {
 
 // A bit for each of 16 bytes that a word can have.
 static inline uint64_t word_bits(const char *at) {
-    Bytes bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    Bytes letters = (bytes | ' ') - 'a';
-    Bytes digits = bytes - '0';
-    Bytes marks = (Bytes)((letters < 26) | (digits < 10) | (bytes == '_'));
-    marks &= (Bytes){1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    uint64_t halves[2];
-    memcpy(halves, &marks, sizeof halves);
-    const uint64_t sum = 0x0101010101010101U;
-    return halves[0] * sum >> 56 | halves[1] * sum >> 56 << 8;
+    return bytes_bits(bytes_in_words(bytes_at(at)));
 }
 
 size_t word_length(Text text) {

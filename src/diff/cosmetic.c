@@ -2,6 +2,7 @@
 //
 // Such a model need not be resolved on both sides. This is a shortcut: wherever it is not sure that
 // the two texts give the same tree, it says no, and resolving decides.
+#include "base/bytes.h"
 #include "diff/stages.h"
 #include "grammar/lexer.h"
 
@@ -14,6 +15,17 @@ static bool equal_but_for_case(Text a, Text b) {
     return a.length == b.length;
 }
 
+// The letters or the dot that end a run of lexemes, or else the run itself.
+static Text last_of(Text run) {
+    run = text_trim(run);
+    size_t start = run.length;
+    while (start && (ascii_is_word(run.data[start - 1]) && !ascii_is_digit(run.data[start - 1]))) {
+        start--;
+    }
+    start -= start && start == run.length && run.data[start - 1] == '.';
+    return start < run.length ? (Text){run.data + start, run.length - start} : run;
+}
+
 // Whether the word's case cannot reach a name: it is reserved, or it is a function or a type.
 static bool is_keyword(Text previous, Text word, Text next) {
     static const char *const reserved[] = {
@@ -23,6 +35,7 @@ static bool is_keyword(Text previous, Text word, Text next) {
         "distinct", "union", "all",    "right", "full",    "outer",  "cross", "true",
         "false",    "desc",  "asc",    "like",  "between", "create", "table",
     };
+    previous = last_of(previous);
     if (text_is(previous, ".") || text_starts_with(next, ":") || text_is(next, "=>")) {
         return false;
     }
@@ -46,12 +59,55 @@ static Text text_at(const Lexer *lexer, Lexeme lexeme) {
     return (Text){(const char *)lexer->text + lexeme.start, lexeme.end - lexeme.start};
 }
 
+static bool ends_lexeme(unsigned char c) {
+    return c == ' ' || c == '\n' || c == ',' || c == '(' || c == ')';
+}
+
+// How many of 16 bytes agree, up to the first that could start a string, a comment or an operator.
+static unsigned plain_prefix(const unsigned char *before, const unsigned char *after) {
+    Bytes was = bytes_at(before);
+    Bytes is = bytes_at(after);
+    Bytes marks =
+        (Bytes)((is == ' ') | (is == '\n') | (is == ',') | (is == '.') | (is == '(') | (is == ')'));
+    return bytes_leading((Bytes)(was == is) & (marks | bytes_in_words(is)));
+}
+
+// Passes over whole lexemes that both sides spell alike, which most are, without cutting them
+// apart.
+static void skip_common(Lexer *old_lexer, Lexer *new_lexer, Text *previous) {
+    for (;;) {
+        const unsigned char *was = lexer_skip_spacing(old_lexer);
+        const unsigned char *is = lexer_skip_spacing(new_lexer);
+        unsigned length = 0;
+        for (unsigned taken = sizeof(Bytes); taken == sizeof(Bytes); length += taken) {
+            if (old_lexer->limit - (was + length) <= (ptrdiff_t)sizeof(Bytes) ||
+                new_lexer->limit - (is + length) <= (ptrdiff_t)sizeof(Bytes)) {
+                break;
+            }
+            taken = plain_prefix(was + length, is + length);
+        }
+        while (length && !ends_lexeme(is[length - 1]) &&
+               !(ends_lexeme(is[length]) && ends_lexeme(was[length]))) {
+            length--;
+        }
+        if (!length) {
+            return;
+        }
+        old_lexer->cursor += length;
+        new_lexer->cursor += length;
+        *previous = (Text){(const char *)is, length};
+    }
+}
+
 static bool reads_alike(const Dialect *dialect, Span before, Span after) {
     Lexer old_lexer = lexer_over(dialect, before);
     Lexer new_lexer = lexer_over(dialect, after);
     Text previous = {"", 0};
     Text recased = {0}; // the word before this lexeme, if its case differs
     for (;;) {
+        if (!recased.length) {
+            skip_common(&old_lexer, &new_lexer, &previous);
+        }
         Lexeme was = lexer_next(&old_lexer);
         Lexeme is = lexer_next(&new_lexer);
         Text text = text_at(&new_lexer, is);
