@@ -54,6 +54,17 @@ static inline void *arena_zeroed(Arena *arena, size_t size) {
 
 void *arena_copy(Arena *arena, const void *memory, size_t size);
 
+// Asks for memory that was written long ago, and is about to be read in no order.
+static inline void memory_prefetch(const void *memory, size_t size) {
+    enum {
+        LINE = 64,
+        MOST = 64 << 10
+    };
+    for (size_t at = 0; at < size && at < MOST; at += LINE) {
+        __builtin_prefetch((const char *)memory + at, 0, 2);
+    }
+}
+
 // Frees everything, but keeps the largest chunk for reuse.
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

@@ -3,20 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool text_is(Text text, const char *word) {
-    for (size_t i = 0; i < text.length; i++) {
-        if (!word[i] || ascii_lower(text.data[i]) != ascii_lower(word[i])) {
-            return false;
-        }
-    }
-    return !word[text.length];
-}
-
-bool text_starts_with(Text text, const char *prefix) {
-    size_t length = strlen(prefix);
-    return text.length >= length && text_equal((Text){text.data, length}, text_of(prefix));
-}
-
 bool text_ends_with(Text text, const char *suffix) {
     size_t length = strlen(suffix);
     return length == 0 ||

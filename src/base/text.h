@@ -43,16 +43,42 @@ static inline bool ascii_is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+// Whether the first and the last `size` bytes agree. With a constant size it takes no call.
+static inline bool text_ends_equal(Text a, Text b, size_t size) {
+    size_t last = a.length - size;
+    return !memcmp(a.data, b.data, size) && !memcmp(a.data + last, b.data + last, size);
+}
+
 static inline bool text_equal(Text a, Text b) {
-    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+    if (a.length != b.length || !a.length) {
+        return a.length == b.length;
+    }
+    return a.length > 16   ? !memcmp(a.data, b.data, a.length)
+           : a.length >= 8 ? text_ends_equal(a, b, 8)
+           : a.length >= 4 ? text_ends_equal(a, b, 4)
+           : a.length >= 2 ? text_ends_equal(a, b, 2)
+                           : *a.data == *b.data;
 }
 
 // Whether `text` is `word`, ignoring ASCII case.
-bool text_is(Text text, const char *word);
+static inline bool text_is(Text text, const char *word) {
+    for (size_t i = 0; i < text.length; i++) {
+        if (!word[i] || ascii_lower(text.data[i]) != ascii_lower(word[i])) {
+            return false;
+        }
+    }
+    return !word[text.length];
+}
+
 // The same for any of `words`, which are separated by single spaces.
 bool word_is_among(Text word, const char *words);
 bool text_is_ascii(Text text);
-bool text_starts_with(Text text, const char *prefix);
+
+static inline bool text_starts_with(Text text, const char *prefix) {
+    size_t length = strlen(prefix);
+    return text.length >= length && text_equal((Text){text.data, length}, (Text){prefix, length});
+}
+
 bool text_ends_with(Text text, const char *suffix);
 Text text_trim(Text text);
 // Takes the next run of letters, digits and underscores off the front of `rest`. Empty at the end.

@@ -2,7 +2,7 @@
 
 const Property *model_property(const Model *model, const char *key) {
     EACH (const Property, property, model->properties) {
-        if (strcmp(property->key, key) == 0) {
+        if (*property->key == *key && strcmp(property->key, key) == 0) {
             return property;
         }
     }

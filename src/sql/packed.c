@@ -102,6 +102,7 @@ static Node *unpack(Unpacker *unpacker) {
             memcpy((void *)&node->name, unpacker->at, sizeof(const Name *));
             unpacker->at += sizeof(const Name *);
             unpacker->recent[slot_of(node->name)] = node->name;
+            __builtin_prefetch(&node->name->lower);
         }
         node->start = unpacker->start += take_number(unpacker);
         node->end = node->start + take_number(unpacker);
