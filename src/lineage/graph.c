@@ -117,10 +117,12 @@ static void resolve_task(Worker *worker, void *context, size_t index) {
 void graph_resolve(Graph *graph, UnitHook *then) {
     graph_order(graph);
     const Units *units = &graph->units;
-    EACH (Unit *const, entry, *units) {
-        const Unit *unit = *entry;
+    for (uint32_t i = units->count; i--;) {
+        Unit *unit = units->items[i];
+        unit->is_compared |= unit->twin || (unit->judged ? !unit->was : !unit->is_read);
         EACH (const Parent, parent, unit->parents) {
             parent->unit->is_read = true;
+            parent->unit->is_compared |= unit->is_compared;
             parent->unit->is_traced_to |= unit->traced || unit->twin;
         }
     }

@@ -63,6 +63,7 @@ struct Unit {
     // Set by graph_resolve.
     bool is_read;      // by a wanted model. Else, without a twin, it keeps nothing for readers
     bool is_traced_to; // some reader may want edges to its columns
+    bool is_compared;  // its fingerprints count: more than reformatting reaches it or a descendant
 
     // Set by graph_order.
     uint32_t index, level;

@@ -126,6 +126,8 @@ const Relation *fingerprint(Folder *folder, const Query *query);
 
 // ---- value.c
 
+// Takes the model for a source, which is sound where both sides of a diff share it.
+const Relation *fingerprint_by_name(Folder *folder, const Query *query);
 // `value` as a column of the atom `tag`.
 Value value_tagged(Folder *folder, Value value, Hash tag);
 // `value` as seen through `context`, field by field. What `context` reads keeps its roles.

@@ -143,6 +143,19 @@ Relation *relation_sealed(Folder *folder, const Relation *relation, Value atom) 
     return sealed;
 }
 
+const Relation *fingerprint_by_name(Folder *folder, const Query *query) {
+    folder->arena = folder->tree->arena;
+    Value atom = {.hash = folder->model->id->hash, .flags = VALUE_VARIES | VALUE_COLLATED};
+    uint32_t count = query->heading.columns.count;
+    Relation relation = {.stream = {.rows = rows_of_atom(folder, atom), .order = atom},
+                         .values = {arena_take(folder->arena, count * sizeof(Value)), count, 0}};
+    for (uint32_t i = 0; i < count; i++) {
+        atom.hash.low++;
+        relation.values.items[i] = atom;
+    }
+    return arena_copy(folder->arena, &relation, sizeof relation);
+}
+
 bool relation_draws(const Relation *relation) {
     return (relation->stream.rows.value.flags | relation->stream.order.flags |
             values_flags(&relation->values)) &

@@ -207,6 +207,18 @@ static const Query *bind_unit(Binder *binder) {
                : query_opaque(binder, binder->status == STATUS_BROKEN ? &query->heading : NULL);
 }
 
+// Beside fingerprints, the fold gives edges, the fields of structs, and whether storing changes the
+// type of a NULL.
+static bool needs_fold(const Binder *binder, const Query *query) {
+    const Unit *unit = binder->unit;
+    bool needed = !unit->was || unit->is_compared || binder->tree->tracing;
+    for (uint32_t i = 0; !needed && i < query->heading.columns.count; i++) {
+        const Type *type = query->heading.columns.items[i].type;
+        needed = type && (type->family == FAMILY_OTHER || type->family >= FAMILY_NULL);
+    }
+    return needed;
+}
+
 // Returns why it cannot be done, or NULL.
 static const char *fold_and_store(Binder *binder, const Query *query, Hash salt,
                                   Resolved *resolved) {
@@ -215,7 +227,9 @@ static const char *fold_and_store(Binder *binder, const Query *query, Hash salt,
                      .own = resolved,
                      .salt = salt,
                      .batched = binder->is_batched};
-    const Relation *relation = binder->tree->exhausted ? NULL : fingerprint(&folder, query);
+    const Relation *relation = binder->tree->exhausted     ? NULL
+                               : needs_fold(binder, query) ? fingerprint(&folder, query)
+                                                           : fingerprint_by_name(&folder, query);
     if (!relation || binder->tree->exhausted) {
         return TOO_LARGE;
     }
@@ -282,7 +296,20 @@ static void report_refusal(const Binder *binder, Resolved *resolved) {
     PUSH(binder->worker->arena, resolved->diagnostics, why);
 }
 
+static void prefetch_parents(const Unit *unit) {
+    EACH (const Parent, parent, unit->parents) {
+        const Resolved *read = parent->unit->resolved;
+        const Heading *heading = read && !parent->hidden ? read->heading : NULL;
+        if (heading) {
+            memory_prefetch(heading->slots, heading->slot_count * sizeof *heading->slots);
+            memory_prefetch(heading->columns.items, heading->columns.count * sizeof(Column));
+            memory_prefetch(read->relation->values.items, heading->columns.count * sizeof(Value));
+        }
+    }
+}
+
 static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool tracing) {
+    prefetch_parents(unit);
     Resolved *resolved = NEW(worker->arena, Resolved);
     Tree tree = tree_for(worker, worker->scratch, unit);
     tree.tracing = tracing;
