@@ -83,7 +83,7 @@ Placement symbols_place(const Dialect *dialect, Span sql) {
         bool is_unit = bare && text_is(texts[2], "interval") && previous != LEXEME_SYMBOL;
         bool is_number = bare && symbol.traits & SYMBOL_NUMBER;
         if (lexeme.kind == LEXEME_STRING &&
-            object_summary(object_string(texts[0])).symbol.traits & SYMBOL_COLUMNS) {
+            object_traits(object_string(texts[0])) & SYMBOL_COLUMNS) {
             summary_add(&placement.columns, object_string(texts[0]));
         }
         placement.plain &= lexeme.kind == LEXEME_STRING || is_unit || is_number;

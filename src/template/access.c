@@ -24,8 +24,7 @@ Object dict_look_up(Render *render, Object dict, Object key, Object otherwise) {
         return *found;
     }
     // As `in` does, a column's name is not tried against each key.
-    bool undecided =
-        candidates.count && object_summary(key).symbol.traits & (SYMBOL_COLUMNS | SYMBOL_EACH);
+    bool undecided = candidates.count && object_traits(key) & (SYMBOL_COLUMNS | SYMBOL_EACH);
     if (open || undecided || candidates.count > MOST_KEYS_DECIDED) {
         return render_derive(render, "item", OPERANDS(dict, key, otherwise), 0);
     }

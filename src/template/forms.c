@@ -91,8 +91,7 @@ static Forms forms_of(Render *render, Leaves leaves) {
     Gathering gathering = {.render = render};
     EACH (Leaf, leaf, leaves) {
         const Form *form = &leaf->form;
-        leaf->hash = hash_pair(form->stop ? hash_number(form->stop)
-                                          : object_summary(form->value).symbol.hash,
+        leaf->hash = hash_pair(form->stop ? hash_number(form->stop) : object_hash(form->value),
                                form->notes.symbol.hash);
     }
     gather(&gathering, leaves, 0);

@@ -18,7 +18,7 @@ typedef struct {
 } Loop;
 
 bool stands_for_many(Object item) {
-    return object_has_unknown(item) && object_summary(item).symbol.traits & SYMBOL_EACH;
+    return object_has_unknown(item) && object_traits(item) & SYMBOL_EACH;
 }
 
 bool may_repeat(Object container, Object item) {

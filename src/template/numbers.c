@@ -63,9 +63,8 @@ Object number_truncate(Render *render, double real) {
     if (!isfinite(real)) {
         return render_fail(render, STOP_ERROR, "this number cannot be made an integer");
     }
-    return fabs(real) < 0x1p63
-               ? object_integer((int64_t)real)
-               : too_large(render->arena, object_summary(object_float(real)).symbol.hash);
+    return fabs(real) < 0x1p63 ? object_integer((int64_t)real)
+                               : too_large(render->arena, object_hash(object_float(real)));
 }
 
 // The fewest digits that read back as the same number, with an exponent only if it is far from 1.

@@ -123,8 +123,9 @@ static void summarise(Summary *summary, Object object, unsigned dropped, unsigne
         own.high = (uint64_t)object.integer;
     } else if (object.kind == OBJECT_STRING || object.kind == OBJECT_UNKNOWN) {
         own = hash_pair(own, hash_text(object_text(object)));
-        summary->has_query |=
-            object.kind == OBJECT_STRING && text_has_word(object_text(object), "from join");
+        summary->has_query =
+            summary->has_query ||
+            (object.kind == OBJECT_STRING && text_has_word(object_text(object), "from join"));
         add_symbols(summary, object.symbolic ? object_text(object) : (Text){0}, dropped);
     } else if (object.kind == OBJECT_NATIVE) {
         own = hash_text(text_of(object.native->class->name));
@@ -161,6 +162,20 @@ Summary object_summary(Object object) {
     Summary summary = {0};
     summary_add(&summary, object);
     return summary;
+}
+
+static Symbol summed_up(Object object) {
+    Summary summary = {.has_query = true}; // so that none is looked for
+    summary_add(&summary, object);
+    return summary.symbol;
+}
+
+Hash object_hash(Object object) {
+    return summed_up(object).hash;
+}
+
+unsigned object_traits(Object object) {
+    return summed_up(object).traits;
 }
 
 static bool has_unknown(Object object, uint32_t *visits, unsigned depth) {

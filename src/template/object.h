@@ -245,6 +245,9 @@ typedef struct {
 
 Summary object_summary(Object object);
 void summary_add(Summary *summary, Object object);
+// Parts of its summary, more quickly.
+Hash object_hash(Object object);
+unsigned object_traits(Object object);
 bool object_has_unknown(Object object);
 
 // As Python's ==, where a symbol equals only itself.

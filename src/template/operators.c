@@ -245,7 +245,7 @@ static Object contains(Render *render, Object container, Object item) {
     }
     Objects possible = candidates.list->items;
     if (possible.count && (object_unsure(items).kind || possible.count > MOST_ITEMS_DECIDED ||
-                           object_summary(item).symbol.traits & (SYMBOL_COLUMNS | SYMBOL_EACH))) {
+                           object_traits(item) & (SYMBOL_COLUMNS | SYMBOL_EACH))) {
         inherit_doubt(render, candidates, items);
         return settle(render,
                       render_derive(render, "in", OPERANDS(item, candidates), GIVES_NUMBER));

@@ -211,7 +211,7 @@ static void add_term(Hasher *hasher, const Term *term) {
     if (term->flags & TERM_UNPARSED) {
         own = hash_text(span_text((Span){hasher->source, term->start, term->end}));
     } else if (term->kind == TERM_CONSTANT) {
-        own = object_summary(term->constant).symbol.hash;
+        own = object_hash(term->constant);
     }
     own = hash_pair(own, (Hash){term->kind << 8 | term->op, term->flags & TERM_RECURSIVE});
     buffer_add(&hasher->bytes, (Text){(const char *)&own, sizeof own});

@@ -181,11 +181,10 @@ void evaluation_start(Evaluation *evaluation, Worker *worker, const Dataform *da
         reads_settings |= text_has_word((*include)->source->text, "dataform");
     }
     if (reads_settings) {
-        js->code = hash_pair(js->code, object_summary(dataform->settings).symbol.hash);
+        js->code = hash_pair(js->code, object_hash(dataform->settings));
     }
     // A package's version decides what it gives.
-    js->code =
-        hash_pair(js->code, object_summary(dict_get(dataform->settings, "packages")).symbol.hash);
+    js->code = hash_pair(js->code, object_hash(dict_get(dataform->settings, "packages")));
     for (uint32_t i = 0; action && i < action->parts.scripts.count; i++) {
         js->code = hash_pair(js->code, js_hash(action->parts.scripts.items[i]));
     }

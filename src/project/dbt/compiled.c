@@ -26,8 +26,7 @@ static bool note_printed(Draft *draft, const Form *form, const Captures *capture
 
 static bool shows_environment(const Draft *draft, const Reach *reach) {
     bool shows = reach->reads_environment || draft->context->reads.environment ||
-                 draft->node->hides_place ||
-                 object_summary(draft->node->config).symbol.traits & SYMBOL_VARIABLE ||
+                 draft->node->hides_place || object_traits(draft->node->config) & SYMBOL_VARIABLE ||
                  text_holds_secret(draft->node->compiled);
     EACH (DbtNode *const, parent, draft->node->parents) {
         shows |= (*parent)->hides_place;

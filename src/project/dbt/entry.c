@@ -60,8 +60,7 @@ static void read_contract(Worker *worker, const Manifest *manifest, DbtNode *nod
     bool aliases = setting_may_hold(dict_get(contract, "alias_types"), true);
     Hash terms = hash_pair(json_hash_strings(json_get(entry, "constraints")),
                            hash_text(text_of(aliases ? "true" : "false")));
-    terms = object_has_unknown(enforced) ? hash_pair(terms, object_summary(enforced).symbol.hash)
-                                         : terms;
+    terms = object_has_unknown(enforced) ? hash_pair(terms, object_hash(enforced)) : terms;
     Span at = node_setting_place(node, "contract");
     DeclaredColumns columns = {0};
     EACH_JSON (column, columns_of(worker, manifest, node)) {

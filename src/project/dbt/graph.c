@@ -367,7 +367,7 @@ Object graph_object(Render *render) {
 }
 
 static Hash add_node(Hash hash, const DbtNode *node) {
-    Hash parts[] = {hash, entry_summary(node).symbol.hash, object_summary(node->config).symbol.hash,
+    Hash parts[] = {hash, entry_summary(node).symbol.hash, object_hash(node->config),
                     hash_text(span_text(node->model->at)), hash_text(object_text(node->written))};
     hash = hash_list(parts, COUNT_OF(parts));
     EACH (DbtNode *const, parent, node->parents) {
@@ -385,7 +385,7 @@ Hash graph_digest(const Manifest *manifest) {
         hash = add_node(hash, *test);
     }
     EACH (const DbtReader, reader, manifest->readers) {
-        hash = hash_pair(hash, object_summary(reader->entry).symbol.hash);
+        hash = hash_pair(hash, object_hash(reader->entry));
     }
     return hash;
 }
@@ -417,8 +417,7 @@ static Object target_field(Context *context, const char *key, bool with_environm
     Symbol symbol = {text_of(label), hash_text(text_of(label)), SYMBOL_WORD, 0};
     EACH (const DbtTarget, target, manifest->targets) {
         Object digest = with_environment ? dict_get(target->environment, key) : UNDEFINED;
-        symbol.hash =
-            digest.kind ? hash_pair(symbol.hash, object_summary(digest).symbol.hash) : symbol.hash;
+        symbol.hash = digest.kind ? hash_pair(symbol.hash, object_hash(digest)) : symbol.hash;
         symbol.hash.low += (uint64_t)dict_get(target->others, key).integer;
     }
     if (word_is_among(text_of(key), "threads port")) {

@@ -93,8 +93,8 @@ static Effect add_hook(Draft *draft, StatementRole role, const char *key, Object
         }
         if (most == EFFECT_ROWS && !setting_may_hold(dict_get(hook, "transaction"), true)) {
             property_add_hash(draft->worker->arena, draft->node->model, // so in another order
-                              "a hook outside the transaction",
-                              object_summary(dict_get(hook, "sql")).symbol.hash, most);
+                              "a hook outside the transaction", object_hash(dict_get(hook, "sql")),
+                              most);
         }
         if (hook.kind == OBJECT_NATIVE) {
             model_add_property(draft->worker->arena, draft->node->model, key,

@@ -161,8 +161,8 @@ Object node_parse(Context *context, DbtNode *node, Template template) {
                 EACH (Form, own, values.forms) {
                     if (!own->stop && !own->value.kind && before) {
                         own->value = choices_as_symbols(render, *before);
-                        values.summary.symbol.hash = hash_pair(values.summary.symbol.hash,
-                                                               object_summary(*before).symbol.hash);
+                        values.summary.symbol.hash =
+                            hash_pair(values.summary.symbol.hash, object_hash(*before));
                     }
                 }
                 dict_put(arena, config, object_copy(arena, entry->key),

@@ -10,7 +10,7 @@ bool form_is_compiled(const Context *context, const Form *form, Captures *captur
 }
 
 bool text_has_variable(Text text) {
-    return object_summary(object_string(text)).symbol.traits & SYMBOL_VARIABLE;
+    return object_traits(object_string(text)) & SYMBOL_VARIABLE;
 }
 
 bool context_has_input(const Context *context, Text symbol) {

@@ -72,7 +72,7 @@ static Object hidden(Arena *arena, Object value) {
 
 // Hides what stands where the source, `written`, has a variable. Returns whether it hid anything.
 static bool hide_like(Arena *arena, Object *value, Object written) {
-    if (!value || !(object_summary(written).symbol.traits & SYMBOL_VARIABLE)) {
+    if (!value || !(object_traits(written) & SYMBOL_VARIABLE)) {
         return false;
     }
     bool hid = false;

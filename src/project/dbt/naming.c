@@ -142,7 +142,7 @@ static void follow_manifest(const Manifest *manifest, DbtNode *node, int part) {
     }
     // Only the name itself shows the value of a variable in it.
     agrees &= !(real->parts[part].length && manifest->knowledge == VARIABLES_UNKNOWN &&
-                object_summary(node->relation.parts[part]).symbol.traits & SYMBOL_VARIABLE);
+                object_traits(node->relation.parts[part]) & SYMBOL_VARIABLE);
     if (!agrees && !node->hides_place) {
         node->relation.parts[part] = real->parts[part];
         node->spellings[part].count = 0;

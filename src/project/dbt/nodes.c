@@ -191,8 +191,7 @@ static void add_rival(Manifest *manifest, DbtNode *first, DbtNode *node) {
     for (int own = 0; own < 2; own++) {
         const DbtNode *each = own ? node : first;
         property_add_hash(manifest->worker->arena, each->model, "which file of its name is enabled",
-                          object_summary(dict_get(each->config, "enabled")).symbol.hash,
-                          EFFECT_ROWS);
+                          object_hash(dict_get(each->config, "enabled")), EFFECT_ROWS);
     }
     node->model->id =
         intern_string(manifest->worker, text_format(manifest->worker->scratch, "%s.%u",

@@ -29,7 +29,7 @@ void packages_pin(Manifest *manifest, Objects requests, Objects indirect) {
         const char *name = name_of_request(worker->scratch, *request);
         Object terms = dict_clone(worker->scratch, *request);
         dict_remove(terms, object_word("name")); // which only newer locks have
-        Hash hash = object_summary(terms).symbol.hash;
+        Hash hash = object_hash(terms);
         bool found = dict_get(*request, "local").kind;
         EACH (Package *, package, manifest->packages) {
             (*package)->pin =

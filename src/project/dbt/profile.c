@@ -72,13 +72,11 @@ static DbtTarget read_target(Manifest *manifest, YamlItem output, bool committed
         Text key = item->key ? item->key->text : text_of("");
         bool places = word_is_among(key, place_keys);
         if (committed && (places || word_is_among(key, effective_keys))) {
-            Hash parts[] = {hash_text(key),
-                            object_summary(object_of_yaml(arena, item->value)).symbol.hash};
+            Hash parts[] = {hash_text(key), object_hash(object_of_yaml(arena, item->value))};
             target.written.low += hash_list(parts, COUNT_OF(parts)).low;
         }
         if (committed && !places && !is_credential(key)) {
-            Hash hash = object_summary(setting_plain(manifest, item->value, ENVIRONMENT_DIGEST))
-                            .symbol.hash;
+            Hash hash = object_hash(setting_plain(manifest, item->value, ENVIRONMENT_DIGEST));
             hash = hash_pair(hash, target.name->hash);
             hash = secret_digest(key, (Text){(const char *)&hash, sizeof hash});
             dict_put(arena, target.others, object_string(key), object_integer((int64_t)hash.low));

@@ -104,8 +104,7 @@ static void add_variable(Search *search, Text name) {
     Context *context = search->context;
     Span at = {0};
     Object value = variable_find(context->manifest, context->package, name, &at);
-    PUSH(context->render.arena, search->parts,
-         hash_pair(hash_text(name), object_summary(value).symbol.hash));
+    PUSH(context->render.arena, search->parts, hash_pair(hash_text(name), object_hash(value)));
     add_value(search, value);
     // One that only hands on an environment variable is an input, as that is.
     bool is_setting = value.kind && !(template_has_tags(object_text(value)) &&
@@ -139,7 +138,7 @@ static void add_call(Search *search, const Term *call) {
     const Term *argument = call->first->next;
     if (name_is(callee, "dispatch") && first_time(search, &search->context->manifest->dispatch)) {
         PUSH(search->context->render.arena, search->parts,
-             object_summary(search->context->manifest->dispatch).symbol.hash);
+             object_hash(search->context->manifest->dispatch));
     }
     argument = argument && argument->kind == TERM_CONSTANT ? argument : NULL;
     if (name_among(callee, "var has_var") && argument) {
@@ -215,7 +214,7 @@ static void add_all_variables(Search *search) {
     Object all[] = {context->manifest->overrides, context->manifest->root->vars,
                     context->package->vars};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
-        PUSH(context->render.arena, search->parts, object_summary(all[i]).symbol.hash);
+        PUSH(context->render.arena, search->parts, object_hash(all[i]));
         add_value(search, all[i]);
     }
     if (context->manifest->knowledge != VARIABLES_KNOWN) {

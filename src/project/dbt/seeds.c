@@ -75,8 +75,7 @@ static void add_types(Worker *worker, const DbtNode *node) {
         EACH_ENTRY (entry, types) {
             const Name *name = object_name(worker, entry->key);
             if (name_without_case(worker, name) == name_without_case(worker, column->name)) {
-                Hash parts[] = {column->content, name->hash,
-                                object_summary(entry->value).symbol.hash};
+                Hash parts[] = {column->content, name->hash, object_hash(entry->value)};
                 column->content = hash_list(parts, COUNT_OF(parts));
             }
         }

@@ -123,10 +123,10 @@ static Hash digest_of(Context *context, const DbtNode *test, const Forms *forms)
     Hash digest = by_sql ? forms->summary.symbol.hash
                          : hash_text(span_text(test->generic.name ? (Span){0} : test->model->at));
     EACH_ENTRY (argument, test->generic.kwargs) {
-        digest.low += by_sql ? 0
-                             : hash_pair(hash_text(object_text(argument->key)),
-                                         object_summary(argument->value).symbol.hash)
-                                   .low;
+        digest.low +=
+            by_sql ? 0
+                   : hash_pair(hash_text(object_text(argument->key)), object_hash(argument->value))
+                         .low;
     }
     for (uint32_t i = 0; !by_sql && i < context->reads.causes.count; i++) {
         digest = hash_pair(digest, context->reads.causes.items[i]->digest);

@@ -75,7 +75,7 @@ Object environment_variable(Call *call) {
                       : hash_number(0);
     add_cause(context, "environment variable", text_of(key), UNDEFINED, digest, (Span){0});
     symbol.traits |= !value || traits_of_text(render->arena, text_of(value)) == kind ? kind : 0;
-    symbol.hash = hash_pair(hash_pair(symbol.hash, digest), object_summary(otherwise).symbol.hash);
+    symbol.hash = hash_pair(hash_pair(symbol.hash, digest), object_hash(otherwise));
     Object text = object_unknown_text(render->arena, symbol);
     if (shown_as(context->manifest, plain).length) {
         PUSH(render->arena, context->reads.inputs, text);
@@ -271,7 +271,7 @@ static Object read_variable(Call *call) {
         }
         value = value_in_manifest(context, name, value, call->at[1]);
     }
-    add_cause(context, "variable", name, value, object_summary(value).symbol.hash, at);
+    add_cause(context, "variable", name, value, object_hash(value), at);
     if (strcmp(call->name, "var") != 0) {
         return object_bool(value.kind != OBJECT_UNDEFINED);
     }

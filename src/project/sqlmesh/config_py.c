@@ -61,7 +61,7 @@ static const Yaml *convert(const Converter *converter, Object value, Text label,
                    (value.kind != OBJECT_DICT && (doubt.kind || object_unsure(value).kind));
     if (unknown || !render_spend(render, 1)) {
         Object symbol = render_derive(render, "setting", OPERANDS(value, doubt), 0);
-        return setting_unknown(converter->arena, label, object_summary(symbol).symbol.hash);
+        return setting_unknown(converter->arena, label, object_hash(symbol));
     }
     if (!object_container(value)) {
         return convert_scalar(converter, value);
@@ -79,7 +79,7 @@ static const Yaml *convert(const Converter *converter, Object value, Text label,
     }
     if (doubt.kind) {
         setting_add(converter->arena, tree, text_of(FURTHER_ENTRIES),
-                    setting_unknown(converter->arena, label, object_summary(doubt).symbol.hash));
+                    setting_unknown(converter->arena, label, object_hash(doubt)));
     }
     return tree;
 }

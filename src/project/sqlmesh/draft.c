@@ -69,9 +69,8 @@ static Pieces expand_value(Draft *draft, const Pair *pair) {
                    name_among(pair->name, "kind columns depends_on gateway partitioned_by");
     unknown |= name_is(pair->name, "blueprints") &&
                (expansion.forms.items[0].pieces.count == 1 ||
-                object_summary(object_string(span_text(pieces_render(
-                                   scope->arena, scope->file, expansion.forms.items[0].pieces))))
-                        .symbol.traits &
+                object_traits(object_string(span_text(
+                    pieces_render(scope->arena, scope->file, expansion.forms.items[0].pieces)))) &
                     SYMBOL_EACH);
     shapes |= unknown;
     if (!expansion.problem.code &&

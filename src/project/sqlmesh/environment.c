@@ -93,7 +93,7 @@ Object environment_object(Render *render, const Source *dotenv, View view, Text 
                           value.data && !(has_default && text_equal(usual, value))
                               ? environment_digest(dotenv, name)
                               : hash_number(0),
-                          has_default ? object_summary(otherwise).symbol.hash : hash_number(0)};
+                          has_default ? object_hash(otherwise) : hash_number(0)};
     Symbol symbol = {text_of(text_format(render->arena, "env_%.*s", TEXT_ARGS(name))),
                      hash_list(parts, COUNT_OF(parts)), SYMBOL_VARIABLE, 0};
     symbol.traits |= !value.data || traits_of_text(render->arena, value) == kind ? kind : 0;

@@ -86,8 +86,7 @@ static Object identifier(Python *python, Object name, Object quoted) {
 
 // `what` tells it from any other function of these arguments.
 static Object scalar_call(Python *python, Text label, Object what, Object arguments) {
-    Symbol symbol = {label, hash_pair(hash_text(label), object_summary(what).symbol.hash),
-                     SYMBOL_NUMBER, 0};
+    Symbol symbol = {label, hash_pair(hash_text(label), object_hash(what)), SYMBOL_NUMBER, 0};
     Object name = word(python, object_text(object_unknown(python->render->arena, symbol)));
     return built(python, SQL_CALL, "%(%)", OPERANDS(name, arguments));
 }

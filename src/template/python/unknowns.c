@@ -189,7 +189,7 @@ static Object spoil(Reached *reached, const char *label) {
 }
 
 void note_effect(Python *python, Object what) {
-    python->effects = hash_pair(python->effects, object_summary(what).symbol.hash);
+    python->effects = hash_pair(python->effects, object_hash(what));
 }
 
 Object unknown_call(Namespace *names, Object callee, const Arguments *arguments) {
@@ -240,9 +240,8 @@ static Object pass_over(Namespace *names, const Py *node, bool is_statement) {
     Object unknown = spoil(&reached, "python");
     // A `with` or a `try` is there for the names that it binds, which hold what it has read.
     if (!binds && is_statement) {
-        python->effects = hash_pair(python->effects, node->kind == PY_UNREAD
-                                                         ? reached.tokens
-                                                         : object_summary(unknown).symbol.hash);
+        python->effects = hash_pair(
+            python->effects, node->kind == PY_UNREAD ? reached.tokens : object_hash(unknown));
     }
     return unknown;
 }

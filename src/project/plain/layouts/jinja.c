@@ -362,8 +362,8 @@ static void add_unrendered(Render *render, Diagnostic why, Prepared *prepared) {
         prepared->unseen,
         hash_text(source->text),
         layout->macro_files,
-        object_summary(context->names).symbol.hash,
-        object_summary(layout->variables).symbol.hash,
+        object_hash(context->names),
+        object_hash(layout->variables),
         code_digest(code_reaches(render->worker, layout->files, ".sql",
                                  text_has_word(source->text, "include extends") ? source->text
                                                                                 : text_of("")))};
