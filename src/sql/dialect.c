@@ -182,6 +182,8 @@ static const Dialect dialects[] = {
         .values_prefix = "column",
         .values_start = 1,
         .path_unnests = true,
+        .column_unnests = true,
+        .aliases_in_joins = true,
         .pseudo_columns =
             "oid tableoid xmin xmax cmin cmax ctid insertxid deletexid $path $size $spectrum_oid",
         .variants_hold_nulls = true,

@@ -106,6 +106,7 @@ typedef struct {
     bool using_keeps_type;      // a USING column is the one side's, not cast to a common type
     bool names_follow_input;    // SELECT ID gives a column spelled as the table spells it
     bool path_unnests;          // FROM t, t.tags unnests the column
+    bool column_unnests;        // and so may FROM t, tags
     bool unpivot_label_last;    // UNPIVOT puts the values before their label
     bool join_marks;            // WHERE a.k = b.k(+) makes an outer join
     bool stateful_tables;       // a user's table function sees all its input rows, and may add some

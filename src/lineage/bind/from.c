@@ -93,6 +93,24 @@ static void apply_modifier(Binder *binder, const Scope *scope, From *from, const
     *from = own.from;
 }
 
+// An undeclared table whose name starts with that of a column may be the column's elements.
+static From as_possible_column(Binder *binder, Scope *scope, const Node *table, From from) {
+    const Node *qualifier = node_child(table, NODE_NAME);
+    const Node *first = qualifier ? qualifier : table;
+    Found found = first->name
+                      ? ranges_find(binder, &scope->from.ranges, key_of(binder, first), false)
+                      : (Found){0};
+    TypeFamily family = found.column ? family_of(found.column->type) : FAMILY_NULL;
+    if (family != FAMILY_OTHER && family <= FAMILY_NULL) {
+        return from;
+    }
+    Scope own = {.env = scope_inside(scope), .from = from};
+    Query *sealed = from_enclose(binder, &own.from, QUERY_OPAQUE);
+    sealed->detail = expr_only_possible(binder, scope_read(binder, &own, scope, found.expr));
+    from_reopen(binder, &own.env, &own.from, sealed);
+    return own.from;
+}
+
 static From bind_named(Binder *binder, Scope *scope, const Node *table) {
     const Node *qualifier = node_child(table, NODE_NAME);
     for (Scope *owner = scope; owner && qualifier && binder->dialect->path_unnests;
@@ -121,7 +139,10 @@ static From bind_named(Binder *binder, Scope *scope, const Node *table) {
         const char *stem = slash ? slash + 1 : table->name->text;
         range->alias = intern(binder->worker, (Text){stem, strcspn(stem, ".")})->lower;
     }
-    return from;
+    bool undeclared = query->kind == QUERY_SCAN && !query->parent->model;
+    return undeclared && binder->dialect->column_unnests
+               ? as_possible_column(binder, scope, table, from)
+               : from;
 }
 
 static From bind_stage_before(Binder *binder, const Piped *input) {
