@@ -92,6 +92,7 @@ const FunctionMeaning function_meanings[] = {
     {"current_date", ALWAYS(DATE), NEVER_NULL},
     {"current_timestamp now", TYPES(INSTANT, INSTANT), NEVER_NULL},
     {"date", TYPES(DATE, DATE), SQLMESH(DATE, 0)},
+    {"age", TAKES_EACH(0, MOMENTS)},
     {"make_date last_day to_date today", TYPES(DATE, DATE)},
     {"extract", TYPES(PART, PART), NULL_IF_LAST, SQLMESH(CONVERTED, EVERY_DIALECT), TAKES(TIMES)},
     {"date_part", TYPES(PART, DOUBLE), NULL_IF_LAST, TAKES(TIMES)},

@@ -1,6 +1,6 @@
 // Parses a model and finds the models that it reads, or may read.
+#include "lineage/bind/quoted.h"
 #include "lineage/mentions.h"
-#include "lineage/unit.h"
 #include "sql/functions.h"
 #include "sql/parse.h"
 #include "sql/scan.h"
@@ -25,6 +25,7 @@ typedef struct {
     Certainty reading;  // of those that the statement at hand gives
     const Source
         *function;  // the file of the function at hand, if it sees no other's temporary tables
+    bool recurses;  // there has been a WITH RECURSIVE
     bool in_change; // that statement reads the table's rows as they are so far
 } Linker;
 
@@ -296,7 +297,35 @@ static bool may_call_by_field(const Linker *linker, const Node *node) {
            side_routine(linker->unit->side, node->name);
 }
 
+// Whether each model that a word of the text may name is a parent.
+static bool names_only_parents(const Linker *linker, Text text) {
+    const Side *side = linker->unit->side;
+    for (uint64_t word; (word = word_next(&text));) {
+        const Models *named = map_get(&side->by_word, word);
+        for (uint32_t i = 0; named && i < named->count; i++) {
+            if (!map_get(&linker->parents, map_key(side->units[named->items[i]->index]))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+// Returns whether the function is understood as the query in its string. Loading does not look in
+// there for names that may mean several tables, and nor does cte_reads_itself.
+static bool link_quoted(Linker *linker, const Node *function, const Visible *ctes) {
+    const Node *table = linker->recurses
+                            ? NULL
+                            : function_unquoted(linker->worker, linker->worker->scratch,
+                                                linker->unit, linker->source, function);
+    if (table) {
+        link_tree(linker, table, ctes);
+    }
+    return table && names_only_parents(linker, name_text(function->first->first->name));
+}
+
 static const Visible *link_with(Linker *linker, const Node *with, const Visible *ctes) {
+    linker->recurses |= with->flags & FLAG_RECURSIVE;
     EACH_CHILD (cte, with) {
         if (cte->kind != NODE_CTE) {
             link_tree(linker, cte, ctes);
@@ -322,6 +351,8 @@ static const Visible *link_with(Linker *linker, const Node *with, const Visible 
 static void link_tree(Linker *linker, const Node *node, const Visible *ctes) {
     if (node->kind == NODE_TABLE) {
         link_table(linker, node, ctes);
+    } else if (node->kind == NODE_FUNCTION && link_quoted(linker, node, ctes)) {
+        return;
     }
     linker->unit->picks_columns |= node->kind == NODE_COLUMNS;
     // What CREATE, INSERT and INTO write is not read. MERGE reads its target.

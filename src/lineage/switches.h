@@ -72,8 +72,13 @@
     X(own_group)   /* a joined row stands in for EXISTS only if it has the keys that are sought */ \
     X(single_row)  /* a sort or a limit does nothing only to one row */                            \
     X(wider_limit) /* a filter may leave too few of the rows that a limit kept */                  \
-    X(branch_types)  /* a union casts its branches to one type */                                  \
-    X(picked_values) /* a merge keeps one of several equal values */
+    X(branch_types)   /* a union casts its branches to one type */                                 \
+    X(picked_values)  /* a merge keeps one of several equal values */                              \
+    X(merged_sides)   /* a full join's USING takes the left of two equal values */                 \
+    X(key_spelling)   /* under grouping sets, a key is not the same value computed from others */  \
+    X(tied_rows)      /* rows that tie in a sort stay in the order that they came in */            \
+    X(grouped_alias)  /* a key may be a column and no alias, if other keys allow for that */       \
+    X(sighted_column) /* only a name that can mean nothing else shows that a source has it */
 
 #ifdef LINEAGE_RULE_SWITCHES
 

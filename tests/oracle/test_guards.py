@@ -14,7 +14,7 @@ HEADER = (ROOT / "src" / "lineage" / "switches.h").read_text()
 GUARDS = re.findall(r"\bX\((\w+)\)", HEADER.partition("#ifdef")[0])
 
 # The model q, before and after: its query, or a script that ends with it. «a|b» is a, and then b.
-# The tables t, u and w are declared, and o is not.
+# The tables t, u and w are declared, and o and pairs are not.
 FINGERPRINTS = {
     "filter": "SELECT id FROM t«| WHERE a > 1»",
     "join_condition": "SELECT id FROM t JOIN u ON k «=|<» a",
@@ -58,7 +58,15 @@ FINGERPRINTS = {
     "declared_type": "CREATE TABLE q (v «INT|BIGINT»); INSERT INTO q SELECT a FROM t",
     "column_order": "SELECT «a, b|b, a» FROM t",
     "opaque_parents": """CREATE TABLE p AS SELECT «a|b» AS v FROM t;
-        CREATE TABLE q AS SELECT v FROM query_table('p')""",
+        CREATE TABLE q AS SELECT v FROM query_table(['p'])""",
+    "sighted_column": "SELECT (SELECT z FROM o) AS v FROM (SELECT «1|2» AS z)",
+    "tied_rows": """CREATE TABLE p AS SELECT id, id * 0 AS k FROM t ORDER BY id«| DESC»;
+        CREATE TABLE q AS SELECT list(id) AS v FROM (SELECT * FROM p ORDER BY k)""",
+    "grouped_alias": """SELECT n FROM (SELECT k % 2 AS y, count(*) AS n FROM u, pairs
+        GROUP BY k, «y|k % 2»)""",
+    "key_spelling": "SELECT «a = b|b = a» AS v FROM t GROUP BY ROLLUP (a, b, a = b)",
+    "merged_sides": """WITH l AS (FROM w WHERE y = '1'), r AS (FROM w WHERE y = '01')
+        SELECT x FROM «l FULL JOIN r|r FULL JOIN l» USING (x)""",
     "partial_rows": """SELECT «NOT p IS NULL|p IS NOT NULL» AS v FROM (SELECT k, c FROM u) AS p""",
 }
 RULES = {
@@ -172,7 +180,10 @@ PAIRS = RULES | {
 }
 IN_POSTGRES = {"literal_key", "partial_rows"}
 SOURCES = {
-    "duckdb": (TABLES, f"{ROWS}; CREATE TABLE o AS SELECT 6 AS y"),
+    "duckdb": (
+        TABLES,
+        f"{ROWS}; CREATE TABLE o AS SELECT 6 AS y; CREATE TABLE pairs AS FROM range(2) AS r (y)",
+    ),
     "postgres": (
         ["CREATE TABLE u (k INT, c INT)"],
         "INSERT INTO u VALUES (1, 1), (1, NULL), (NULL, NULL)",

@@ -38,8 +38,9 @@ struct Binder {
     const Query *self;    // what the model sees when it reads itself
     Inliner *inliner;     // or NULL
     void *inliner_context;
-    bool proving;  // the tree is for rules, and will not be stored
-    bool auditing; // any table but the model's own is open, and no parent
+    const Hashes *sighted; // a set of what undeclared sources surely have, or NULL. See sighted.h
+    bool proving;          // the tree is for rules, and will not be stored
+    bool auditing;         // any table but the model's own is open, and no parent
 
     bool infers_types;     // SQLMesh builds it. See model/inferred.c
     bool lacks_schema;     // SQLMesh does not know the columns of all that it reads
@@ -64,6 +65,7 @@ struct Binder {
     // What it has found.
     VECTOR(const Resolved *) parents;
     bool doubts_columns; // it reads a table that may be a model, and so may lack that one's columns
+    bool has_either;     // it has a name that may mean one of several things
     bool loose_text;     // its symbols may stand for more than they show, so no error is sure
     bool verbatim; // its text has a meaning that the tree does not show, so no rule may be used
     bool merges;   // somewhere it reads rows without regard to their repeats
@@ -321,6 +323,7 @@ typedef struct {
     bool ambiguous;
     bool contested; // a USING column has won over another of its name
     bool exact;     // it can be nothing but that column
+    bool sighted;   // it has no `column`, but an open table is known to have the name
 } Found;
 
 Found range_find(Binder *binder, const Range *range, const Name *key);
@@ -376,7 +379,7 @@ Expr *bind_sort_keys(Binder *binder, Scope *scope, const Node *keys, Part part, 
 // Adds the partition, order and frame, with those of the named windows that it builds on.
 void bind_window(Binder *binder, Scope *scope, const Node *over, Expr *call);
 // PostgreSQL computes the keys of a named window even if no call uses it.
-void check_unused_windows(Binder *binder, const Scope *scope);
+void check_unused_windows(Binder *binder, Scope *scope);
 
 Expr *expr_struct(Binder *binder, const Columns *columns);
 Expr *expr_field(Binder *binder, const Expr *value, const Node *name);

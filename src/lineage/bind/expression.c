@@ -205,6 +205,34 @@ static Expr *bind_cast(Binder *binder, Scope *scope, const Node *node) {
     return expr_typed(binder->tree, cast);
 }
 
+typedef struct {
+    Binder *binder;
+    const Name *key;
+    bool found;
+} DotSearch;
+
+static bool find_dotted(const Node *node, void *context) {
+    DotSearch *search = context;
+    const Node *head =
+        node->kind == NODE_COLUMN || node->kind == NODE_QUALIFIER ? node->first : NULL;
+    search->found |= node->kind == NODE_STAR || node->kind == NODE_QUERY ||
+                     (head && head->name && key_of(search->binder, head) == search->key);
+    return !search->found;
+}
+
+// `j -> k` may be JSON's arrow, and versions of DuckDB from before `lambda j: k` let a column beat
+// a parameter. Before a dot, one still does.
+static bool column_may_win(Binder *binder, const Node *lambda, const Name *key) {
+    const Node *first = lambda->first->first;
+    if (!first ||
+        !text_has_word(span_text((Span){binder->source, lambda->start, first->start}), "lambda")) {
+        return true;
+    }
+    DotSearch search = {binder, key, false};
+    node_walk(lambda->last, find_dotted, &search);
+    return search.found;
+}
+
 static Expr *bind_lambda(Binder *binder, Scope *scope, const Node *node) {
     Tree *tree = binder->tree;
     const Parameter *outside = scope->parameters;
@@ -217,9 +245,8 @@ static Expr *bind_lambda(Binder *binder, Scope *scope, const Node *node) {
         own->flags |= HAS_PARAMETER;
         own->type = position++ ? NULL : type_unfollowed(tree, scope->element);
         Parameter parameter = {key_of(binder, name), own, scope->parameters};
-        // `j -> k` may be JSON's arrow, and older versions of DuckDB let a column beat a parameter.
         const Expr *shadowed =
-            binder->dialect->method_calls
+            binder->dialect->method_calls && column_may_win(binder, node, parameter.key)
                 ? ranges_find(binder, &scope->from.ranges, parameter.key, false).expr
                 : NULL;
         if (shadowed) {

@@ -1,5 +1,6 @@
 // FROM: its tables, their aliases and what is applied to them.
 #include "lineage/bind/binder.h"
+#include "lineage/bind/quoted.h"
 #include "lineage/bind/semantic_view.h"
 
 // The query as the one table that `from` is reduced to.
@@ -184,6 +185,11 @@ static From bind_primary(Binder *binder, Scope *scope, const Node *table) {
         return bind_derived(binder, scope, table);
     }
     if (table->kind == NODE_FUNCTION) {
+        const Node *derived =
+            function_unquoted(binder->worker, binder->arena, binder->unit, binder->source, table);
+        if (derived) {
+            return bind_derived(binder, scope, derived);
+        }
         const Query *semantic = call_reads_semantic_view(table->first)
                                     ? bind_semantic_view(binder, scope, table->first)
                                     : NULL;

@@ -39,12 +39,85 @@ static void add_items_as_keys(Binder *binder, Scope *scope, Grouping *grouping) 
     grouping->unsure = grouping->keys.count && !own;
 }
 
+// ---- A key that may be an alias or a column of an open table
+
+typedef struct {
+    Tree *tree;
+    Exprs columns;
+    bool only_sure; // those that the engine may take for something else are left out
+    bool hidden;    // a subquery may read more
+} ColumnReads;
+
+static bool note_column(const Expr *expr, void *context) {
+    ColumnReads *reads = context;
+    if (expr_as_column(expr)) {
+        PUSH(reads->tree->arena, reads->columns, expr);
+        return false;
+    }
+    reads->hidden |= expr->kind == EXPR_SUBQUERY;
+    return !reads->only_sure || !(expr->kind == EXPR_EITHER || expr->kind == EXPR_POSSIBLE ||
+                                  expr->kind == EXPR_MEMBER || expr->marks & EXPR_VERBATIM);
+}
+
+// Whether all the keys are in one ROLLUP or CUBE, so that none is in every set.
+static bool is_one_rollup(const Node *group) {
+    return group->first && group->first == group->last && group->first->kind == NODE_GROUPING &&
+           name_among(group->first->name, "rollup cube");
+}
+
+// Whether the item reads a column that only this key would then group by.
+static bool item_needs_key(Binder *binder, const Scope *scope, const Exprs *keys, uint32_t place) {
+    Tree *tree = binder->tree;
+    const Expr *key = keys->items[place];
+    ColumnReads item = {.tree = tree, .only_sure = true};
+    ColumnReads others = {.tree = tree};
+    expr_walk(tree, key->operands[1], note_column, &item);
+    for (uint32_t i = 0; i < keys->count; i++) {
+        expr_walk(tree, i == place ? key->operands[0] : keys->items[i], note_column, &others);
+    }
+    EACH (const Expr *const, read, item.columns) {
+        const Expr *column = expr_as_column(*read);
+        bool grouped = others.hidden || exprs_find(tree, &others.columns, *read) >= 0 ||
+                       exprs_find(tree, &others.columns, column) >= 0;
+        if (query_input(&(Query){.inputs = scope->from.inputs}, column->input) &&
+            (!grouped || !GUARD(grouped_alias))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// `SELECT a + 1 AS k ... GROUP BY k` would not run if `k` were a column. In PostgreSQL it would, if
+// that were a primary key and in every grouping set.
+static void settle_aliases(Binder *binder, const Scope *scope, const Node *group, Exprs *keys) {
+    const Dialect *dialect = binder->dialect;
+    if (dialect->loose_grouping || dialect->irregular_logic ||
+        (dialect->id == DIALECT_POSTGRES && !is_one_rollup(group))) {
+        return;
+    }
+    for (uint32_t i = 0; i < keys->count; i++) {
+        const Expr *key = keys->items[i];
+        EACH (const Item, item, scope->items) {
+            if (key->kind == EXPR_EITHER && key->count == 2 && item->key && item->aliased &&
+                item->column.name->lower == key->name &&
+                exprs_same(binder->tree, key->operands[1], item->column.expr) &&
+                item_needs_key(binder, scope, keys, i)) {
+                keys->items[i] = key->operands[1];
+                break;
+            }
+        }
+    }
+}
+
 Grouping bind_grouping(Binder *binder, Scope *scope, const Node *group) {
     Grouping grouping = {.present = group != NULL};
     if (!group) {
         return grouping;
     }
     add_keys(binder, scope, group, &grouping);
+    if (binder->proving) {
+        settle_aliases(binder, scope, group, &grouping.keys);
+    }
     // T-SQL's GROUP BY ALL a is something else: it keeps the groups that WHERE emptied.
     if (group->flags & FLAG_ALL && group->first) {
         binder_give_up(binder, "unsupported", span_at(binder, group),
@@ -122,20 +195,123 @@ static unsigned grouping_flags(Binder *binder, const Scope *scope, const Groupin
            (sure && !scope->doubts.count && !scope->expansions.count ? 0 : QUERY_IRREGULAR);
 }
 
+static bool is_named_key(const Expr *key) {
+    return key->kind == EXPR_UNDER && key->index == UNDER_KEY_NAME;
+}
+
 static bool has_computed_key(const Grouping *grouping) {
     EACH (const Expr *const, key, grouping->keys) {
-        if ((*key)->kind != EXPR_UNDER || (*key)->index != UNDER_KEY_NAME) {
+        if (!is_named_key(*key)) {
             return true;
         }
     }
     return false;
 }
 
+typedef struct {
+    Tree *tree;
+    Exprs columns; // those that the keys read, key by key
+    bool plain;    // they read nothing in any other way
+} KeyReads;
+
+static bool note_key_read(const Expr *expr, void *context) {
+    KeyReads *reads = context;
+    if (is_named_key(expr)) {
+        reads->plain &= expr_as_column(expr->operands[0]) && expr->flags & HAS_BARE;
+        PUSH(reads->tree->arena, reads->columns, expr);
+        return false;
+    }
+    reads->plain &= expr->kind != EXPR_COLUMN && expr->kind != EXPR_SUBQUERY;
+    return true;
+}
+
+// Whether it reads a name that no other key does.
+static bool has_own_column(const KeyReads *reads, uint32_t first, uint32_t end) {
+    for (uint32_t i = first; i < end; i++) {
+        bool shared = false;
+        for (uint32_t j = 0; j < reads->columns.count; j++) {
+            shared |= (j < first || j >= end) &&
+                      hash_equal(reads->columns.items[i]->word, reads->columns.items[j]->word);
+        }
+        tree_spend(reads->tree, reads->columns.count);
+        if (!shared) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// Whether no computed key could also be computed from the others. An expression that is like one
+// is then that key, or the query does not run. A key that all the sets have might be a primary
+// key, beside which PostgreSQL allows any column.
+static bool keys_are_independent(Binder *binder, const Node *group, const Grouping *grouping) {
+    KeyReads reads = {.tree = binder->tree,
+                      .plain = dialect_among(binder->dialect, TESTED) && is_one_rollup(group)};
+    Numbers ends = {0};
+    EACH (const Expr *const, key, grouping->keys) {
+        expr_walk(binder->tree, *key, note_key_read, &reads);
+        PUSH(binder->arena, ends, reads.columns.count);
+    }
+    for (uint32_t i = 0; reads.plain && i < ends.count; i++) {
+        reads.plain = is_named_key(grouping->keys.items[i]) ||
+                      has_own_column(&reads, i ? ends.items[i - 1] : 0, ends.items[i]) ||
+                      !GUARD(key_spelling);
+    }
+    return reads.plain;
+}
+
+// As syntax_hash, without what DuckDB and PostgreSQL resolve before they compare an expression with
+// a key. The values tell which columns are meant.
+static Hash resolved_spelling(Binder *binder, const Node *node) {
+    if (node->kind == NODE_QUERY || node->kind == NODE_LAMBDA || node->kind == NODE_TYPE) {
+        return syntax_hash(binder, node, false);
+    }
+    Node alone = *node;
+    alone.first = alone.last = NULL;
+    Hash hash = syntax_hash(binder, &alone, false);
+    for (const Node *child = node->first; child && node->kind != NODE_COLUMN; child = child->next) {
+        hash = hash_pair(hash, resolved_spelling(binder, child));
+    }
+    return hash;
+}
+
+// The same for the keys, where an ordinal stands for its item. Zero if one is not understood.
+static Hash keys_spelling(Binder *binder, const Scope *scope, const Node *list) {
+    Hash hash = hash_number(list->kind);
+    EACH_CHILD (key, list) {
+        const Node *meant = key;
+        if (key->kind == NODE_NUMBER) {
+            unsigned long place = strtoul(key->name->text, NULL, 10);
+            meant = place && place <= scope->items.count ? scope->items.items[place - 1].expression
+                                                         : NULL;
+        }
+        Hash own = key->kind == NODE_GROUPING || key->kind == NODE_ROW
+                       ? keys_spelling(binder, scope, key)
+                   : meant ? resolved_spelling(binder, meant)
+                           : hash_number(0);
+        if (hash_is_zero(own)) {
+            return own;
+        }
+        hash = hash_pair(hash, own);
+    }
+    return hash;
+}
+
 // Under ROLLUP (a, b, a = b), `a = b` is that key and is null in its turn, but `b = a` is computed
 // from the other two. So where a key is computed, it counts how each expression is written.
 static void pin_spellings(Binder *binder, Scope *scope, Query *query) {
+    bool resolves = binder->proving && dialect_among(binder->dialect, TESTED);
+    EACH (const Item, item, scope->items) {
+        resolves &= item->expression && !item->unplaced && !item->matched;
+    }
+    Hash keys = resolves ? keys_spelling(binder, scope, node_child(scope->select, NODE_GROUP))
+                         : hash_number(0);
+    resolves = !hash_is_zero(keys);
     EACH_CHILD (clause, scope->select) {
-        if (clause->kind != NODE_ITEMS && clause->kind != NODE_FROM && clause->kind != NODE_WHERE) {
+        if (clause->kind == NODE_GROUP && resolves) {
+            query->word = hash_pair(query->word, keys);
+        } else if (clause->kind != NODE_ITEMS && clause->kind != NODE_FROM &&
+                   clause->kind != NODE_WHERE) {
             query->word = hash_pair(query->word, syntax_hash(binder, clause, false));
         }
     }
@@ -146,8 +322,9 @@ static void pin_spellings(Binder *binder, Scope *scope, Query *query) {
     }
     EACH (Item, item, scope->items) {
         if (item->state == ITEM_DONE && item->expression) {
-            Hash spelling = syntax_hash(binder, item->expression, false);
-            query->word = item->key ? hash_pair(query->word, spelling) : query->word;
+            Hash spelling = resolves ? resolved_spelling(binder, item->expression)
+                                     : syntax_hash(binder, item->expression, false);
+            query->word = item->key && !resolves ? hash_pair(query->word, spelling) : query->word;
             item->column.expr = expr_tagged(binder->tree, item->column.expr, spelling);
         }
     }
@@ -179,7 +356,8 @@ void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Quer
                             hash_pair(item->column.name_hash, hash_number(item->key)));
         }
     }
-    if (scope->has_sets && has_computed_key(grouping)) {
+    if (scope->has_sets && has_computed_key(grouping) &&
+        !(binder->proving && keys_are_independent(binder, group, grouping))) {
         pin_spellings(binder, scope, query);
     }
 }

@@ -129,6 +129,17 @@ static const Expr *as_sqlmesh_writes_it(Binder *binder, const Expr *value, const
     return coalesced;
 }
 
+static bool merging_keeps_type(Binder *binder, const Join *join, const Expr *left,
+                               const Expr *right) {
+    if (binder->dialect->using_keeps_type || have_one_exact_type(left, right)) {
+        return true;
+    }
+    Hash type = expr_type_identity(binder->tree, &(Query){.inputs = join->left->inputs}, left);
+    return binder->dialect->id == DIALECT_POSTGRES && !hash_is_zero(type) &&
+           hash_equal(type, expr_type_identity(binder->tree,
+                                               &(Query){.inputs = join->right->inputs}, right));
+}
+
 static Column merged_column(Binder *binder, const Join *join, const Node *name) {
     Found left = using_value(binder, join->left, name);
     Found right = using_value(binder, join->right, name);
@@ -137,8 +148,7 @@ static Column merged_column(Binder *binder, const Join *join, const Node *name) 
     const Found *kept = from_right ? &right : &left;
     const Found *other = from_right ? &left : &right;
     const Expr *value = kept->expr;
-    if (full ||
-        !(binder->dialect->using_keeps_type || have_one_exact_type(left.expr, right.expr))) {
+    if (full || !merging_keeps_type(binder, join, left.expr, right.expr)) {
         // It may take a type between the two sides'.
         Expr *merged = expr_opaque(binder->tree, "using");
         expr_add(binder->tree, merged, value, ROLE_IDENTITY);
@@ -150,6 +160,14 @@ static Column merged_column(Binder *binder, const Join *join, const Node *name) 
                 ? type_unfollowed(binder->tree, common)
                 : NULL;
         merged->traits = VALUE_COLUMN;
+        // Where both sides have a row, it is all one which gives the value.
+        bool alike = expr_is_exact(binder->tree, merged) && !binder->dialect->irregular_logic &&
+                     types_compare_exactly(value->type, other->expr->type) &&
+                     (types_same(value->type, other->expr->type) ||
+                      family_of(merged->type) == FAMILY_INTEGER);
+        merged->marks = name_is(join->node->name, "full") && (alike || !GUARD(merged_sides))
+                            ? EXPR_UNORDERED
+                            : 0;
         value = merged;
     }
     if (binder->infers_types && !binder->lacks_schema) {

@@ -1,5 +1,5 @@
 // Finds a name among tables that may not know all their columns.
-#include "lineage/bind/binder.h"
+#include "lineage/bind/sighted.h"
 
 Expr *expr_only_possible(Binder *binder, const Expr *expr) {
     return expr_of(binder->tree, EXPR_POSSIBLE, expr, ROLE_POSSIBLE);
@@ -20,6 +20,7 @@ Expr *expr_either(Binder *binder, const Candidates *candidates, bool ordered) {
     if (all_same || !GUARD(open_candidates)) {
         return last;
     }
+    binder->has_either = true;
     Expr *either = expr_new(binder->tree, EXPR_EITHER, NULL);
     EACH (Expr *const, candidate, *candidates) {
         expr_add(binder->tree, either, *candidate, ROLE_IDENTITY);
@@ -124,9 +125,37 @@ static bool is_ambiguous(const Binder *binder, const Heading *heading, const Col
     return false;
 }
 
+// The one remainder that surely gives the name its value, or NULL.
+static const Column *sighted_remainder(const Binder *binder, const Heading *heading,
+                                       const Name *key, const Column *named) {
+    const Column *sighted = NULL;
+    EACH (const uint32_t, index, heading->elastic) {
+        const Column *column = &heading->columns.items[*index];
+        if (column->remainder && keys_have(column->remainder, key)) {
+            continue;
+        }
+        bool has = column->remainder && remainder_is_sighted(binder, column, key);
+        if (heading->first_wins) {
+            return has && (!named || column < named) && !stem_text(key).length ? column : NULL;
+        }
+        if (has ? sighted != NULL : !dialect_among(binder->dialect, TESTED)) {
+            return NULL;
+        }
+        sighted = has ? column : sighted;
+    }
+    return named ? NULL : sighted;
+}
+
 Found range_find(Binder *binder, const Range *range, const Name *key) {
     const Heading *heading = range->heading;
     Found found = {.column = heading_column(heading, key)};
+    const Column *sighted =
+        binder->sighted ? sighted_remainder(binder, heading, key, found.column) : NULL;
+    if (sighted) {
+        return (Found){.expr = remainder_read(binder, range,
+                                              (uint32_t)(sighted - heading->columns.items), key),
+                       .sighted = true};
+    }
     Candidates candidates = {0};
     if (heading->first_wins && heading->open && heading->columns.count > 1) {
         add_renamed(binder, range, key, &candidates);
@@ -179,6 +208,7 @@ Found ranges_find(Binder *binder, const Ranges *ranges, const Name *key, bool or
     const Range *element = element_called(binder, ranges, key);
     Found found = {0};
     Candidates open = {0};
+    Candidates sighted = {0};
     bool merged = false;
     tree_spend(binder->tree, ranges->count);
     EACH (const Range, range, *ranges) {
@@ -199,11 +229,14 @@ Found ranges_find(Binder *binder, const Ranges *ranges, const Name *key, bool or
         }
         if (wins && !merged) {
             found = (Found){.contested = found.column != NULL};
-            open.count = 0;
+            open.count = sighted.count = 0;
             merged = true;
         }
         if (!here.column) {
             PUSH(binder->arena, open, here.expr);
+            if (here.sighted) {
+                PUSH(binder->arena, sighted, here.expr);
+            }
         } else if (found.column) {
             found.ambiguous |= !dialect->first_match_wins;
         } else {
@@ -221,6 +254,8 @@ Found ranges_find(Binder *binder, const Ranges *ranges, const Name *key, bool or
     if (found.column) {
         PUSH(binder->arena, open, found.expr);
     }
+    found.sighted = sighted.count == 1 && !dialect->first_match_wins;
+    open = found.sighted ? sighted : open;
     found.exact = false;
     found.expr = expr_either(binder, &open, ordered);
     return found;

@@ -164,6 +164,12 @@ static bool alias_is_shared(const Scope *scope, const Range *range) {
     return false;
 }
 
+static bool may_take_row(const Binder *binder, const Name *function) {
+    return (function_find(binder->dialect, function).traits &&
+            !function_meaning(function)->postgres_takes) ||
+           side_routine(binder->unit->side, function);
+}
+
 static bool search_qualified(Binder *binder, Search *search, Scope *scope) {
     const Node *name = NULL;
     const Range *range = ranges_named(binder, &scope->from.ranges, search->first, &name);
@@ -187,9 +193,8 @@ static bool search_qualified(Binder *binder, Search *search, Scope *scope) {
         search->lacking = search->lacking ? search->lacking : range;
         return false;
     }
-    if (!found.column && (alias_is_shared(scope, range) ||
-                          (calls && (function_find(binder->dialect, name->name).traits ||
-                                     side_routine(binder->unit->side, name->name))))) {
+    if (!found.column &&
+        (alias_is_shared(scope, range) || (calls && may_take_row(binder, name->name)))) {
         found.expr->marks |= EXPR_UNKNOWN;
     }
     // What inner open tables might hold under the first part is far-fetched beside a real table.
@@ -217,7 +222,8 @@ static Candidates find_items(Binder *binder, Scope *scope, const Name *key, cons
     bool late = scope->clause > CLAUSE_WHERE && scope->clause != CLAUSE_SELECT;
     Candidates aliases = {0};
     // SQLMesh takes an alias for any name that it cannot give to one table.
-    bool settled = found->column && !(found->ambiguous && binder->may_be_qualified);
+    bool settled =
+        found->sighted || (found->column && !(found->ambiguous && binder->may_be_qualified));
     if (rule != ALIAS_UNSEEN && !(rule == ALIAS_LOSES && settled)) {
         aliases = find_aliases(binder, scope, key);
         // In Spark, a later item sees even a name that the engine gave.
@@ -226,7 +232,7 @@ static Candidates find_items(Binder *binder, Scope *scope, const Name *key, cons
         }
     }
     if (scope->clause == CLAUSE_FROM && binder->dialect->aliases_in_joins &&
-        (!found->column || binder->dialect->aliases_everywhere)) {
+        (!(found->column || found->sighted) || binder->dialect->aliases_everywhere)) {
         aliases = find_aliases_early(binder, scope, key);
     }
     // SELECT a.id FROM a, b GROUP BY id: the output column settles which is meant.
@@ -275,11 +281,11 @@ static bool search_unqualified(Binder *binder, Search *search, Scope *scope) {
         offer(binder, search, scope, *alias, search->first->next);
     }
     // In BigQuery a table's alias beats its columns, and elsewhere it loses to them.
-    bool row = (!found.column || binder->dialect->unnest == UNNEST_ELEMENT) &&
+    bool row = (!(found.column || found.sighted) || binder->dialect->unnest == UNNEST_ELEMENT) &&
                !(found.column && found.column->flags & COLUMN_EXPANDS) &&
                search_whole_row(binder, search, scope);
     search->ambiguous &= !row;
-    return found.column || aliases.count || row;
+    return found.column || found.sighted || aliases.count || row;
 }
 
 // Takes NULL, and returns whether there is a value.

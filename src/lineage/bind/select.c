@@ -24,7 +24,8 @@ typedef struct {
     VECTOR(Carried) carried;
     Columns columns; // of the result. Their expressions are carried as `items`
     Run items, piped, having, qualify, expansions, distinct_on, order, tail;
-    bool regrouped; // the tables of FROM no longer have rows of their own
+    bool regrouped;    // the tables of FROM no longer have rows of their own
+    bool sorts_by_all; // its ORDER BY leaves its DISTINCT ON no choice
 } Select;
 
 // ---- Carrying expressions from step to step
@@ -276,9 +277,6 @@ static void apply_tail(Binder *binder, Select *select) {
         distinct_apply(binder, step, current_columns(select), distinct);
         select->regrouped = true;
     }
-    // Outside a proof this would make the rows depend on which columns are selected.
-    bool sorted = binder->proving && distinct && distinct->first && !scope->expansions.count &&
-                  sorts_by_all_items(binder, select);
     if (select->order.count) {
         Query *step = next_step(binder, select, QUERY_SORT);
         step->detail = take(binder, select, select->order).items[0];
@@ -288,7 +286,7 @@ static void apply_tail(Binder *binder, Select *select) {
         step->keys = take(binder, select, select->distinct_on);
         // PostgreSQL may return the rows of its calls afterwards.
         step->flags |= scope->expansions.count ? QUERY_IRREGULAR : QUERY_UNIQUE;
-        step->flags |= sorted ? QUERY_SORTED : 0;
+        step->flags |= select->sorts_by_all ? QUERY_SORTED : 0;
         step->what = "DISTINCT ON";
         step->at = span_at(binder, distinct);
     }
@@ -462,6 +460,9 @@ const Query *bind_select(Binder *binder, Env env, const Node *node, const Node *
     select->order = carry(binder, select, &(Exprs){&order, order != NULL, 0}, false);
     select->tail = carry(binder, select, &tail, false);
     first->checked = scope->checked;
+    // Outside a proof this would make the rows depend on which columns are selected.
+    select->sorts_by_all = binder->proving && distinct_on.count && !scope->expansions.count &&
+                           sorts_by_all_items(binder, select);
 
     if (!select->regrouped) {
         apply_doubts(binder, select);

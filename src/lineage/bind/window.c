@@ -75,22 +75,45 @@ void bind_window(Binder *binder, Scope *scope, const Node *over, Expr *call) {
     }
 }
 
+typedef struct {
+    const Binder *binder;
+    const Node *call; // the first that may change the rows
+} RowChanger;
+
 static bool find_row_changer(const Node *node, void *context) {
-    Binder *binder = context;
-    if (node->kind == NODE_CALL &&
-        (side_routine(binder->unit->side, node->name) ||
-         (function_find(binder->dialect, node->name).traits &
+    RowChanger *search = context;
+    if (!search->call && node->kind == NODE_CALL &&
+        (side_routine(search->binder->unit->side, node->name) ||
+         (function_find(search->binder->dialect, node->name).traits &
           (FUNCTION_SCALAR | FUNCTION_AGGREGATE | FUNCTION_ROWS)) != FUNCTION_SCALAR)) {
-        binder_give_up(binder, "unsupported", span_at(binder, node),
-                       "this call may change the rows, though nothing uses its window");
+        search->call = node;
     }
     return true;
 }
 
-void check_unused_windows(Binder *binder, const Scope *scope) {
+// Its keys aggregate or return rows as hidden items of the select list would.
+static void bind_unused_window(Binder *binder, Scope *scope, const Node *over) {
+    Expr *keys = expr_opaque(binder->tree, "unused window");
+    Clause clause = scope->clause;
+    scope->clause = CLAUSE_SELECT;
+    bind_window(binder, scope, over, keys);
+    scope->clause = clause;
+    if (keys->flags & HAS_EXPANSION) { // what stands around such a call can cancel it
+        PUSH(binder->arena, scope->expansions, keys);
+    }
+}
+
+void check_unused_windows(Binder *binder, Scope *scope) {
     EACH_CHILD (clause, scope->select) {
+        RowChanger search = {binder, NULL};
         if (clause->kind == NODE_WINDOW && !map_get(&scope->used_windows, map_key(clause))) {
-            node_walk(clause, find_row_changer, binder);
+            node_walk(clause, find_row_changer, &search);
+        }
+        if (search.call && binder->dialect->id == DIALECT_POSTGRES) {
+            bind_unused_window(binder, scope, clause->first);
+        } else if (search.call) {
+            binder_give_up(binder, "unsupported", span_at(binder, search.call),
+                           "this call may change the rows, though nothing uses its window");
         }
     }
 }

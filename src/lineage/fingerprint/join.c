@@ -177,6 +177,8 @@ static void join_sides(Folder *folder, Side *left, Side *right) {
     if (!hash_is_zero(join.lookup)) {
         value_add_hash(&stream.order, join.lookup);
         stream.sort = input->join == JOIN_RIGHT ? right->stream.sort : stream.sort;
+    } else if (folder->canonical && input->join <= JOIN_FULL && hash_is_zero(stream.sort.hash)) {
+        stream.sort = right->stream.sort; // the engine chooses which side it goes through
     } else if (!hash_is_zero(right->stream.sort.hash)) {
         value_add(folder, &stream.sort, right->stream.sort, ROLE_IDENTITY);
     }
@@ -255,7 +257,9 @@ static void describe_parts(Folder *folder, Plan *plan) {
 static Plan plan_sealing(Folder *folder, const Query *query) {
     Plan plan = {0};
     bool overlap = false;
-    for (uint32_t i = 0; i < query->inputs.count && plan.count < MOST_PLANNED; i++) {
+    // What stands before a full or a right join is hidden behind its atom.
+    for (uint32_t i = query_plain_from(query); i < query->inputs.count && plan.count < MOST_PLANNED;
+         i++) {
         const Input *input = &query->inputs.items[i];
         if (input->join != JOIN_INNER || query_is_function(input->query) ||
             input_is_lateral(folder->tree, query, input)) {

@@ -101,10 +101,30 @@ static const Relation *fold_aggregate(Folder *folder, const Query *query) {
     return relation_new(folder, &stream, values);
 }
 
+// Whether the rows that tie in the sort are equal in all its columns.
+static bool sorts_by_all_columns(Folder *folder, const Query *query) {
+    Hashes keys = {0};
+    EACH_OPERAND(key, query->detail) {
+        if ((*key)->kind == EXPR_CLAUSE && (*key)->index == PART_KEY) {
+            PUSH(folder->arena, keys, fold_expr(folder, (*key)->operands[0]).hash);
+        }
+    }
+    hashes_make_set(&keys);
+    Values columns = fold_columns(folder, query);
+    bool all = keys.count && !(query->flags & QUERY_IRREGULAR);
+    EACH (const Value, column, columns) {
+        all &= !(column->flags & VALUE_VARIES) || hashes_contain(&keys, column->hash) ||
+               !GUARD(tied_rows);
+    }
+    return all;
+}
+
 static Stream stream_sorted(Folder *folder, const Query *query, const Stream *input) {
     Value keys = fold_expr(folder, query->detail);
     Stream sorted = {input->rows, keys, keys};
-    value_add(folder, &sorted.order, input->order, ROLE_POSSIBLE);
+    if (!folder->canonical || !sorts_by_all_columns(folder, query)) {
+        value_add(folder, &sorted.order, input->order, ROLE_POSSIBLE);
+    }
     if (!hash_is_zero(input->sort.hash)) {
         value_add(folder, &sorted.sort, input->sort, ROLE_IDENTITY);
     }

@@ -86,8 +86,11 @@ const Query *query_of_source(Binder *binder) {
         PUSH(binder->arena, source->heading.columns, column_declared(binder, declared, member));
     }
     if (!schema || !schema->columns.count || schema->columns_rule == COLUMNS_PARTIAL) {
-        PUSH(binder->arena, source->heading.columns,
-             column_of_remainder(tree, table, model ? model->at : (Span){0}));
+        Column rest = column_of_remainder(tree, table, model ? model->at : (Span){0});
+        bool outside =
+            model ? model->storage == STORAGE_SOURCE && !model->statements.count : !unit->stands_in;
+        rest.flags |= outside ? COLUMN_OF_SOURCE : 0;
+        PUSH(binder->arena, source->heading.columns, rest);
     }
     return query_complete(tree, source);
 }

@@ -3,6 +3,7 @@
 // Both versions are bound again, over their changed parents' own trees, and put in their normal
 // forms. If their rows then agree, the new version takes over the old one's fingerprints for all
 // that agrees, and its readers see no change there.
+#include "lineage/bind/sighted.h"
 #include "lineage/model/model.h"
 #include "lineage/model/provable.h"
 #include "lineage/rules/rules.h"
@@ -35,7 +36,9 @@ typedef struct {
     Map parents; // to the tree that stands for each
     uint32_t inlined;
     Reading reading;
-    bool lost_sort; // a parent's ORDER BY has been left out
+    const Hashes *sighted;       // see Binder
+    bool lost_sort;              // a parent's ORDER BY has been left out
+    bool has_either, runs_whole; // of the model together with the parents that are taken in
 } Version;
 
 // Its fingerprints in a normal form.
@@ -62,7 +65,8 @@ static const Unit *counterpart(const Unit *unit, const Side *other) {
 
 static bool reads(const Unit *unit, const Unit *parent) {
     EACH (const Parent, own, unit->parents) {
-        if (own->unit == parent) {
+        if (own->unit == parent || (!parent->model && !own->unit->model &&
+                                    own->unit->stranger.id == parent->stranger.id)) {
             return true;
         }
     }
@@ -87,7 +91,7 @@ static bool is_transparent(const Unit *parent, const Unit *reader) {
 }
 
 static bool is_read_by_one(const Version *version, const Unit *table) {
-    const Unit *other = counterpart(table, version->twin->side);
+    const Unit *other = table->model ? counterpart(table, version->twin->side) : table;
     return other && reads(version->unit, table) != reads(version->twin, other);
 }
 
@@ -104,7 +108,8 @@ static bool has_moved(const Version *version, const Unit *parent) {
     }
     // One that is not below the model may not be resolved yet.
     bool ready = other->level < version->unit->level || other->level < version->twin->level;
-    return other != parent && (!ready || !resolved_same_data(other->resolved, parent->resolved));
+    return other != parent && (!ready || !resolved_same_data(other->resolved, parent->resolved) ||
+                               !hash_equal(other->resolved->order, parent->resolved->order));
 }
 
 static bool reads_moved(const Version *version) {
@@ -117,6 +122,20 @@ static bool reads_moved(const Version *version) {
     return false;
 }
 
+static Inliner inline_parent;
+
+static const Query *bind_part(Version *version, const Unit *unit, Binder *binder) {
+    *binder = binder_for(&version->tree, unit);
+    binder->proving = true;
+    binder->sighted = version->sighted;
+    binder->inliner = version->reading ? inline_parent : NULL;
+    binder->inliner_context = version;
+    const Query *query = bind_model(binder);
+    version->has_either |= binder->has_either;
+    version->runs_whole &= unit_runs_whole(unit);
+    return query;
+}
+
 static const Query *inline_parent(void *context, const Unit *parent) {
     Version *version = context;
     Tree *tree = &version->tree;
@@ -126,11 +145,8 @@ static const Query *inline_parent(void *context, const Unit *parent) {
         return known;
     }
     version->inlined++;
-    Binder binder = binder_for(tree, parent);
-    binder.proving = true;
-    binder.inliner = inline_parent;
-    binder.inliner_context = version;
-    const Query *query = bind_model(&binder);
+    Binder binder;
+    const Query *query = bind_part(version, parent, &binder);
     const Heading *stored = parent->resolved->heading;
     if (binder.status != STATUS_RESOLVED || binder.verbatim ||
         query->heading.columns.count != stored->columns.count) {
@@ -187,11 +203,8 @@ static bool find_order(const Expr *expr, void *context) {
 
 static bool version_bind(Version *version, Worker *worker, Arena *arena) {
     version->tree = tree_for(worker, arena, version->unit);
-    version->binder = binder_for(&version->tree, version->unit);
-    version->binder.proving = true;
-    version->binder.inliner = version->reading ? inline_parent : NULL;
-    version->binder.inliner_context = version;
-    version->query = version->whole = bind_model(&version->binder);
+    version->runs_whole = true;
+    version->query = version->whole = bind_part(version, version->unit, &version->binder);
     uint32_t count = version->whole->heading.columns.count;
     version->left_out = NEW_ARRAY(arena, bool, count);
     uint64_t work = LEAST_WORK + WORK_FACTOR * version->tree.work;
@@ -203,6 +216,31 @@ static bool version_bind(Version *version, Worker *worker, Arena *arena) {
     return version->binder.status == STATUS_RESOLVED && !version->tree.draws &&
            !version->tree.exhausted && !search.found &&
            count == version->unit->resolved->columns.count;
+}
+
+// Binds them again if what either reads from undeclared sources tells what a name means.
+static bool versions_bind(Version versions[2], Worker *worker, Arena *arena) {
+    if (!version_bind(&versions[0], worker, arena) || !version_bind(&versions[1], worker, arena)) {
+        return false;
+    }
+    Sightings *sightings = NEW(arena, Sightings);
+    for (int side = 0; side < 2 && (versions[0].has_either || versions[1].has_either); side++) {
+        sightings_add(sightings, &versions[side].tree, versions[side].whole,
+                      versions[side].runs_whole);
+    }
+    if (!sightings_settle(sightings)) {
+        return true;
+    }
+    bool bound = true;
+    for (int side = 0; side < 2 && bound; side++) {
+        const Version *first = &versions[side];
+        versions[side] = (Version){.unit = first->unit,
+                                   .twin = first->twin,
+                                   .reading = first->reading,
+                                   .sighted = &sightings->sighted};
+        bound = version_bind(&versions[side], worker, arena);
+    }
+    return bound;
 }
 
 // ---- Some of the columns
@@ -521,8 +559,7 @@ void unit_prove(Worker *worker, Unit *unit, bool edited) {
         if (reading && !reads_moved(&versions[0]) && !reads_moved(&versions[1])) {
             break;
         }
-        if (version_bind(&versions[0], worker, &arena) &&
-            version_bind(&versions[1], worker, &arena)) {
+        if (versions_bind(versions, worker, &arena)) {
             search_columns(&arena, versions, &best);
         }
         // Only these engines are known to read a table in the order in which it was written.

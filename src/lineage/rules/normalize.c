@@ -105,6 +105,32 @@ static bool normalize_conditions(Pass *pass, Exprs *conditions) {
     return true;
 }
 
+// Under grouping sets a column goes by its name, but not to an aggregate.
+static const Expr *without_key_name(Tree *tree, const Expr *expr, void *query) {
+    (void)tree;
+    const Expr *column = expr->kind == EXPR_UNDER && expr->index == UNDER_KEY_NAME
+                             ? expr_as_column(expr->operands[0])
+                             : NULL;
+    return column && query_input(query, column->input) ? expr->operands[0] : NULL;
+}
+
+// An aggregate sees the rows before any key is nulled, so its operands are rewritten as elsewhere.
+static const Expr *normalize_aggregate(Tree *tree, const Expr *expr, void *context) {
+    Pass *pass = context;
+    if (expr->kind != EXPR_AGGREGATE) {
+        return expr->flags & HAS_AGGREGATE && expr->kind != EXPR_OUTER &&
+                       !(expr->marks & EXPR_VERBATIM)
+                   ? NULL
+                   : expr;
+    }
+    if (!(expr->marks & EXPR_BUILT_IN) || expr->marks & EXPR_VERBATIM ||
+        text_starts_with(name_text(expr->name), "grouping")) {
+        return expr;
+    }
+    return rebuild_expr(&pass->rebuilder,
+                        expr_replace(tree, expr, without_key_name, (void *)pass->rows), 0);
+}
+
 // ---- Queries
 
 static Level lesser(Level first, Level second) {
@@ -145,6 +171,12 @@ static bool normalize_exprs(Rewriter *rewriter, const Query *original, Query *qu
     pass.rebuilder.done = (Map){0};
     changed |= normalize_conditions(&pass, &query->conditions);
     if (query->flags & QUERY_SETS) { // a grouping set nulls what is written as its key is
+        pass.rebuilder.done = (Map){0};
+        EACH (Column, column, query->heading.columns) {
+            const Expr *before = column->expr;
+            column->expr = expr_replace(tree, before, normalize_aggregate, &pass);
+            changed |= column->expr != before;
+        }
         return changed;
     }
     present = query_present(tree, query);

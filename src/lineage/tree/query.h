@@ -95,6 +95,9 @@ typedef enum {
     // Facts. See facts.h.
     COLUMN_NOT_NULL = 1 << 8,
     COLUMN_POSITIVE = 1 << 9, // a whole number from 1 up, or null
+    // A remainder that has all the columns of a source, but for those that it is known to lack. Its
+    // `type_identity` tells which source.
+    COLUMN_OF_SOURCE = 1 << 10,
 } ColumnFlag;
 
 // What SQLMesh knows of a column's type. See model/inferred.c. With no flag set, nothing is sure.
