@@ -103,3 +103,23 @@ def make_repository(write_project, own_git_settings):
         return folder
 
     return make
+
+
+@pytest.fixture
+def compare(lineage, write_project, tmp_path):
+    """Compares two projects, each given as its files."""
+
+    class Comparison:
+        def __init__(self, old, new):
+            self.sides = write_project(old, "old"), write_project(new, "new")
+            self.report = lineage.json("diff", *self.sides)
+            self.models = {entry["name"]: entry for entry in self.report["models"]}
+            self.rebuilt = {name for name, entry in self.models.items() if entry["rebuild"]}
+            # Whatever the loader notes for the comparison must survive in a snapshot.
+            lineage("snapshot", self.sides[0], "-o", tmp_path / "old.json")
+            assert lineage.models("diff", tmp_path / "old.json", self.sides[1]) == self.models
+
+        def selector(self):
+            return lineage("diff", *self.sides, "--format", "dbt").stdout.split()
+
+    return Comparison

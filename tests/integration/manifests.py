@@ -155,3 +155,16 @@ def project(nodes, *, files=None, catalog=None, catalog_day="2025-06-02", **opti
     folder = "" if files is None else "target/"
     written = {folder + path: json.dumps(content) for path, content in artifacts.items()}
     return written if files is None else {"dbt_project.yml": "name: shop\n"} | files | written
+
+
+def ci(nodes, **options):
+    return project(nodes, schema="ci", **options)
+
+
+# A small project, and edits of it.
+EVENTS = "{{ source('raw', 'events') }}"
+SOURCE = "source.shop.raw.events"
+BASE = {"a": model(f"select id, t, x, y from {EVENTS}")}
+X_CHANGED = {"a": model(f"select id, t, x + 1 as x, y from {EVENTS}")}
+WIDENED = {"a": model(f"select id, t, x, y, z from {EVENTS}")}
+READ_ID = "select id from {{ ref('a') }}"

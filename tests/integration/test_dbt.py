@@ -3,14 +3,19 @@
 import json
 
 import pytest
-from manifests import incremental, model, project, seed, snapshot, with_fields
+from manifests import (
+    BASE,
+    READ_ID,
+    WIDENED,
+    X_CHANGED,
+    ci,
+    incremental,
+    model,
+    project,
+    snapshot,
+    with_fields,
+)
 
-EVENTS = "{{ source('raw', 'events') }}"
-SOURCE = "source.shop.raw.events"
-BASE = {"a": model(f"select id, t, x, y from {EVENTS}")}
-X_CHANGED = {"a": model(f"select id, t, x + 1 as x, y from {EVENTS}")}
-WIDENED = {"a": model(f"select id, t, x, y, z from {EVENTS}")}
-READ_ID = "select id from {{ ref('a') }}"
 NOTHING = ["tag:lineage_nothing_to_build"]
 
 
@@ -20,28 +25,6 @@ def when_incremental(sql):
 
 def macro(name, body):
     return {name: f"{{% macro {name}() %}}{body}{{% endmacro %}}"}
-
-
-@pytest.fixture
-def compare(lineage, write_project, tmp_path):
-    class Comparison:
-        def __init__(self, old, new):
-            self.sides = write_project(old, "old"), write_project(new, "new")
-            self.report = lineage.json("diff", *self.sides)
-            self.models = {entry["name"]: entry for entry in self.report["models"]}
-            self.rebuilt = {name for name, entry in self.models.items() if entry["rebuild"]}
-            # Whatever the loader notes for the comparison must survive in a snapshot.
-            lineage("snapshot", self.sides[0], "-o", tmp_path / "old.json")
-            assert lineage.models("diff", tmp_path / "old.json", self.sides[1]) == self.models
-
-        def selector(self):
-            return lineage("diff", *self.sides, "--format", "dbt").stdout.split()
-
-    return Comparison
-
-
-def ci(nodes, **options):
-    return project(nodes, schema="ci", **options)
 
 
 UNEDITED = {
@@ -486,81 +469,6 @@ class TestTheEnvironment:
         assert "nutmeg" not in shown
 
 
-class TestSeeds:
-    def side(self, csv, checksum="sha256", at_hand=False, **config):
-        nodes = {
-            "s": seed(csv, checksum, **config),
-            "ids": model("select id from {{ ref('s') }}"),
-            "xs": model("select x from {{ ref('s') }}"),
-        }
-        return project(nodes, files={"seeds/s.csv": csv} if at_hand else None)
-
-    def test_a_checksum_covers_all_columns(self, compare):
-        assert compare(self.side("id,x\n1,2"), self.side("id,x\n1,3")).rebuilt == {"s", "ids", "xs"}
-
-    def test_files_are_compared_by_column(self, compare):
-        diff = compare(self.side("id,x\n1,2", at_hand=True), self.side("id,x\n1,3", at_hand=True))
-        assert diff.rebuilt == {"s", "xs"}
-
-    def test_a_file_on_one_side_is_no_change(self, compare):
-        assert compare(self.side("id,x\n1,2"), self.side("id,x\n1,2", at_hand=True)).models == {}
-
-    def test_column_types_count(self, compare):
-        assert (
-            "xs"
-            in compare(
-                self.side("id,x\n1,2"), self.side("id,x\n1,2", column_types={"x": "text"})
-            ).rebuilt
-        )
-
-    def test_a_large_one_without_its_file_is_unknown(self, compare):
-        assert compare(
-            self.side("id,x\n1,2", "path"), self.side("id,x\n1,2", "path", True)
-        ).rebuilt == {"s", "ids", "xs"}
-
-    def test_a_large_one_is_the_same_in_the_same_manifest(self, compare):
-        old = self.side("id,x\n1,2", "path")
-        assert compare(old, old).models == {}
-
-    def test_a_large_one_is_read(self, compare):
-        old = self.side("id,x\n1,2", "path", True)
-        assert compare(old, old).models == {}
-        assert "xs" in compare(old, self.side("id,x\n1,3", "path", True)).rebuilt
-
-
-class TestSources:
-    @pytest.mark.parametrize("moved", [{"identifier": "events_2"}, {"schema": "raw_2"}])
-    def test_one_that_is_pointed_elsewhere_changed(self, compare, moved):
-        assert compare(project(BASE), ci(BASE, source=moved)).rebuilt == {"a"}
-
-    def test_one_that_follows_the_target_did_not(self, compare):
-        assert (
-            compare(
-                project(BASE, source={"schema": "prod_raw"}), ci(BASE, source={"schema": "ci_raw"})
-            ).models
-            == {}
-        )
-
-    def test_a_catalog_on_one_side_is_no_change(self, compare):
-        nodes = {"a": model(f"select * from {EVENTS}")}
-        assert compare(project(nodes, catalog={SOURCE: ["id", "x"]}), ci(nodes)).models == {}
-
-    @pytest.mark.parametrize("new_catalog", [None, {SOURCE: ["id", "t", "x", "y"]}])
-    def test_a_stale_catalog_breaks_nothing(self, compare, new_catalog):
-        old = project(BASE, catalog={SOURCE: ["id", "t", "x", "y"]})
-        diff = compare(old, ci(WIDENED, catalog=new_catalog, catalog_day="2025-01-01"))
-        assert (diff.models["a"]["status"], diff.models["a"]["category"]) == (
-            "resolved",
-            "NON_BREAKING",
-        )
-
-    def test_a_new_column_widens_a_star(self, compare):
-        nodes = {"all": model(f"select * from {EVENTS}"), "ids": model(f"select id from {EVENTS}")}
-        assert compare(
-            project(nodes, catalog={SOURCE: ["id"]}), ci(nodes, catalog={SOURCE: ["id", "x"]})
-        ).rebuilt == {"all"}
-
-
 def test_tests_and_exposures_are_reported_if_they_read_the_change(compare):
     def on_a(name, **fields):
         return {"name": name, "depends_on": {"nodes": ["model.shop.a"]}} | fields
@@ -578,36 +486,6 @@ def test_tests_and_exposures_are_reported_if_they_read_the_change(compare):
         False,
         True,
     )
-
-
-class TestSelector:
-    def test_keeps_views_below_a_rebuilt_table(self, compare):
-        readers = {
-            "v": model(READ_ID, "view"),
-            "vv": model("select id from {{ ref('v') }}", "view"),
-            "t": model(READ_ID),
-            "tv": model("select id from {{ ref('t') }}", "view"),
-        }
-        diff = compare(project(BASE | readers), ci(X_CHANGED | readers))
-        assert diff.selector() == [
-            f"fqn:shop.{name},resource_type:model" for name in ("a", "v", "vv")
-        ]
-
-    def test_tells_a_model_from_a_folder_of_its_name(self, compare):
-        namesake = {"a/other": model("select 1 as id")}
-        diff = compare(project(BASE | namesake), ci(X_CHANGED | namesake))
-        assert diff.selector() == ["fqn:shop.a,resource_type:model,path:models/a.sql"]
-
-    def test_has_no_character_that_a_shell_or_dbt_acts_on(self, compare):
-        added = {"my models/b": model("select 1 as id"), "c;$(d),e+": model("select 1 as id")}
-        diff = compare(project(BASE), ci(BASE | added))
-        assert diff.selector() == ["fqn:b,resource_type:model", "fqn:c???d??e?,resource_type:model"]
-
-    def test_the_report_names_what_needs_a_full_refresh(self, compare, lineage):
-        readers = {"xs": incremental("select x from {{ ref('a') }}"), "ids": incremental(READ_ID)}
-        diff = compare(project(BASE | readers), ci(X_CHANGED | readers))
-        assert [name for name, entry in diff.models.items() if entry.get("full_refresh")] == ["xs"]
-        assert "--full-refresh" in lineage("diff", *diff.sides).stdout
 
 
 class TestBadInput:

@@ -8,7 +8,6 @@ from collections import Counter
 
 import pytest
 
-from .program import Program, default_program
 from .project import Change, Definition, Project
 from .scripts import SCALE, seeded
 
@@ -142,8 +141,8 @@ def is_wrong(claim, before, after):
     return claim.rows_clean and content(before, clean) != content(after, clean)
 
 
-def test_what_is_called_clean_is_the_same(tmp_path):
-    program, rng, engine = Program(default_program(), tmp_path), seeded("bigquery"), Reference()
+def test_what_is_called_clean_is_the_same(program):
+    rng, engine = seeded("bigquery"), Reference()
     wrong, counts = [], Counter()
     while counts["changes"] < CHAINS * EDITS:
         chain = {name: drawn(name, rng) for name in PARENTS}

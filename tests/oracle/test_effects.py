@@ -10,7 +10,6 @@ from itertools import groupby
 import pytest
 
 from .engines import BuildError, DuckDB
-from .program import Program, default_program
 from .project import Change, Definition, Project
 from .scripts import SCALE, open_engine, seeded
 
@@ -167,9 +166,9 @@ def shown(script):
 
 
 @pytest.mark.parametrize("dialect", KINDS)
-def test_a_table_that_changes_is_rebuilt(dialect, tmp_path):
+def test_a_table_that_changes_is_rebuilt(dialect, program, tmp_path):
     (tmp_path / "data").mkdir()
-    program, skipped, differing = Program(default_program(), tmp_path), [], 0
+    skipped, differing = [], 0
     is_local = dialect == "duckdb"
     with closing(DuckDB(tmp_path / "data")) if is_local else open_engine(dialect, SOURCE) as engine:
         bench = Bench(engine, tmp_path / "data", seeded(dialect))

@@ -7,7 +7,7 @@ import pytest
 
 from .generator.chains import idioms
 from .judge import Kind
-from .program import Claim, Program, default_program
+from .program import Claim
 from .scripts import SCALE
 from .suites import OWN_CONSTRUCTS, Suite, open_suite
 from .tally import Tally
@@ -23,11 +23,6 @@ def suite(request):
         pytest.skip("run ./dev engines")
     with open_suite(request.param) as opened:
         yield opened
-
-
-@pytest.fixture
-def program(tmp_path):
-    return Program(default_program(), tmp_path)
 
 
 def assert_no_fault(suite, trials, program):

@@ -5,7 +5,6 @@ from contextlib import suppress
 import pytest
 
 from .engines import BuildError
-from .program import Program, default_program
 from .scripts import SCALE, open_engine, script_changes, seeded, shown
 
 CHANGES = 2500 * SCALE  # most name a table that is not there, and do not run
@@ -83,8 +82,8 @@ def rows_read(engine, start, statements):
 
 
 @pytest.mark.parametrize("dialect", SETUP)
-def test_a_reader_that_changes_is_rebuilt(dialect, tmp_path):
-    program, rng = Program(default_program(), tmp_path), seeded(dialect)
+def test_a_reader_that_changes_is_rebuilt(dialect, program):
+    rng = seeded(dialect)
     changed = []
     with open_engine(dialect, SETUP[dialect]) as engine:
         for _ in range(CHANGES):

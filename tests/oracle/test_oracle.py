@@ -11,16 +11,11 @@ from .data import SPARSE, USUAL, random_dataset, varied_dataset
 from .generator import Refactoring, idiom_names
 from .judge import WRONG, Judge, Kind
 from .labels import OTHER_COLUMNS, fault_of_label
-from .program import Claim, Program, default_program, default_shared
+from .program import Claim, default_shared
 from .project import Change, Definition, Project
 from .suites import Trial, open_suite
 from .tally import Tally
 from .witnesses import seek_witnesses
-
-
-@pytest.fixture
-def program(tmp_path):
-    return Program(default_program(), tmp_path)
 
 
 def assert_no_wrong_claim(suite, trials, program):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from .program import Program, default_program
 from .project import Change, Definition, Project
 from .scripts import SCALE, open_engine, seeded
 
@@ -126,8 +125,8 @@ def is_wrong(claim, before, after):
     return claim.rows_clean and before.content(clean) != after.content(clean)
 
 
-def test_what_is_called_clean_is_the_same(tmp_path):
-    program, rng = Program(default_program(), tmp_path), seeded("procedures")
+def test_what_is_called_clean_is_the_same(program):
+    rng = seeded("procedures")
     wrong, counts = [], Counter()
     with open_engine("postgres", SOURCE) as engine:
         for _ in range(PROCEDURES):

@@ -6,7 +6,6 @@ from contextlib import suppress
 import pytest
 
 from .engines import BuildError
-from .program import Program, default_program
 from .scripts import SCALE, open_engine, script_changes, seeded, shown
 
 SCRIPTS = 150 * SCALE
@@ -144,8 +143,8 @@ def is_dirty(claim):
 
 
 @pytest.mark.parametrize("dialect", STATEMENTS)
-def test_a_table_that_changes_is_rebuilt(dialect, tmp_path):
-    program, rng = Program(default_program(), tmp_path), seeded(dialect)
+def test_a_table_that_changes_is_rebuilt(dialect, program):
+    rng = seeded(dialect)
     skipped, differing = [], 0
     with open_engine(dialect, SOURCE) as engine:
         for _ in range(SCRIPTS):

@@ -7,7 +7,6 @@ import pytest
 
 from .data import Dataset
 from .engines import BuildError
-from .program import Program, default_program
 from .project import Change, Definition, Project
 from .suites import open_suite
 
@@ -153,9 +152,9 @@ def project(dialect, spellings):
 
 
 @pytest.mark.parametrize("dialect", SPELLINGS)
-def test_they_are_skipped(dialect, tmp_path):
+def test_they_are_skipped(dialect, program):
     old, new = (project(dialect, side) for side in zip(*SPELLINGS[dialect], strict=True))
-    claims = Program(default_program(), tmp_path).diff(Change(old, new))
+    claims = program.diff(Change(old, new))
     assert len(claims) == len(SPELLINGS[dialect])
     assert [old.by_name[name].sql for name, claim in claims.items() if claim.rebuild] == []
 
@@ -197,9 +196,9 @@ def moved_into_a_join(dialect, inside, declares):
 
 @pytest.mark.parametrize("declares", [False, True])
 @pytest.mark.parametrize("dialect", SPELLINGS)
-def test_strict_expressions_move_across_a_join(dialect, declares, tmp_path):
+def test_strict_expressions_move_across_a_join(dialect, declares, program):
     old, new = (moved_into_a_join(dialect, inside, declares) for inside in (False, True))
-    claims = Program(default_program(), tmp_path).diff(Change(old, new))
+    claims = program.diff(Change(old, new))
     assert len(claims) == len(STRICT[dialect])
     assert [old.by_name[name].sql for name, claim in claims.items() if claim.rebuild] == []
 
