@@ -12,8 +12,8 @@ bool columns_are_known(const Resolved *model) {
 
 static bool inputs_keep_types(const Planner *planner, const Resolved *model) {
     EACH (const Resolved *const, parent, model->parents) {
-        const Sketch *sketch = planner_sketch(planner, *parent);
-        if (sketch && (*parent)->model != model->model && !sketch->same_types) {
+        const StepDraft *draft = planner_draft(planner, *parent);
+        if (draft && (*parent)->model != model->model && !draft->same_types) {
             return false;
         }
     }
@@ -27,11 +27,11 @@ static bool keeps_type(const Output *before, const Output *after) {
            (whole && hash_equal(before->type_identity, after->type_identity));
 }
 
-static TypeRelation type_change(const Sketch *sketch, const ColumnChange *column) {
-    if (sketch->same_types || hash_equal(column->before->hash, column->after->hash)) {
+static TypeRelation type_change(const StepDraft *draft, const ColumnChange *column) {
+    if (draft->same_types || hash_equal(column->before->hash, column->after->hash)) {
         return TYPES_SAME;
     }
-    return types_compare(sketch->step.model->dialect, type_spelling(column->before->type),
+    return types_compare(draft->step.model->dialect, type_spelling(column->before->type),
                          type_spelling(column->after->type));
 }
 
@@ -57,12 +57,12 @@ static Hash table_definition(const Model *model) {
     return hash;
 }
 
-void columns_compare(Planner *planner, Sketch *sketch) {
-    PlanStep *step = &sketch->step;
+void columns_compare(Planner *planner, StepDraft *draft) {
+    PlanStep *step = &draft->step;
     const ModelChange *change = step->change;
     if (!change || change->category == CATEGORY_METADATA ||
         change->category == CATEGORY_INDIRECT_NON_BREAKING) {
-        sketch->same_types = step->same_table = step->old != NULL;
+        draft->same_types = step->same_table = step->old != NULL;
         return;
     }
     if (!change->before || !change->after || change->before->status != STATUS_RESOLVED ||
@@ -72,22 +72,22 @@ void columns_compare(Planner *planner, Sketch *sketch) {
     Outputs before = change->before->columns;
     Outputs after = change->after->columns;
     bool same = before.count == after.count;
-    sketch->same_types = same && !change->source && inputs_keep_types(planner, change->after);
+    draft->same_types = same && !change->source && inputs_keep_types(planner, change->after);
     for (uint32_t i = 0; same && i < after.count; i++) {
         same = before.items[i].key == after.items[i].key;
-        sketch->same_types &= same && keeps_type(&before.items[i], &after.items[i]);
+        draft->same_types &= same && keeps_type(&before.items[i], &after.items[i]);
     }
     EACH (const ColumnChange, column, change->columns) {
-        same &= column->before && column->after && type_change(sketch, column) == TYPES_SAME;
+        same &= column->before && column->after && type_change(draft, column) == TYPES_SAME;
     }
-    sketch->same_types = same;
+    draft->same_types = same;
     step->same_table = same && hash_equal(change->before->layout, change->after->layout) &&
                        hash_equal(table_definition(step->old), table_definition(step->model));
 }
 
-static void add_alteration(Planner *planner, Sketch *sketch, AlterationKind kind,
+static void add_alteration(Planner *planner, StepDraft *draft, AlterationKind kind,
                            const Output *column) {
-    PlanStep *step = &sketch->step;
+    PlanStep *step = &draft->step;
     bool destroys = kind >= ALTER_RETYPE;
     const char *policy = destroys ? "on_destructive_change" : "on_additive_change";
     const char *name = column->name->text;
@@ -105,7 +105,7 @@ static void add_alteration(Planner *planner, Sketch *sketch, AlterationKind kind
         planner_say(planner, &step->warnings, "%s %s loses data for good", deed, name);
     } else if (destroys) {
         planner_refuse(planner, step, "destructive",
-                       sketch->has == ROWS_GATHERED
+                       draft->has == ROWS_GATHERED
                            ? "pass --forward-only and --allow-destructive to accept that"
                            : "pass --allow-destructive to accept that",
                        "keeps its table, and %s %s would lose data", deed, name);
@@ -123,13 +123,13 @@ static bool is_passed_on(const Planner *planner, const ColumnChange *column) {
         before->role != ROLE_IDENTITY || after->role != ROLE_IDENTITY) {
         return false;
     }
-    const Sketch *parent = planner_sketch(planner, after->model);
+    const StepDraft *parent = planner_draft(planner, after->model);
     return before->model->name == after->model->name && before->column == after->column &&
            (!parent || parent->same_types);
 }
 
-void columns_alter(Planner *planner, Sketch *sketch) {
-    PlanStep *step = &sketch->step;
+void columns_alter(Planner *planner, StepDraft *draft) {
+    PlanStep *step = &draft->step;
     const ModelChange *change = step->change;
     if (change->before->status != STATUS_RESOLVED || change->after->status != STATUS_RESOLVED) {
         planner_say(planner, &step->warnings, "its columns are not known, so none is altered");
@@ -141,7 +141,7 @@ void columns_alter(Planner *planner, Sketch *sketch) {
             continue;
         }
         bool stays = column->before && column->after;
-        TypeRelation relation = stays ? type_change(sketch, column) : TYPES_UNKNOWN;
+        TypeRelation relation = stays ? type_change(draft, column) : TYPES_UNKNOWN;
         if (relation == TYPES_SAME ||
             (stays && relation == TYPES_UNKNOWN && is_passed_on(planner, column))) {
             continue;
@@ -151,14 +151,14 @@ void columns_alter(Planner *planner, Sketch *sketch) {
             planner_say(planner, &step->warnings,
                         "it has columns from a `*` that cannot be named, and are not altered");
         } else if (!stays) {
-            add_alteration(planner, sketch, column->after ? ALTER_ADD : ALTER_DROP, output);
+            add_alteration(planner, draft, column->after ? ALTER_ADD : ALTER_DROP, output);
         } else if (relation == TYPES_UNKNOWN) {
             planner_say(planner, &step->warnings,
                         "%s keeps the type that it has, which may not suit its new definition",
                         output->name->text);
             PUSH(planner->arena, step->doubtful, output);
         } else {
-            add_alteration(planner, sketch, relation == TYPES_WIDER ? ALTER_WIDEN : ALTER_RETYPE,
+            add_alteration(planner, draft, relation == TYPES_WIDER ? ALTER_WIDEN : ALTER_RETYPE,
                            output);
         }
     }

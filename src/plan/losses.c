@@ -51,9 +51,9 @@ void losses_guard(Planner *planner, PlanStep *step, const char *loss) {
     }
 }
 
-static bool has_history(const Sketch *sketch) {
-    const Model *old = sketch->step.old;
-    return sketch->had >= ROWS_GATHERED || model_setting_is(old, "forward_only", "true") ||
+static bool has_history(const StepDraft *draft) {
+    const Model *old = draft->step.old;
+    return draft->had >= ROWS_GATHERED || model_setting_is(old, "forward_only", "true") ||
            (model_accumulates(old) && model_setting_is(old, "disable_restatement", "true"));
 }
 
@@ -128,8 +128,8 @@ static bool is_carried(const PlanStep *step, const Output *column, bool unchange
 }
 
 // Its time column and its key. Without a key, all that stays the same for the same source row.
-static void choose_columns(Planner *planner, Sketch *sketch) {
-    PlanStep *step = &sketch->step;
+static void choose_columns(Planner *planner, StepDraft *draft) {
+    PlanStep *step = &draft->step;
     RowCheck *check = &step->check;
     const Resolved *before = step->before;
     add_listed(planner, before, model_setting(planner->arena, step->old, "time_column"),
@@ -145,7 +145,7 @@ static void choose_columns(Planner *planner, Sketch *sketch) {
         check->by_new &= is_carried(step, *column, false);
     }
     // A restatement is there to change values.
-    if (sketch->restated || (keyed && !stamps)) {
+    if (draft->restated || (keyed && !stamps)) {
         return;
     }
     bool only_copies = depends_on_run(before);
@@ -176,14 +176,14 @@ static bool takes_rows_away(const PlanStep *step) {
     return step->kind != STEP_ALTER && step->kind != STEP_REUSE && step->kind != STEP_DRY_RUN;
 }
 
-void losses_plan_check(Planner *planner, Sketch *sketch) {
-    PlanStep *step = &sketch->step;
+void losses_plan_check(Planner *planner, StepDraft *draft) {
+    PlanStep *step = &draft->step;
     ProjectKind project = planner->plan->before->kind;
     bool is_new = !step->old || step->old->storage == STORAGE_INLINE;
     if (!takes_rows_away(step)) {
         return;
     }
-    if (!is_new && step->strategy != STRATEGY_IN_PLACE && has_history(sketch)) {
+    if (!is_new && step->strategy != STRATEGY_IN_PLACE && has_history(draft)) {
         losses_guard(planner, step,
                      step->old->storage == STORAGE_SOURCE ? LOSES_SOURCE : LOSES_HISTORY);
         return;
@@ -194,7 +194,7 @@ void losses_plan_check(Planner *planner, Sketch *sketch) {
     if (step->may_lose && is_new) {
         planner_say(planner, &step->warnings, "a table or view that has its name will be lost");
     }
-    if (is_new || sketch->had != ROWS_REPLAYABLE) {
+    if (is_new || draft->had != ROWS_REPLAYABLE) {
         return;
     }
     if (step->may_lose) {
@@ -210,7 +210,7 @@ void losses_plan_check(Planner *planner, Sketch *sketch) {
                     "others may load it too, so first check that the old SQL gives all its rows");
         return;
     }
-    choose_columns(planner, sketch);
+    choose_columns(planner, draft);
     if (step->check.by_old) {
         step->check.replay = replay_intervals(planner, step);
     }

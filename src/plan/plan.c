@@ -12,15 +12,15 @@ static Hash functions_digest(const Project *project) {
 }
 
 // Returns a parent that is replaced, or NULL.
-static const Sketch *take_in_parents(const Planner *planner, Sketch *sketch) {
-    const Sketch *replaced = NULL;
-    EACH (const Resolved *const, parent, sketch->step.resolved->parents) {
-        Sketch *above = (Sketch *)planner_sketch(planner, *parent);
+static const StepDraft *take_in_parents(const Planner *planner, StepDraft *draft) {
+    const StepDraft *replaced = NULL;
+    EACH (const Resolved *const, parent, draft->step.resolved->parents) {
+        StepDraft *above = (StepDraft *)planner_draft(planner, *parent);
         if (above) {
             above->step.materialized_readers +=
-                sketch->step.old && model_is_materialized_view(sketch->step.old);
-            sketch->depth = above->depth > sketch->depth ? above->depth : sketch->depth;
-            sketch->loaded = above->loaded < sketch->loaded ? above->loaded : sketch->loaded;
+                draft->step.old && model_is_materialized_view(draft->step.old);
+            draft->depth = above->depth > draft->depth ? above->depth : draft->depth;
+            draft->loaded = above->loaded < draft->loaded ? above->loaded : draft->loaded;
             replaced = above->replaced ? above : replaced;
         }
     }
@@ -35,7 +35,7 @@ static void guard_undeclared_sources(Planner *planner, const ModelChange *change
             continue;
         }
         EACH (const ModelChange *const, parent, change->parents) {
-            Sketch *added = (Sketch *)planner_sketch(planner, (*parent)->after);
+            StepDraft *added = (StepDraft *)planner_draft(planner, (*parent)->after);
             if (read->name->lower != (*parent)->name->lower || !added ||
                 added->step.kind != STEP_CREATE || added->overwrites) {
                 continue;
@@ -47,7 +47,7 @@ static void guard_undeclared_sources(Planner *planner, const ModelChange *change
 }
 
 // The table of a removed model may live on as a new one, under another spelling of its name.
-static const Model *find_heir(const Diff *diff, const Model *removed) {
+static const Model *find_successor(const Diff *diff, const Model *removed) {
     EACH (const ModelChange *const, change, diff->models) {
         const Model *added = (*change)->before ? NULL : (*change)->after->model;
         if (added && added->table.name && removed->table.name &&
@@ -60,26 +60,26 @@ static const Model *find_heir(const Diff *diff, const Model *removed) {
     return NULL;
 }
 
-static void plan_removal(Planner *planner, Sketch *sketch) {
-    PlanStep *step = &sketch->step;
+static void plan_removal(Planner *planner, StepDraft *draft) {
+    PlanStep *step = &draft->step;
     if (!planner->options->drop_removed || step->model->storage == STORAGE_INLINE ||
         step->model->storage == STORAGE_SOURCE) {
         planner_say(planner, &step->notes, "it is left in place; --drop-removed would drop it");
         return;
     }
-    const Model *heir = find_heir(planner->diff, step->model);
-    if (heir) {
+    const Model *successor = find_successor(planner->diff, step->model);
+    if (successor) {
         planner_say(planner, &step->notes, "it is left in place, as %s may be the same table",
-                    heir->name->text);
+                    successor->name->text);
         return;
     }
     step->kind = STEP_DROP;
-    losses_plan_check(planner, sketch);
+    losses_plan_check(planner, draft);
 }
 
 // A skipped view may still hold on to a table that is replaced.
-static void plan_skip(Planner *planner, Sketch *sketch, const Sketch *replaced) {
-    PlanStep *step = &sketch->step;
+static void plan_skip(Planner *planner, StepDraft *draft, const StepDraft *replaced) {
+    PlanStep *step = &draft->step;
     const Engine *engine = engine_find(step->model->dialect);
     bool is_view = step->model->storage == STORAGE_VIEW;
     bool materialized = model_is_materialized_view(step->model);
@@ -88,55 +88,55 @@ static void plan_skip(Planner *planner, Sketch *sketch, const Sketch *replaced) 
     if (redefined || unbound || (is_view && replaced && step->change)) {
         step->kind = is_view ? STEP_REDEFINE : STEP_REBUILD;
         step->strategy = is_view ? STRATEGY_NONE : STRATEGY_SWAP;
-        sketch->replaced = true;
+        draft->replaced = true;
         if (!redefined) {
             planner_say(planner, &step->reasons, "it depends on %s, which is replaced",
                         replaced->step.model->name->text);
         }
     } else if (step->model->storage == STORAGE_INLINE) {
-        sketch->replaced = replaced || (step->change && step->change->change == CHANGE_DIRECT);
+        draft->replaced = replaced || (step->change && step->change->change == CHANGE_DIRECT);
     } else if (step->change && step->change->reads_dirty) {
         step->kind = STEP_DRY_RUN;
         planner_say(planner, &step->notes, "it names a dirty column, so it may no longer bind");
     }
 }
 
-static void decide(Planner *planner, Sketch *sketch, const Sketch *replaced) {
-    PlanStep *step = &sketch->step;
+static void decide(Planner *planner, StepDraft *draft, const StepDraft *replaced) {
+    PlanStep *step = &draft->step;
     const ModelChange *change = step->change;
     for (uint32_t i = 0; change && i < change->reasons.count; i++) {
         PUSH(planner->arena, step->reasons, change->reasons.items[i].message);
     }
-    columns_compare(planner, sketch);
+    columns_compare(planner, draft);
     step->may_lose = planner->options->allow_destructive ||
                      map_get(&planner->destructive, map_key(step->model->id));
     const char *restated = map_get(&planner->restated, map_key(step->model));
     if (restated || (change && (change->rebuild || !change->after))) {
         const Plan *plan = planner->plan;
-        sketch->has = provenance_of(planner->worker, plan->after, step->resolved);
-        sketch->had =
+        draft->has = provenance_of(planner->worker, plan->after, step->resolved);
+        draft->had =
             step->old ? provenance_of(planner->worker, plan->before, step->before) : ROWS_MADE;
     }
     if (change && change->change == CHANGE_REMOVED) {
-        plan_removal(planner, sketch);
+        plan_removal(planner, draft);
         return;
     }
     if (change && change->rebuild) {
-        table_plan_change(planner, sketch);
+        table_plan_change(planner, draft);
     } else if (step->model->storage != STORAGE_SOURCE) {
-        plan_skip(planner, sketch, replaced);
+        plan_skip(planner, draft, replaced);
     }
     if (restated) {
         PUSH(planner->arena, step->reasons, restated);
-        table_plan_restatement(planner, sketch);
+        table_plan_restatement(planner, draft);
     }
-    losses_plan_check(planner, sketch);
+    losses_plan_check(planner, draft);
     if (change) {
         guard_undeclared_sources(planner, change);
     }
-    if (step->intervals.batches && sketch->restated && step->strategy == STRATEGY_IN_PLACE &&
-        step->intervals.range.start < sketch->loaded) {
-        sketch->loaded = step->intervals.range.start;
+    if (step->intervals.batches && draft->restated && step->strategy == STRATEGY_IN_PLACE &&
+        step->intervals.range.start < draft->loaded) {
+        draft->loaded = step->intervals.range.start;
     }
 }
 
@@ -144,28 +144,28 @@ static void add_model(Planner *planner, const Resolved *resolved, const ModelCha
     const Model *model = resolved->model;
     const Resolved *before = change ? change->before : resolved;
     const Model *old = before ? before->model : NULL;
-    Sketch draft = {.step = {STEP_REUSE, resolved, model, old, before, change, .wave = 0},
-                    .loaded = INT64_MAX,
-                    .ordinal = planner->sketches.count};
-    const Sketch *replaced = take_in_parents(planner, &draft);
+    StepDraft begun = {.step = {STEP_REUSE, resolved, model, old, before, change, .wave = 0},
+                       .loaded = INT64_MAX,
+                       .ordinal = planner->drafts.count};
+    const StepDraft *replaced = take_in_parents(planner, &begun);
     if (!model || (!change && !replaced && !map_get(&planner->restated, map_key(model)))) {
         return;
     }
-    Sketch *sketch = arena_copy(planner->arena, &draft, sizeof draft);
-    decide(planner, sketch, replaced);
-    PlanStep *step = &sketch->step;
+    StepDraft *draft = arena_copy(planner->arena, &begun, sizeof begun);
+    decide(planner, draft, replaced);
+    PlanStep *step = &draft->step;
     if (step->kind != STEP_REUSE && step->kind != STEP_DROP) {
-        step->wave = ++sketch->depth;
+        step->wave = ++draft->depth;
     }
-    *map_slot(planner->arena, &planner->plan->step_of, map_key(model)) = sketch;
+    *map_slot(planner->arena, &planner->plan->step_of, map_key(model)) = draft;
     if (model->storage != STORAGE_SOURCE && step->reasons.count) {
-        PUSH(planner->arena, planner->sketches, sketch);
+        PUSH(planner->arena, planner->drafts, draft);
     }
 }
 
-static int compare_sketches(const void *left, const void *right) {
-    const Sketch *a = *(Sketch *const *)left;
-    const Sketch *b = *(Sketch *const *)right;
+static int compare_drafts(const void *left, const void *right) {
+    const StepDraft *a = *(StepDraft *const *)left;
+    const StepDraft *b = *(StepDraft *const *)right;
     uint32_t first = a->step.wave - 1; // no wave comes last
     uint32_t second = b->step.wave - 1;
     return first != second ? (first > second) - (first < second)
@@ -174,17 +174,17 @@ static int compare_sketches(const void *left, const void *right) {
 
 static void order_steps(Planner *planner) {
     Plan *plan = planner->plan;
-    EACH (Sketch *, sketch, planner->sketches) {
-        plan->waves = (*sketch)->step.wave > plan->waves ? (*sketch)->step.wave : plan->waves;
+    EACH (StepDraft *, draft, planner->drafts) {
+        plan->waves = (*draft)->step.wave > plan->waves ? (*draft)->step.wave : plan->waves;
     }
     // Drops come last and one at a time, readers first.
-    for (uint32_t i = planner->sketches.count; i-- > 0;) {
-        PlanStep *step = &planner->sketches.items[i]->step;
+    for (uint32_t i = planner->drafts.count; i-- > 0;) {
+        PlanStep *step = &planner->drafts.items[i]->step;
         step->wave = step->kind == STEP_DROP ? ++plan->waves : step->wave;
     }
-    SORT(planner->sketches, compare_sketches);
-    EACH (Sketch *, sketch, planner->sketches) {
-        PUSH(planner->arena, plan->steps, &(*sketch)->step);
+    SORT(planner->drafts, compare_drafts);
+    EACH (StepDraft *, draft, planner->drafts) {
+        PUSH(planner->arena, plan->steps, &(*draft)->step);
     }
 }
 
@@ -250,9 +250,9 @@ static bool add_models(Planner *planner, const Diff *diff, Diagnostics *diagnost
         const Resolved *model = analysis->models.items[i];
         const ModelChange *change = model->model ? map_get(&changes, map_key(model->model)) : NULL;
         add_model(planner, change ? change->after : model, change);
-        if (!change && model->status == STATUS_BROKEN && planner_sketch(planner, model)) {
+        if (!change && model->status == STATUS_BROKEN && planner_draft(planner, model)) {
             diagnostics_append(planner->arena, diagnostics, &model->diagnostics);
-            planner_refuse(planner, &planner_sketch(planner, model)->step, "broken", NULL,
+            planner_refuse(planner, &planner_draft(planner, model)->step, "broken", NULL,
                            "is broken, so it cannot be restated");
         }
     }

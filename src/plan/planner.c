@@ -1,6 +1,6 @@
 #include "plan/planner.h"
 
-const Sketch *planner_sketch(const Planner *planner, const Resolved *model) {
+const StepDraft *planner_draft(const Planner *planner, const Resolved *model) {
     return model->model ? map_get(&planner->plan->step_of, map_key(model->model)) : NULL;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     Moment loaded;       // the earliest time that is loaded again in it or above it
     uint32_t depth;      // the last wave in it or above it
     uint32_t ordinal;    // parents first
-} Sketch;
+} StepDraft;
 
 typedef struct {
     Worker *worker;
@@ -31,7 +31,7 @@ typedef struct {
     Range asked;     // by --start and --end, else without bounds
     Map destructive; // the models of --allow-destructive-model, by id
     Map restated;    // the reason, by the address of a Model
-    VECTOR(Sketch *) sketches;
+    VECTOR(StepDraft *) drafts;
 } Planner;
 
 #define UNBOUNDED ((Range){INT64_MIN, INT64_MAX})
@@ -39,7 +39,7 @@ typedef struct {
 // Reads the times among the plan's options.
 Planner planner_start(Worker *worker, Plan *plan);
 // NULL if the plan has none for it, or none yet.
-const Sketch *planner_sketch(const Planner *planner, const Resolved *model);
+const StepDraft *planner_draft(const Planner *planner, const Resolved *model);
 void planner_say(const Planner *planner, Sentences *to, const char *format, ...) PRINTF_LIKE(3, 4);
 // The message follows the model's name.
 void planner_refuse(Planner *planner, const PlanStep *step, const char *code, const char *hint,
@@ -54,9 +54,9 @@ bool intervals_choose(Planner *planner, PlanStep *step, Range wanted, bool look_
 // ---- columns.c
 
 // Sets same_types and same_table.
-void columns_compare(Planner *planner, Sketch *sketch);
+void columns_compare(Planner *planner, StepDraft *draft);
 // Lists what must be altered in a table that is kept, and refuses what would lose data.
-void columns_alter(Planner *planner, Sketch *sketch);
+void columns_alter(Planner *planner, StepDraft *draft);
 // Whether every column is known by name.
 bool columns_are_known(const Resolved *model);
 // Why rows cannot be matched by the model's key, or NULL.
@@ -65,8 +65,8 @@ const char *columns_merge_obstacle(Planner *planner, const PlanStep *step);
 // ---- tables.c
 
 // Decides how a table that the diff rebuilds gets its new rows.
-void table_plan_change(Planner *planner, Sketch *sketch);
-void table_plan_restatement(Planner *planner, Sketch *sketch);
+void table_plan_change(Planner *planner, StepDraft *draft);
+void table_plan_restatement(Planner *planner, StepDraft *draft);
 
 // ---- losses.c
 
@@ -77,7 +77,7 @@ void losses_guard(Planner *planner, PlanStep *step, const char *loss);
 #define LOSES_SOURCE "was a source, and the rows of that table would be lost"
 #define LOSES_HISTORY "would lose rows that came from elsewhere, or that its sources no longer give"
 // Once the step is decided: refuses it, or says what its script must check or what it may lose.
-void losses_plan_check(Planner *planner, Sketch *sketch);
+void losses_plan_check(Planner *planner, StepDraft *draft);
 
 // ---- access.c
 

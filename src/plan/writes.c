@@ -97,8 +97,9 @@ TableWrite write_read(Worker *worker, const Model *model, Span text) {
         write.if_absent = creation->if_absent;
         write.replaces = creation->replaces;
     }
-    write.tops_up = write.kind <= WRITE_FILL && (command->collides || cursor_at(&cursor, "merge") ||
-                                                 reads_own_table(model, cursor));
+    write.adds_to_rows =
+        write.kind <= WRITE_FILL &&
+        (command->collides || cursor_at(&cursor, "merge") || reads_own_table(model, cursor));
     return write;
 }
 
@@ -205,8 +206,8 @@ static bool is_dropped_first(Worker *worker, const Model *model, Span creation) 
 typedef struct {
     const TableWrite *creation, *first_fill;
     const TableWrite *emptying; // that comes before any fill
-    bool reckons;               // with rows being there before it gives any
-    bool spread;                // its fills are in several files
+    bool needs_rows;            // to be there before it gives any
+    bool scattered;             // its fills are in several files
     bool unclear;               // rows may come from a file or a procedure, or leave their source
 } Life;
 
@@ -214,7 +215,7 @@ static Life life_of(TableWrites writes) {
     Life life = {0};
     EACH (const TableWrite, write, writes) {
         bool has_rows = life.first_fill || (life.creation && life.creation->has_query);
-        life.reckons |= !has_rows && (write->tops_up || write->kind == WRITE_CHANGE);
+        life.needs_rows |= !has_rows && (write->adds_to_rows || write->kind == WRITE_CHANGE);
         life.unclear |= write->kind == WRITE_COPY || write->kind == WRITE_UNKNOWN ||
                         (write->kind <= WRITE_FILL && write->elsewhere);
         if (write->elsewhere && write->kind != WRITE_EMPTY && write->kind != WRITE_CREATE) {
@@ -226,7 +227,7 @@ static Life life_of(TableWrites writes) {
             life.emptying = write;
         } else if (write->kind == WRITE_FILL) {
             life.first_fill = life.first_fill ? life.first_fill : write;
-            life.spread |= life.first_fill->text.source != write->text.source;
+            life.scattered |= life.first_fill->text.source != write->text.source;
         }
     }
     return life;
@@ -260,7 +261,7 @@ static Provenance plain_provenance(Worker *worker, Arena *arena, const Resolved 
     if (!creation || (!creation->has_query && !fill)) {
         return ROWS_FOREIGN;
     }
-    if (life.unclear || (creation->tops_up && is_own_parent(resolved))) {
+    if (life.unclear || (creation->adds_to_rows && is_own_parent(resolved))) {
         return ROWS_GATHERED;
     }
     bool anew = creation->replaces || is_dropped_first(worker, model, creation->text);
@@ -270,15 +271,15 @@ static Provenance plain_provenance(Worker *worker, Arena *arena, const Resolved 
                    ? ROWS_REPLAYABLE
                    : ROWS_MADE;
     }
-    if (!life.spread && life.emptying && is_before(life.emptying->text, fill->text)) {
+    if (!life.scattered && life.emptying && is_before(life.emptying->text, fill->text)) {
         return ROWS_MADE;
     }
-    if (!life.spread && anew && is_before(creation->text, fill->text)) {
+    if (!life.scattered && anew && is_before(creation->text, fill->text)) {
         // A schema's dump also starts so, and goes on with a few first rows.
         bool reads = cursor_has_word(cursor_over(worker, model->dialect, fill->text), "from");
-        return life.reckons || !reads ? ROWS_REPLAYABLE : ROWS_MADE;
+        return life.needs_rows || !reads ? ROWS_REPLAYABLE : ROWS_MADE;
     }
-    return creation->if_absent || life.reckons ? ROWS_GATHERED : ROWS_REPLAYABLE;
+    return creation->if_absent || life.needs_rows ? ROWS_GATHERED : ROWS_REPLAYABLE;
 }
 
 static bool query_reads_itself(Worker *worker, const Model *model) {

@@ -21,7 +21,7 @@ typedef struct {
     WriteKind kind;
     Span text;
     bool elsewhere;                      // it writes another table, as well or instead
-    bool tops_up;                        // a fill that reckons with rows being there
+    bool adds_to_rows;                   // a fill that expects rows to be there
     bool has_query, if_absent, replaces; // of a CREATE
 } TableWrite;
 

@@ -108,7 +108,7 @@ CASES = {
         "CREATE TABLE r AS FROM m.t",
         "",
     ),
-    "use hides a namesake": (
+    "use hides a table of the same name": (
         "CREATE TABLE t AS SELECT 0 AS a\n---\nCREATE SCHEMA m; USE m;"
         "CREATE TABLE t AS SELECT <<1|2>> AS a; CREATE TABLE r AS FROM t; USE main",
         "t",

@@ -180,7 +180,7 @@ def test_foreign_keys_between_models_follow_both(postgres):
     assert (postgres.rows("s.c"), postgres.parts()) == ([(1,), (2,), (3,)], before)
 
 
-def test_a_namesake_further_along_the_search_path_is_left_alone(postgres):
+def test_a_table_of_that_name_further_along_the_search_path_is_left_alone(postgres):
     postgres.run("CREATE INDEX by_id ON raw.staff (id); SET search_path = s, raw")
     old, new = (postgres.plain(f"CREATE TABLE staff AS SELECT {n} AS id") for n in "12")
     nothing = postgres.plain("SELECT 1")

@@ -20,6 +20,6 @@ function placeAt(project, address) {
   if (!model) return null;
   if (!parts.has('column')) return { model, slot: parts.has('rows') ? model.slots[0] : null };
   const name = parts.get('column');
-  const namesake = model.slots[Number(parts.get('at'))];
-  return { model, slot: namesake?.name === name ? namesake : (firstNamed(model, name) ?? null) };
+  const placed = model.slots[Number(parts.get('at'))];
+  return { model, slot: placed?.name === name ? placed : (firstNamed(model, name) ?? null) };
 }

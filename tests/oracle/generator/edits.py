@@ -29,8 +29,8 @@ respell = partial(switch_choice, harmless=True)
 def read_another_column(draft: Draft) -> None:
     column = draft.node(Column)
     others = [f for f in column.scope if f.kind == column.field.kind and f != column.field]
-    namesakes = [field for field in others if field.name == column.field.name]
-    field = draft.pick(namesakes or others)
+    same_named = [field for field in others if field.name == column.field.name]
+    field = draft.pick(same_named or others)
     for item in find(draft.model, Item):
         if item.value is column and field.name != item.name:
             item.alias = item.alias or str(Column(column.field, False, ()))
