@@ -1,5 +1,5 @@
-// The types that functions take and give, what nulls and repeats do to them, their other names, and
-// what SQLMesh infers for them. tests/oracle/test_types.py and test_spellings.py run each row.
+// The types that functions take and give, their laws, their other names, and what SQLMesh infers
+// for them. tests/oracle/test_types.py and test_spellings.py run each row.
 #include "grammar/functions/table.h"
 
 #define TYPES(duckdb, postgres) RESULT_##duckdb, RESULT_##postgres, RESULT_UNKNOWN
@@ -13,7 +13,7 @@
 enum {
     TIMES = MOMENTS | INTERVALS,
     STRICT = NULL_IF_FIRST | NULL_ONLY_SO,
-    EXTREME = ALWAYS_AGGREGATE | SKIPS_NULLS | IGNORES_REPEATS,
+    EXTREME = ALWAYS_AGGREGATE | SKIPS_NULLS | IGNORES_REPEATS | KEEPS_ONE_ROW,
     WAREHOUSES = ONLY(SNOWFLAKE) | ONLY(BIGQUERY) | ONLY(DATABRICKS),
 };
 
@@ -91,37 +91,60 @@ const FunctionMeaning function_meanings[] = {
     // ---- Dates
     {"current_date", ALWAYS(DATE), NEVER_NULL},
     {"current_timestamp now", TYPES(INSTANT, INSTANT), NEVER_NULL},
-    {"date", TYPES(DATE, DATE), SQLMESH(DATE, 0)},
+    {"date", TYPES(DATE, DATE), GIVES_DAY, SQLMESH(DATE, 0)},
+    {"to_date", TYPES(DATE, DATE), GIVES_DAY},
+    {"todate", .laws = GIVES_DAY},
+    {"make_date last_day today", TYPES(DATE, DATE)},
     {"age", TAKES_EACH(0, MOMENTS)},
-    {"make_date last_day to_date today", TYPES(DATE, DATE)},
     {"extract", TYPES(PART, PART), NULL_IF_LAST, SQLMESH(CONVERTED, EVERY_DIALECT), TAKES(TIMES)},
-    {"date_part", TYPES(PART, DOUBLE), NULL_IF_LAST, TAKES(TIMES)},
-    {"date_trunc", TYPES(TRUNCATED, TRUNCATED), NULL_IF_LAST, TAKES(TIMES)},
+    {"date_part", TYPES(PART, DOUBLE), NULL_IF_LAST | UNIT_IN_ANY_CASE, TAKES(TIMES)},
+    {"date_trunc", TYPES(TRUNCATED, TRUNCATED), NULL_IF_LAST | UNIT_IN_ANY_CASE, TAKES(TIMES)},
     {"year month", TYPES(BIGINT, UNKNOWN), NULL_IF_FIRST, SQLMESH(CONVERTED, EVERY_DIALECT),
      TAKES(TIMES)},
     {"day", TYPES(BIGINT, UNKNOWN), NULL_IF_FIRST, SQLMESH(CONVERTED, ONLY(DUCKDB)), TAKES(TIMES)},
     {"date_diff quarter", TYPES(BIGINT, UNKNOWN), SQLMESH(CONVERTED, ONLY(DUCKDB))},
     {"datediff dayofweek dayofyear hour minute second week", TYPES(BIGINT, UNKNOWN)},
 
-    // ---- Arrays and JSON
+    // ---- Arrays, structs, JSON and XML
     {"cardinality", TYPES(UNKNOWN, INT), NULL_IF_FIRST},
     {"list_sum", TYPES(ELEMENT_SUM, UNKNOWN), NULL_IF_FIRST},
-    {"list_sort list_filter list_distinct list_reverse", TYPES(FIRST, UNKNOWN)},
-    {"list_transform", TYPES(MAPPED, UNKNOWN)},
-    {"unnest", TYPES(ELEMENT, ELEMENT)},
-    {"generate_series", TYPES(UNKNOWN, SERIES)},
-    {"json_object json_build_object json_agg row_to_json to_json", TYPES(JSON, JSON)},
-    {"jsonb_build_object jsonb_agg to_jsonb", TYPES(UNKNOWN, JSONB)},
+    {"list_sort list_distinct list_reverse", TYPES(FIRST, UNKNOWN)},
+    {"list_filter", TYPES(FIRST, UNKNOWN), MAPS_ELEMENTS},
+    {"list_transform", TYPES(MAPPED, UNKNOWN), MAPS_ELEMENTS},
+    {"array list_value", .laws = MAKES_ARRAY},
+    {"named_struct row", .laws = MAKES_STRUCT},
+    {"struct struct_pack", .laws = MAKES_STRUCT | NAMES_FIELDS},
+    {"struct_extract element_at", .laws = PICKS_PART},
+    {"json_build_object json_agg", TYPES(JSON, JSON)},
+    {"json_object", TYPES(JSON, JSON), GIVES_JSON},
+    {"json_array json_query", .laws = GIVES_JSON},
+    {"row_to_json to_json", TYPES(JSON, JSON), TAKES_ROW},
+    {"jsonb_build_object jsonb_agg", TYPES(UNKNOWN, JSONB)},
+    {"to_jsonb", TYPES(UNKNOWN, JSONB), TAKES_ROW},
+    {"value query exist nodes", .laws = XML_METHOD},
+
+    // ---- Rows
+    {"unnest", TYPES(ELEMENT, ELEMENT), ROW_OF_EACH},
+    {"explode", .laws = ROW_OF_EACH},
+    {"explode_outer", .laws = ROW_OF_EACH | ROW_OF_NONE},
+    {"inline", .laws = ROW_OF_EACH | COLUMN_OF_EACH},
+    {"inline_outer", .laws = ROW_OF_EACH | COLUMN_OF_EACH | ROW_OF_NONE},
+    {"generate_series", TYPES(UNKNOWN, SERIES), GIVES_SERIES},
+    {"range", .laws = GIVES_SERIES},
+    {"in notin globalin globalnotin nullin notnullin", .laws = TAKES_TABLE},
 
     // ---- Aggregates
-    {"count", ALWAYS(BIGINT), ALWAYS_AGGREGATE | SKIPS_NULLS | NEVER_NULL | STANDARD_NULLS},
+    {"count", ALWAYS(BIGINT),
+     ALWAYS_AGGREGATE | SKIPS_NULLS | NEVER_NULL | STANDARD_NULLS | COUNTS_ROWS},
+    {"count_big", .laws = COUNTS_ROWS},
     {"count_star", TYPES(BIGINT, UNKNOWN), NEVER_NULL},
     {"count_if", TYPES(HUGEINT, UNKNOWN), SQLMESH(CONVERTED, ONLY(DUCKDB)), TAKES(BOOLEANS)},
-    {"sum", TYPES(SUM, SUM), ALWAYS_AGGREGATE | SKIPS_NULLS,
+    {"sum", TYPES(SUM, SUM), ALWAYS_AGGREGATE | SKIPS_NULLS | NULL_OF_NO_ROWS | KEEPS_ONE_ROW,
      TAKES_EACH(NUMBERS | INTERVALS | BOOLEANS, NUMBERS | INTERVALS)},
-    {"avg", TYPES(AVERAGE, AVERAGE), ALWAYS_AGGREGATE | SKIPS_NULLS,
+    {"avg", TYPES(AVERAGE, AVERAGE), ALWAYS_AGGREGATE | SKIPS_NULLS | NULL_OF_NO_ROWS,
      SQLMESH(CONVERTED, EVERY_DIALECT), TAKES_EACH(NUMBERS | TIMES, NUMBERS | INTERVALS)},
-    {"min max", ALWAYS(EXTREME), EXTREME, SQLMESH(PASSED, EVERY_DIALECT), TAKES_EACH(0, ~BOOLEANS)},
+    {"min max", ALWAYS(EXTREME), EXTREME | NULL_OF_NO_ROWS, SQLMESH(PASSED, EVERY_DIALECT),
+     TAKES_EACH(0, ~BOOLEANS)},
     {"bool_and bool_or", TYPES(BOOLEAN, BOOLEAN), EXTREME, SQLMESH(ORDINARY, EVERY_DIALECT),
      TAKES(BOOLEANS)},
     {"bit_and bit_or", TYPES(NUMBER, NUMBER), SKIPS_NULLS | IGNORES_REPEATS, TAKES(INTEGERS)},
@@ -130,13 +153,14 @@ const FunctionMeaning function_meanings[] = {
     {"variance", TYPES(DOUBLE, STATISTIC), ALWAYS_AGGREGATE, TAKES(NUMBERS)},
     {"stddev_pop stddev_samp var_pop var_samp", TYPES(DOUBLE, STATISTIC), TAKES(NUMBERS)},
     {"corr covar_pop covar_samp", TYPES(DOUBLE, DOUBLE), TAKES(NUMBERS)},
-    {"array_agg", TYPES(ARRAY, ARRAY), ALWAYS_AGGREGATE},
-    {"list", TYPES(ARRAY, UNKNOWN)},
+    {"array_agg", TYPES(ARRAY, ARRAY), ALWAYS_AGGREGATE | COLLECTS_NULLS},
+    {"list", TYPES(ARRAY, UNKNOWN), COLLECTS_NULLS},
     {"string_agg", TYPES(OF_TEXT, OF_TEXT), ALWAYS_AGGREGATE, SQLMESH(ORDINARY, EVERY_DIALECT),
      TAKES_EACH(0, TEXTS)},
     {"percentile_cont", .laws = ALWAYS_AGGREGATE},
     {"percentile_disc", TYPES(ORDERED, ORDERED), ALWAYS_AGGREGATE},
-    {"any_value", TYPES(FIRST, FIRST), PASSES_ARRAYS, SQLMESH(PASSED, EVERY_DIALECT)},
+    {"any_value", TYPES(FIRST, FIRST), PASSES_ARRAYS | KEEPS_ONE_ROW,
+     SQLMESH(PASSED, EVERY_DIALECT)},
     {"first last", TYPES(FIRST, UNKNOWN)},
     {"max_by min_by", .laws = PASSES_ARRAYS},
     {"grouping", TYPES(BIGINT, INT), NEVER_NULL},
@@ -147,7 +171,7 @@ const FunctionMeaning function_meanings[] = {
     {"ntile", TYPES(BIGINT, INT)},
     {"cume_dist percent_rank", TYPES(DOUBLE, DOUBLE)},
     {"first_value last_value", TYPES(FIRST, FIRST), PASSES_ARRAYS, SQLMESH(PASSED, EVERY_DIALECT)},
-    {"lag lead", TYPES(FIRST, FIRST), PASSES_ARRAYS, SQLMESH(PASSED, 0)},
+    {"lag lead", TYPES(FIRST, FIRST), PASSES_ARRAYS | OFFSET_IS_ONE, SQLMESH(PASSED, 0)},
     {"nth_value", TYPES(FIRST, FIRST), PASSES_ARRAYS},
     {0},
 };

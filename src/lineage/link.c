@@ -237,8 +237,7 @@ static bool has_only_literals(const Node *node) {
 }
 
 bool call_tests_table(const Dialect *dialect, const Node *call) {
-    return dialect->id == DIALECT_CLICKHOUSE &&
-           name_among(call->name, "in notin globalin globalnotin nullin notnullin");
+    return dialect->id == DIALECT_CLICKHOUSE && function_has(call->name, TAKES_TABLE);
 }
 
 bool call_reads_semantic_view(const Node *call) {

@@ -73,6 +73,26 @@ typedef enum {
     IGNORES_REPEATS = 1 << 8, // an aggregate that gives one of its values, however often each comes
     COUNTS_FROM_ONE = 1 << 9,
     PASSES_ARRAYS = 1 << 10, // its result is one of its arguments
+    NULL_OF_NO_ROWS = 1 << 11,
+    KEEPS_ONE_ROW = 1 << 12,  // an aggregate that gives, over one row, that row's value
+    COLLECTS_NULLS = 1 << 13, // an aggregate that makes an array with an element for each row
+    COUNTS_ROWS = 1 << 14,
+    OFFSET_IS_ONE = 1 << 15,    // if its second argument is left out
+    GIVES_DAY = 1 << 16,        // that of its first argument
+    UNIT_IN_ANY_CASE = 1 << 17, // its first argument is a date part, as a string
+    GIVES_JSON = 1 << 18,       // which another JSON function nests, and does not quote
+    TAKES_ROW = 1 << 19,        // so PostgreSQL lets t.f stand for f(t)
+    TAKES_TABLE = 1 << 20,      // ClickHouse's IN as a function
+    XML_METHOD = 1 << 21,       // T-SQL calls it on a column
+    MAKES_ARRAY = 1 << 22,      // of its arguments
+    MAKES_STRUCT = 1 << 23,     // likewise
+    NAMES_FIELDS = 1 << 24,     // after its arguments
+    PICKS_PART = 1 << 25,       // one field or element of its first argument
+    MAPS_ELEMENTS = 1 << 26,    // its lambda is given each element of its first argument
+    GIVES_SERIES = 1 << 27,     // of whole numbers, if its arguments are
+    ROW_OF_EACH = 1 << 28,      // a row for each element of an array
+    COLUMN_OF_EACH = 1 << 29,   // and a column for each field of those
+    ROW_OF_NONE = 1 << 30,      // and a row for an empty array too
 } FunctionLaw;
 
 // Sets of the families of types that do not nest.
@@ -125,6 +145,11 @@ FunctionInfo function_find(const Dialect *dialect, const Name *name);
 
 // Never NULL. It holds where the dialect has the function.
 const FunctionMeaning *function_meaning(const Name *name);
+
+// Whether it has one of those FunctionLaws. `name` may be NULL.
+static inline bool function_has(const Name *name, unsigned laws) {
+    return name && function_meaning(name)->laws & laws;
+}
 
 // Whether a function that is in no table sounds like a generator: a model of a language, or
 // one of the many makers of random values and keys. `space` is its last qualifier, or empty.

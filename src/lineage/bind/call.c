@@ -45,9 +45,9 @@ static bool take_receiver(Binder *binder, Scope *scope, Call *call, const Node *
         return false;
     }
     // An open table may have a column of any name, a schema's too.
-    bool likely = scope->last_read ||
-                  (dialect->method_calls ? !is_builtin_qualifier(qualifier)
-                                         : name_among(call->node->name, "value query exist nodes"));
+    bool likely =
+        scope->last_read || (dialect->method_calls ? !is_builtin_qualifier(qualifier)
+                                                   : function_has(call->node->name, XML_METHOD));
     if (likely) {
         PUSH(binder->arena, call->arguments, receiver);
     } else {
@@ -179,8 +179,7 @@ static bool is_option(const Node *argument) {
 
 static bool gives_json(const Node *node) {
     node = node->kind == NODE_ARGUMENT || node->kind == NODE_ITEM ? node->first : node;
-    return node && node->kind == NODE_CALL &&
-           name_among(node->name, "json_array json_object json_query");
+    return node && node->kind == NODE_CALL && function_has(node->name, GIVES_JSON);
 }
 
 // Whether errors may arise in it that its value does not show: in a part that a condition passes
@@ -189,7 +188,7 @@ static bool find_hidden_errors(const Node *node, void *context) {
     bool *found = context;
     bool plain = node->kind == NODE_OPERATION ? name_among(node->name, "+ - * / % ||")
                  : node->kind == NODE_CALL
-                     ? !name_among(node->name, "struct_extract element_at")
+                     ? !function_has(node->name, PICKS_PART)
                      : node->kind == NODE_CHAIN || node->kind == NODE_CAST ||
                            node->kind == NODE_COLUMN || node->kind == NODE_NAME ||
                            node->kind == NODE_NUMBER || node->kind == NODE_STRING ||
@@ -210,7 +209,7 @@ static const Expr *bind_argument_value(Binder *binder, Scope *scope, Call *call,
     }
     if (argument->kind == NODE_LAMBDA) {
         const Type *list = position == 1 ? call->arguments.items[0]->type : NULL;
-        bool maps = name_among(call->node->name, "list_transform list_filter");
+        bool maps = function_has(call->node->name, MAPS_ELEMENTS);
         scope->element = maps && family_of(list) == FAMILY_ARRAY ? list->element : NULL;
     }
     if (!call->in_from || (!is_option(argument) && call->info.traits & FUNCTION_ROWS)) {
@@ -280,9 +279,8 @@ static void bind_modifier(Binder *binder, Scope *scope, Call *call, const Node *
 
 // count(*) and count(1) read no column.
 static bool counts_rows(const Node *call, const Node *argument) {
-    return (name_is(call->name, "count") || name_is(call->name, "count_big")) &&
-           !(call->flags & FLAG_DISTINCT) && argument == call->first &&
-           (!argument->next || is_modifier(argument->next)) &&
+    return function_has(call->name, COUNTS_ROWS) && !(call->flags & FLAG_DISTINCT) &&
+           argument == call->first && (!argument->next || is_modifier(argument->next)) &&
            (argument->kind == NODE_NUMBER || (argument->kind == NODE_STAR && !argument->first));
 }
 
@@ -408,7 +406,8 @@ static Expr *finish_expansion(Binder *binder, Scope *scope, const Call *call, Ex
     Expr *rows = expr_copy(tree, value);
     const Expr *array = call->arguments.count == 1 ? call->arguments.items[0] : NULL;
     if (array && expr_spine(binder, array) != array &&
-        name_among(call->node->name, "unnest explode")) {
+        function_has(call->node->name, ROW_OF_EACH) &&
+        !function_has(call->node->name, COLUMN_OF_EACH | ROW_OF_NONE)) {
         Hash head = hash_pair(value->name->hash, value->word);
         rows = expr_under(tree, expr_spine(binder, array), head);
         value = expr_element(binder, array, head);

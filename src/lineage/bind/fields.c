@@ -230,7 +230,7 @@ static const Node *argument_name(const Node *argument) {
 
 static Expr *call_as_struct(Binder *binder, const Node *call, Expr *whole) {
     bool pairs = name_is(call->name, "named_struct");
-    bool named = name_among(call->name, "struct_pack struct");
+    bool named = function_has(call->name, NAMES_FIELDS);
     Columns fields = {0};
     const Node *name = NULL;
     const Expr *const *argument = whole->operands;
@@ -291,7 +291,7 @@ Expr *call_as_constructor(Binder *binder, const Node *node, Expr *call) {
         return call;
     }
     const Type *first = call->operands[0]->type;
-    if (name_among(node->name, "array list_value")) {
+    if (function_has(node->name, MAKES_ARRAY)) {
         call->kind = EXPR_ARRAY;
         call->index = 0;
         return expr_typed(binder->tree, call);
@@ -299,7 +299,7 @@ Expr *call_as_constructor(Binder *binder, const Node *node, Expr *call) {
     if (name_is(node->name, "arrays_zip") && binder->dialect->rows_have_names) {
         return call_as_zip(binder, node, call);
     }
-    if (name_among(node->name, "named_struct struct_pack struct row")) {
+    if (function_has(node->name, MAKES_STRUCT)) {
         return call_as_struct(binder, node, call);
     }
     if (name_is(node->name, "struct_extract") && family_of(first) == FAMILY_STRUCT &&

@@ -183,7 +183,7 @@ static bool search_qualified(Binder *binder, Search *search, Scope *scope) {
     }
     // PostgreSQL reads t.f as f(t), if t has no such column.
     bool calls = binder->dialect->fields_call_functions;
-    if (!found.expr && calls && name_among(name->name, "row_to_json to_json to_jsonb")) {
+    if (!found.expr && calls && function_has(name->name, TAKES_ROW)) {
         Expr *call = expr_new(binder->tree, EXPR_OPAQUE, name->name->lower);
         expr_add(binder->tree, call, whole_row(binder, range), ROLE_TRANSFORMATION);
         offer_column(binder, search, scope, call, name);

@@ -1,6 +1,7 @@
 // SQLMesh solves a comparison for its column before it runs a query, and 0.236 gets some wrong:
 // 5 - x > 2 becomes x > 7. So such a comparison is the same only if it is written the same.
 #include "lineage/bind/simplifier.h"
+#include "sql/functions.h"
 
 static bool find_misread(const Node *node, void *context) {
     bool *found = context;
@@ -49,7 +50,8 @@ static bool may_be_constant(const Node *condition) {
 
 bool simplifier_may_choose(const Node *node) {
     if (node->kind == NODE_CALL) {
-        return node->first && name_among(node->name, "if iff iif coalesce ifnull nvl") &&
+        ResultRule rule = function_meaning(node->name)->others;
+        return node->first && (rule == RESULT_CHOICE || rule == RESULT_COMMON) &&
                may_be_constant(node->first);
     }
     if (node->first->kind != NODE_WHEN) {

@@ -76,7 +76,7 @@ static Expr *all_input(Binder *binder) {
 // generate_series of whole numbers, in FROM.
 static const Type *series_type(Binder *binder, const Expr *call) {
     bool whole = binder->dialect->id == DIALECT_DUCKDB && call->marks & EXPR_BUILT_IN &&
-                 name_among(call->name, "generate_series range");
+                 function_has(call->name, GIVES_SERIES);
     for (uint32_t i = 0; i < call->index; i++) {
         whole &= family_of(call->operands[i]->type) == FAMILY_INTEGER;
     }
@@ -135,12 +135,12 @@ static bool add_elements(Binder *binder, Builder *builder, const Node *node, con
         return true;
     }
     const Expr *array = call->index == 1 ? call->operands[0] : NULL;
-    if (!array || expr_spine(binder, array) == array ||
-        !name_among(node->name, "inline inline_outer explode explode_outer")) {
+    if (!array || expr_spine(binder, array) == array || !function_has(node->name, ROW_OF_EACH) ||
+        name_is(node->name, "unnest")) {
         return false;
     }
     expr_mix_name(builder->step, node->name->lower);
-    if (name_among(node->name, "inline inline_outer")) {
+    if (function_has(node->name, COLUMN_OF_EACH)) {
         add_array(binder, builder, array, node->name->lower);
     } else {
         expr_add(binder->tree, builder->step, expr_spine(binder, array), ROLE_JOIN);

@@ -354,7 +354,7 @@ static const Type *fixed_result(Tree *tree, const Expr *call, ResultRule rule) {
 static bool collects_every_row(const Expr *call) {
     return call->kind == EXPR_AGGREGATE && call->index == 1 && !(call->marks & EXPR_DISTINCT) &&
            !expr_find_part(call, PART_OTHER) &&
-           (name_among(call->name, "array_agg list") ||
+           (function_has(call->name, COLLECTS_NULLS) ||
             (call->operands[0]->kind == EXPR_STRUCT && name_is(call->name, "collect_list")));
 }
 

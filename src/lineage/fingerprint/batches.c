@@ -6,6 +6,7 @@
 //
 // Such values are like a generator's: they differ when the model is rebuilt, or batched anew.
 #include "lineage/fingerprint/folder.h"
+#include "sql/functions.h"
 
 static bool tells_interval(const Folder *folder, Value value) {
     return map_get(&folder->interval_keys, value.hash.low | 1);
@@ -33,7 +34,7 @@ static const Expr *column_within(const Folder *folder, const Expr *expr) {
     while (expr && !is_column(expr)) {
         bool call = expr->kind == EXPR_CALL && expr->index;
         const Expr *first = expr->count ? expr->operands[0] : NULL;
-        if (expr->kind == EXPR_CAST || (call && name_among(expr->name, "date to_date todate"))) {
+        if (expr->kind == EXPR_CAST || (call && function_has(expr->name, GIVES_DAY))) {
             expr = first;
         } else if (call && strstr(expr->name->lower->text, "trunc")) {
             const Expr *last = expr->operands[expr->index - 1];

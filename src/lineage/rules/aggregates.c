@@ -100,7 +100,7 @@ const Expr *simplify_aggregate(const Site *site, const Expr *call) {
     }
     // A group has one value of its keys.
     const Query *query = site->query;
-    const Expr *only = (name_among(call->name, "min max") ||
+    const Expr *only = (function_meaning(call->name)->others == RESULT_EXTREME ||
                         (name_is(call->name, "sum") && call->marks & EXPR_DISTINCT)) &&
                                query->flags & QUERY_UNIQUE && !(query->flags & QUERY_ONE_ROW) &&
                                exprs_find(tree, &query->keys, value) >= 0 &&
@@ -231,7 +231,7 @@ static const Expr *of_one_row(Tree *tree, const Expr *expr, void *context) {
                      ? NULL
                      : choice_of(tree, expr_test(tree, OP_IS_NULL, value, NULL),
                                  constant_integer(tree, 0, expr->type), one);
-    } else if (value && name_among(expr->name, "min max sum bool_and bool_or any_value")) {
+    } else if (value && function_has(expr->name, KEEPS_ONE_ROW)) {
         result = expr_converted(tree, value, expr->type);
     }
     return result ? result : expr;

@@ -62,7 +62,7 @@ static const Expr *over_no_rows(Tree *tree, const Expr *expr, void *context) {
         return expr->kind == EXPR_SUBQUERY ? expr : NULL;
     }
     const Expr *value = expr_calls(expr, "count") ? constant_integer(tree, 0, expr->type)
-                        : expr->marks & EXPR_BUILT_IN && name_among(expr->name, "sum avg min max")
+                        : expr->marks & EXPR_BUILT_IN && function_has(expr->name, NULL_OF_NO_ROWS)
                             ? constant_null(tree, expr->type)
                             : NULL;
     return value ? value : expr;

@@ -68,7 +68,7 @@ const Expr *normalize_call(const Site *site, const Expr *call) {
         return NULL;
     }
     const Expr *unit = call->operands[0];
-    if (is_tested(tree) && name_among(call->name, "date_trunc date_part") &&
+    if (is_tested(tree) && function_has(call->name, UNIT_IN_ANY_CASE) &&
         expr_is_literal(unit, NODE_STRING) && unit->name != unit->name->lower) {
         Exprs arguments = {
             arena_copy(tree->arena, call->operands, call->count * sizeof(const Expr *)),
@@ -168,7 +168,8 @@ const Expr *normalize_window(const Site *site, const Expr *call) {
     bool steps_once = call->index == 2 && call->operands[0] != call->operands[1] &&
                       expr_is_literal(call->operands[1], NODE_NUMBER) &&
                       name_is(call->operands[1]->name, "1");
-    if (is_tested(tree) && steps_once && (expr_calls(call, "lag") || expr_calls(call, "lead"))) {
+    if (is_tested(tree) && steps_once && call->marks & EXPR_BUILT_IN &&
+        function_has(call->name, OFFSET_IS_ONE)) {
         Expr *plain = with_operand(tree, call, call->operands[1], NULL);
         plain->index = 1;
         return plain;
