@@ -76,7 +76,7 @@ static void close_cycles(Arena *arena, const Side *side) {
     Map stand_ins = {0};
     EACH (Unit *, unit, side->graph->units) {
         const Model *model =
-            (*unit)->model ? NULL : project_find_id(side->project, (*unit)->stranger.id);
+            (*unit)->model ? NULL : project_find_id(side->project, (*unit)->undeclared.id);
         if (model && (*unit)->stands_in) {
             *map_slot(arena, &stand_ins, map_key((*unit)->resolved)) =
                 (void *)side->units[model->index]->resolved;

@@ -50,11 +50,11 @@ static void link_task(Worker *worker, void *context, size_t index) {
 }
 
 // Undeclared tables get their units on one thread, so that the first spelling is always the same.
-static void adopt_strangers(Arena *arena, Unit *unit) {
-    EACH (const Stranger, stranger, unit->strangers) {
-        void **slot = map_slot(arena, &unit->side->strangers, map_key(stranger->id));
+static void adopt_undeclared_tables(Arena *arena, Unit *unit) {
+    EACH (const UndeclaredTable, undeclared, unit->undeclared_tables) {
+        void **slot = map_slot(arena, &unit->side->undeclared_tables, map_key(undeclared->id));
         if (!*slot) {
-            Unit fresh = {.side = unit->side, .stranger = *stranger};
+            Unit fresh = {.side = unit->side, .undeclared = *undeclared};
             *slot = arena_copy(arena, &fresh, sizeof fresh);
         }
         PUSH(arena, unit->parents, (Parent){*slot, EDGE_CERTAIN, false});
@@ -83,7 +83,7 @@ void graph_link(Graph *graph) {
         pool_run(graph->pool, end - start, link_task, graph->units.items + start);
         for (uint32_t i = start; i < end; i++) {
             Unit *unit = graph->units.items[i];
-            adopt_strangers(arena, unit);
+            adopt_undeclared_tables(arena, unit);
             EACH (const Parent, parent, unit->parents) {
                 graph_want(graph, parent->unit);
             }

@@ -19,7 +19,7 @@ typedef struct {
     Unit *unit;
     const Dialect *dialect;
     Map parents; // Unit to its index + 1, as a uint32_t
-    Map seen;    // routines and strangers
+    Map seen;    // routines and undeclared tables
     const Source *source;
     Certainty guessing; // of the edges that words give
     Certainty reading;  // of those that the statement at hand gives
@@ -213,7 +213,8 @@ static void link_table(Linker *linker, const Node *table, const Visible *ctes) {
     }
     const Name *id = project_table_id(worker, unit->side->project, name);
     if (first_time(linker, id)) {
-        PUSH(worker->arena, unit->strangers, (Stranger){id, spelled_name(worker, table), name});
+        PUSH(worker->arena, unit->undeclared_tables,
+             (UndeclaredTable){id, spelled_name(worker, table), name});
     }
 }
 
@@ -379,12 +380,12 @@ static void link_tree(Linker *linker, const Node *node, const Visible *ctes) {
 // turns on all of each table that it mentions.
 static void link_input(Linker *linker, Parsed *input) {
     Unit *unit = linker->unit;
-    uint32_t strangers = unit->strangers.count;
+    uint32_t undeclared_tables = unit->undeclared_tables.count;
     input->tree = input->tree && input->tree->kind == NODE_QUERY ? input->tree : NULL;
     if (input->tree) {
         link_tree(linker, input->tree, NULL);
     }
-    if (!input->tree || unit->strangers.count > strangers) {
+    if (!input->tree || unit->undeclared_tables.count > undeclared_tables) {
         linker->guessing = EDGE_GUESSED;
         link_words(linker, input->text);
     }

@@ -178,10 +178,10 @@ static Unit *choose_relay(const Search *search, Units members, uint32_t outside,
 // A write is bound against a table from outside the project in place of one that comes later.
 static Unit *stand_in_for(Search *search, const Unit *unit, const Model *model) {
     Side *side = unit->side;
-    void **slot = map_slot(search->kept, &side->strangers, map_key(model->id));
+    void **slot = map_slot(search->kept, &side->undeclared_tables, map_key(model->id));
     if (!*slot) {
         Unit fresh = {
-            .side = side, .stranger = {model->id, model->name, model->table}, .stands_in = true};
+            .side = side, .undeclared = {model->id, model->name, model->table}, .stands_in = true};
         *slot = arena_copy(search->kept, &fresh, sizeof fresh);
         PUSH(search->kept, search->stand_ins, *slot);
     }

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     const Name *id, *name;
     TableName table;
-} Stranger;
+} UndeclaredTable;
 
 typedef struct {
     StatementRole role;
@@ -42,18 +42,18 @@ typedef struct {
 
 struct Unit {
     Side *side;
-    const Model *model; // NULL for an undeclared table
-    Stranger stranger;  // if so
-    bool stands_in;     // for the model of that id, which is in a cycle. See order.c
-    Unit *twin;         // the same model on the other side, if both sides are resolved
-    const Model *was;   // the same, if it is sure to resolve as this one does
+    const Model *model;         // NULL for an undeclared table
+    UndeclaredTable undeclared; // if so
+    bool stands_in;             // for the model of that id, which is in a cycle. See order.c
+    Unit *twin;                 // the same model on the other side, if both sides are resolved
+    const Model *was;           // the same, if it is sure to resolve as this one does
     bool wanted, traced, judged;
     bool tested; // its tests are checked, even without a twin or edges
 
     // Set by unit_link.
     VECTOR(Parsed) statements;
     VECTOR(Parent) parents;
-    VECTOR(Stranger) strangers;
+    VECTOR(UndeclaredTable) undeclared_tables;
     const Diagnostic *opaque; // why it cannot be resolved, if that is known beforehand
     Hash routines;            // the bodies of the functions that its unparsed texts name
     Hash inlined;             // and of the table functions that its queries call
@@ -97,9 +97,9 @@ struct Side {
     const Project *project;
     Side *other; // in a diff
     bool is_new;
-    Unit **units;  // by Model.index. An old model that no change can reach has the new side's unit
-    Map strangers; // id to Unit
-    Map routines;  // lower-case name to Routine
+    Unit **units; // by Model.index. An old model that no change can reach has the new side's unit
+    Map undeclared_tables; // id to Unit
+    Map routines;          // lower-case name to Routine
     Map routines_by_word;
     Hash all_routines;
     Map by_word; // the last word of a table's name to Models; see mentions.h
@@ -186,5 +186,5 @@ static inline bool unit_has_readers(const Unit *unit) {
 }
 
 static inline const Name *unit_name(const Unit *unit) {
-    return unit->model ? unit->model->name : unit->stranger.name;
+    return unit->model ? unit->model->name : unit->undeclared.name;
 }

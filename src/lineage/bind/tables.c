@@ -109,11 +109,11 @@ static const Query *read_doubtful(Binder *binder, const Resolved *outside, const
     return query_complete(tree, either);
 }
 
-static const Query *read_stranger(Binder *binder, const Referent *target, TableName name,
-                                  const Node *table) {
+static const Query *read_undeclared(Binder *binder, const Referent *target, TableName name,
+                                    const Node *table) {
     const Side *side = binder->unit->side;
-    const Unit *unit =
-        map_get(&side->strangers, map_key(project_table_id(binder->worker, side->project, name)));
+    const Unit *unit = map_get(&side->undeclared_tables,
+                               map_key(project_table_id(binder->worker, side->project, name)));
     if (!unit || !is_parent(binder->unit, unit)) {
         return NULL;
     }
@@ -143,7 +143,7 @@ static const Query *read_model(Binder *binder, const Unit *parent) {
 
 // For a model that it is in a cycle with. See order.c.
 static const Query *read_stand_in(Binder *binder, const Model *model) {
-    const Unit *unit = map_get(&binder->unit->side->strangers, map_key(model->id));
+    const Unit *unit = map_get(&binder->unit->side->undeclared_tables, map_key(model->id));
     return unit && is_parent(binder->unit, unit) ? read_parent(binder, unit) : NULL;
 }
 
@@ -176,7 +176,7 @@ const Query *read_table(Binder *binder, Env env, const Node *table, const Name *
         query = is_parent(binder->unit, target.unit) ? read_model(binder, target.unit)
                                                      : read_stand_in(binder, target.unit->model);
     } else {
-        query = read_stranger(binder, &target, name, table);
+        query = read_undeclared(binder, &target, name, table);
     }
     if (!query || cte) {
         binder_give_up(binder, "unsupported", at, "cannot tell which table this is");

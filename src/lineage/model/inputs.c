@@ -56,7 +56,7 @@ static Hash source_name(Binder *binder) {
                          model->id->hash); // where dbt finds it differs between targets
     }
     TableName table = project_qualify(binder->worker, unit->side->project,
-                                      model ? model->table : unit->stranger.table);
+                                      model ? model->table : unit->undeclared.table);
     const Hash parts[] = {table.catalog ? table.catalog->hash : hash_number(0),
                           table.schema ? table.schema->hash : hash_number(0),
                           table.name ? table.name->hash : hash_number(0)};

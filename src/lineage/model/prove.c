@@ -66,7 +66,7 @@ static const Unit *counterpart(const Unit *unit, const Side *other) {
 static bool reads(const Unit *unit, const Unit *parent) {
     EACH (const Parent, own, unit->parents) {
         if (own->unit == parent || (!parent->model && !own->unit->model &&
-                                    own->unit->stranger.id == parent->stranger.id)) {
+                                    own->unit->undeclared.id == parent->undeclared.id)) {
             return true;
         }
     }
