@@ -80,7 +80,12 @@ static void explain_broken(Verdict *verdict) {
     if (change->lost_column && change->status != STATUS_BROKEN) {
         explain_lost_column(verdict, change->lost_column);
     }
-    if (change->misfit) {
+    Span guessed = change->after->guessed;
+    if (change->misfit && guessed.source) {
+        add_reason(verdict, NULL, guessed,
+                   "it may be broken: no table is known to have a column %s",
+                   text_excerpt(verdict->worker->arena, span_text(guessed), 80));
+    } else if (change->misfit) {
         add_reason(verdict, NULL, change->after->model->at,
                    "it may be broken: a `*` in a subquery, a set operation or a grouping now has "
                    "another number of columns");

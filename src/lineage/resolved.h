@@ -101,7 +101,8 @@ struct Resolved {
     Output open_reads;    // has as inputs all the names that it reads from remainders, used or not
     Hash order;           // of the order in which rows are stored
     Hash layout;          // of what only this model's storage depends on
-    Hash fit;             // of the widths that its SQL needs to run, even where nothing reads them
+    Hash fit;             // of the widths and made-up names that it needs to run, read or not
+    Span guessed;         // where it last reads a name that can only be such a one, or nowhere
     uint32_t inference;   // on what terms SQLMesh may cast it, or zero; see model/inferred.c
     bool volatile_view;   // it is not stored, and comes out differently each time it is read
     bool generates;       // it stores values that come out differently at each build

@@ -71,6 +71,8 @@ struct Binder {
     bool merges;   // somewhere it reads rows without regard to their repeats
     Hash capitals; // of the model's own name, where they may count. See case.c
     Hash fit;      // see Resolved
+    Span guessed;  // likewise
+    Hash guesses;  // the made-up names that the name at hand may be one of
     uint32_t inference;   // see Resolved
     unsigned obstacles;   // Obstacle
     bool borrows_columns; // see Resolved

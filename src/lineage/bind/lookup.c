@@ -69,6 +69,7 @@ static void add_elastic(Binder *binder, const Range *range, const Name *key, con
             expr_add(binder->tree, part, range_read(binder, range, *index), ROLE_TRANSFORMATION);
             expr_mix(part, hash_pair(key->hash, column->name_hash));
             expr_mix_number(part, *index);
+            binder->guesses = hash_pair(binder->guesses, hash_pair(key->hash, column->name_hash));
             PUSH(binder->arena, *candidates, part);
         }
     }

@@ -540,7 +540,12 @@ Expr *probe_column(Binder *binder, Scope *scope, const Node *column) {
 
 Expr *bind_column(Binder *binder, Scope *scope, const Node *column) {
     Search search;
+    binder->guesses = (Hash){0};
     Expr *value = search_column(binder, scope, column, &search);
+    if (value && !search.column && !(value->flags & HAS_MEMBER) && !hash_is_zero(binder->guesses)) {
+        binder->fit = hash_pair(binder->fit, binder->guesses);
+        binder->guessed = span_at(binder, column);
+    }
     if (binder->dialect->sequence_fields && column->first && name_is(column->name, "nextval")) {
         Expr *draw = expr_draw(binder, true);
         draw->word = syntax_hash(binder, column, false);

@@ -326,6 +326,7 @@ static Resolved *resolve_unit(Worker *worker, const Unit *unit, Hash salt, bool 
     resolved->status = binder.status;
     resolved->inference = binder.inference;
     resolved->fit = binder.fit;
+    resolved->guessed = binder.guessed;
     resolved->diagnostics = binder.diagnostics;
     resolved->borrows_columns = binder.borrows_columns;
     resolved->merges = binder.merges;
