@@ -2,6 +2,7 @@
 // name in the script, and variables.
 #include "plan/script.h"
 #include "project/sqlmesh/macros.h"
+#include "sql/functions.h"
 
 enum {
     DEEPEST_EMBEDDING = 50,
@@ -47,6 +48,33 @@ static const char *embedded_query(const Rewriter *rewriter, const Model *model) 
     return query;
 }
 
+// The preview or the stand-in that is read instead of the model, or NULL.
+static const char *copy_in_place_of(Script *script, const Model *model) {
+    const char *stand_in = map_get(&script->stand_ins, map_key(model->id));
+    const PlanStep *step = script->previewed && !stand_in
+                               ? map_get(&script->previewed->step_of, map_key(model))
+                               : NULL;
+    return step && step->kind < STEP_DRY_RUN ? sql_model(script, model, PREVIEW_SUFFIX).full
+                                             : stand_in;
+}
+
+// query_table('t') would go on reading the table itself.
+static void refuse_quoted_copies(const Rewriter *rewriter, const Node *call) {
+    Script *script = rewriter->script;
+    Text text = span_text((Span){rewriter->source, call->start, call->end});
+    EACH (Model *const, model, script->project->models) {
+        const Name *name = (*model)->table.name;
+        if (name && *model != script->model && text_has_word(text, name->text) &&
+            copy_in_place_of(script, *model)) {
+            script_refuse(script,
+                          text_format(script->arena,
+                                      "%s takes %s in a string, so it cannot read a copy of it",
+                                      call->name->text, (*model)->name->text),
+                          "name the table in FROM");
+        }
+    }
+}
+
 // What stands for the table in the script, or NULL if it stays.
 static const char *replacement(const Rewriter *rewriter, TableName name) {
     Script *script = rewriter->script;
@@ -67,14 +95,9 @@ static const char *replacement(const Rewriter *rewriter, TableName name) {
         rewriter->rendering->read_itself = true;
         return rewriter->rendering->target;
     }
-    const char *stand_in = map_get(&script->stand_ins, map_key(model->id));
-    if (stand_in) {
-        return stand_in;
-    }
-    const PlanStep *step =
-        script->previewed ? map_get(&script->previewed->step_of, map_key(model)) : NULL;
-    if (step && step->kind < STEP_DRY_RUN) {
-        return sql_model(script, model, PREVIEW_SUFFIX).full;
+    const char *copy = copy_in_place_of(script, model);
+    if (copy) {
+        return copy;
     }
     // A bare query in staging/orders.sql is the table `orders`, but also answers to its path.
     bool by_path = !model->relation && name.schema != model->table.schema;
@@ -177,6 +200,9 @@ static void visit(Rewriter *rewriter, const Node *node, const Node *parent) {
         shorten_qualifiers(rewriter, node);
     } else if (node->kind == NODE_CAST && !script->engine->casts_by_colons) {
         translate_cast(rewriter, node);
+    } else if (node->kind == NODE_CALL &&
+               function_find(script->dialect, node->name).traits & FUNCTION_NAMES_TABLES) {
+        refuse_quoted_copies(rewriter, node);
     }
     uint32_t in_scope = rewriter->ctes.count;
     EACH_CHILD (child, node) {

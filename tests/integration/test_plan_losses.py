@@ -389,6 +389,20 @@ def test_a_model_without_a_start_gets_no_script_for_its_last_day(site):
     assert "2024-01-03 to 2024-01-06" in site.script(*arguments, "--start", "2024-01-03")
 
 
+def test_a_preview_does_not_read_the_real_parent_through_a_string(duck):
+    old, new = (
+        duck.plain(
+            f"CREATE TABLE p AS {QUERY}; CREATE TABLE c AS FROM query_table('p')".replace(
+                "STEP", step
+            )
+        )
+        for step in "12"
+    )
+    assert "query_table('p')" in duck.script(old, new)
+    with pytest.raises(duck.RefusedError, match="query_table takes p in a string"):
+        duck.script(old, new, "--preview")
+
+
 def test_a_preview_runs_no_hook_that_changes_another_table(site):
     old, new = (
         site.sqlmesh(f"""MODEL (name s.t, kind FULL); {QUERY.replace("STEP", step)};
