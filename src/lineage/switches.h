@@ -78,6 +78,13 @@
     X(key_spelling)   /* under grouping sets, a key is not the same value computed from others */  \
     X(tied_rows)      /* rows that tie in a sort stay in the order that they came in */            \
     X(grouped_alias)  /* a key may be a column and no alias, if other keys allow for that */       \
+    X(wider_cast)     /* a cast to a whole number may round */                                     \
+    X(wildcards)      /* LIKE is = only without them */                                            \
+    X(whole_range)    /* only between whole numbers is there no other */                           \
+    X(null_safe)      /* IS NOT DISTINCT FROM is false where = is null */                          \
+    X(empty_count)    /* a count of no rows is zero, and a missing group's is null */              \
+    X(narrower_limit) /* a limit over a larger one still cuts */                                   \
+    X(joined_repeats) /* a grouping under a join changes how often the other side's rows come */   \
     X(sighted_column) /* only a name that can mean nothing else shows that a source has it */
 
 #ifdef LINEAGE_RULE_SWITCHES

@@ -64,6 +64,15 @@ FINGERPRINTS = {
         CREATE TABLE q AS SELECT list(id) AS v FROM (SELECT * FROM p ORDER BY k)""",
     "grouped_alias": """SELECT n FROM (SELECT k % 2 AS y, count(*) AS n FROM u, pairs
         GROUP BY k, «y|k % 2»)""",
+    "wider_cast": "SELECT id FROM t WHERE «(a / 4)::INT|a / 4» = b",
+    "wildcards": "SELECT id FROM t WHERE s «LIKE|=» 'a%'",
+    "whole_range": "SELECT id FROM t WHERE «a / 4 > 2::INT OR a / 4 = 2::INT|a / 4 > 1::BIGINT»",
+    "null_safe": "SELECT «k IS NOT DISTINCT FROM c|k = c OR (k IS NULL AND c IS NULL)» AS v FROM u",
+    "empty_count": """SELECT «(SELECT count(*) FROM u WHERE k = a)|n» AS v
+        FROM t LEFT JOIN (SELECT k AS j, count(*) AS n FROM u GROUP BY k) ON j = a""",
+    "narrower_limit": "SELECT a FROM (SELECT a FROM t ORDER BY id LIMIT 5)«| LIMIT 2»",
+    "joined_repeats": """SELECT sum(c) AS v, max(m) AS m FROM u JOIN
+        («SELECT a, max(b) AS m FROM t GROUP BY a|SELECT a, b AS m FROM t») ON k = a""",
     "key_spelling": "SELECT «a = b|b = a» AS v FROM t GROUP BY ROLLUP (a, b, a = b)",
     "merged_sides": """WITH l AS (FROM w WHERE y = '1'), r AS (FROM w WHERE y = '01')
         SELECT x FROM «l FULL JOIN r|r FULL JOIN l» USING (x)""",
@@ -178,7 +187,7 @@ PAIRS = RULES | {
     guard: tuple(re.sub(r"«(.*?)\|(.*?)»", side, text) for side in (r"\1", r"\2"))
     for guard, text in FINGERPRINTS.items()
 }
-IN_POSTGRES = {"literal_key", "partial_rows"}
+IN_POSTGRES = {"literal_key", "null_safe", "partial_rows"}
 SOURCES = {
     "duckdb": (
         TABLES,

@@ -33,6 +33,13 @@ bool expr_integer_literal(const Expr *expr, int64_t *value) {
     return !errno;
 }
 
+// DuckDB reads -(1) and - -1 as literals, which take their type from what they stand beside.
+static bool is_hidden_literal(const Tree *tree, const Expr *negation) {
+    int64_t value = 0;
+    return tree->dialect->id == DIALECT_DUCKDB && !expr_integer_literal(negation, &value) &&
+           expr_integer_literal(negation->operands[0], &value);
+}
+
 bool integer_fits(int64_t value, const Type *type) {
     int64_t most = type->size == SIZE_TINYINT    ? INT8_MAX
                    : type->size == SIZE_SMALLINT ? INT16_MAX
@@ -374,9 +381,9 @@ static const Type *operator_type(Tree *tree, const Expr *expr) {
     }
     if (symbol == OP_NEGATE) {
         const Type *type = expr->operands[0]->type;
-        return !is_tested(tree) || !type_is_number(type) ? NULL
-               : is_duckdb(tree)                         ? type
-                                                         : type_without_size(tree, type);
+        return !is_tested(tree) || !type_is_number(type) || is_hidden_literal(tree, expr) ? NULL
+               : is_duckdb(tree)                                                          ? type
+                                 : type_without_size(tree, type);
     }
     if (symbol == OP_INTERVAL) { // in PostgreSQL the fields after the string are part of the type
         return is_duckdb(tree) || (is_tested(tree) && expr->count == 1) ? &type_interval : NULL;

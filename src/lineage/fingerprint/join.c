@@ -130,6 +130,19 @@ static Hash conditions_from(Folder *folder, const Join *join, const Side *first)
     return hash_as_set(folder, &conditions);
 }
 
+// The same for the columns of the query.
+static Hash columns_from(Folder *folder, const Side *first) {
+    tag_provisionally(folder, first, 0);
+    Values columns = fold_columns(folder, folder->frame->query);
+    drop_tag(folder, first);
+    frame_touch(folder, folder->frame);
+    Hash all = hash_number(0);
+    EACH (const Value, column, columns) {
+        all = hash_pair(all, column->hash);
+    }
+    return all;
+}
+
 // A full join is its own mirror image, so its sides are put in a fixed order.
 static bool is_mirrored(Folder *folder, const Join *join) {
     Hash left = join->left->stream.rows.value.hash;
@@ -137,6 +150,10 @@ static bool is_mirrored(Folder *folder, const Join *join) {
     if (folder->canonical && hash_equal(left, right)) {
         left = conditions_from(folder, join, join->left);
         right = conditions_from(folder, join, join->right);
+    }
+    if (folder->canonical && hash_equal(left, right)) {
+        left = columns_from(folder, join->left);
+        right = columns_from(folder, join->right);
     }
     return hash_before(right, left);
 }
@@ -191,8 +208,9 @@ static void join_sides(Folder *folder, Side *left, Side *right) {
 typedef struct {
     const Input *input;
     const Relation *relation;
-    Hash rank[5]; // its rows, and then the part that it plays in the query
-    Value atom;   // that it is sealed with, or zero
+    uint32_t stretch; // how many joins before it hide all that they follow behind an atom
+    Hash rank[5];     // its rows, and then the part that it plays in the query
+    Value atom;       // that it is sealed with, or zero
 } Planned;
 
 typedef VECTOR(Planned) Plan;
@@ -226,6 +244,9 @@ static void describe_part(Folder *folder, Planned *planned) {
 static int compare_planned(const void *left, const void *right) {
     const Planned *a = left;
     const Planned *b = right;
+    if (a->stretch != b->stretch) {
+        return a->stretch < b->stretch ? -1 : 1;
+    }
     for (size_t i = 0; i < COUNT_OF(a->rank); i++) {
         if (!hash_equal(a->rank[i], b->rank[i])) {
             return hash_before(a->rank[i], b->rank[i]) ? -1 : 1;
@@ -257,10 +278,11 @@ static void describe_parts(Folder *folder, Plan *plan) {
 static Plan plan_sealing(Folder *folder, const Query *query) {
     Plan plan = {0};
     bool overlap = false;
-    // What stands before a full or a right join is hidden behind its atom.
-    for (uint32_t i = query_plain_from(query); i < query->inputs.count && plan.count < MOST_PLANNED;
-         i++) {
+    uint32_t stretch = 0;
+    for (uint32_t i = 0; i < query->inputs.count && plan.count < MOST_PLANNED; i++) {
         const Input *input = &query->inputs.items[i];
+        stretch +=
+            input->join == JOIN_RIGHT || input->join == JOIN_FULL || input->join == JOIN_OTHER;
         if (input->join != JOIN_INNER || query_is_function(input->query) ||
             input_is_lateral(folder->tree, query, input)) {
             continue;
@@ -270,8 +292,10 @@ static Plan plan_sealing(Folder *folder, const Query *query) {
             overlap |= rows_overlap(&other->relation->stream.rows, &relation->stream.rows);
         }
         PUSH(folder->arena, plan,
-             (Planned){
-                 .input = input, .relation = relation, .rank = {relation->stream.rows.value.hash}});
+             (Planned){.input = input,
+                       .relation = relation,
+                       .stretch = stretch,
+                       .rank = {relation->stream.rows.value.hash}});
     }
     if (!overlap) {
         return plan;
@@ -283,6 +307,8 @@ static Plan plan_sealing(Folder *folder, const Query *query) {
     Rows taken = {0};
     EACH (Planned, planned, plan) {
         Rows rows = planned->relation->stream.rows;
+        taken =
+            planned != plan.items && planned[-1].stretch != planned->stretch ? (Rows){0} : taken;
         if (rows_overlap(&taken, &rows)) {
             planned->atom = rows_fresh_atom(&taken, sealing_atom(folder, &rows));
             rows = rows_of_atom(folder, planned->atom);

@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    LONGEST_TEXT = 1024, // that is put together
+};
+
 static const Expr *constant(Tree *tree, const Name *value, const Type *type) {
     if (hash_is_zero(type_hash(type)) || type->family == FAMILY_NULL) {
         return NULL;
@@ -25,14 +29,14 @@ const Expr *constant_null(Tree *tree, const Type *type) {
     return constant(tree, NULL, type);
 }
 
-static bool is_signed_integer(const Type *type) {
+bool type_is_signed_integer(const Type *type) {
     return family_of(type) == FAMILY_INTEGER && !(type->flags & (TYPE_BY_NAME | TYPE_VAGUE));
 }
 
 const Expr *constant_integer(Tree *tree, int64_t value, const Type *type) {
     char digits[sizeof "-9223372036854775808"];
     (void)snprintf(digits, sizeof digits, "%" PRId64, value);
-    return is_signed_integer(type) && integer_fits(value, type)
+    return type_is_signed_integer(type) && integer_fits(value, type)
                ? constant(tree, intern_string(tree->worker, digits), type)
                : NULL;
 }
@@ -45,7 +49,7 @@ bool expr_is_boolean(const Expr *expr, bool value) {
 
 bool expr_integer(const Expr *expr, int64_t *value) {
     if (expr->kind != EXPR_CONSTANT || !expr->name || expr->type->family != FAMILY_INTEGER) {
-        return is_signed_integer(expr->type) && expr_integer_literal(expr, value);
+        return type_is_signed_integer(expr->type) && expr_integer_literal(expr, value);
     }
     *value = strtoll(expr->name->text, NULL, 10);
     return true;
@@ -86,7 +90,7 @@ static bool has_type(const Expr *expr, const Type *type) {
 }
 
 static bool is_exact_number(const Type *type) {
-    return is_signed_integer(type) ||
+    return type_is_signed_integer(type) ||
            (family_of(type) == FAMILY_DECIMAL && !(type->flags & (TYPE_BY_NAME | TYPE_VAGUE)));
 }
 
@@ -155,7 +159,7 @@ static const Expr *with_strict_bound(Tree *tree, const Expr *comparison) {
 static const Expr *type_comparison(Tree *tree, const Expr *comparison) {
     const Type *left = comparison->operands[0]->type;
     const Type *right = comparison->operands[1]->type;
-    if (is_signed_integer(left) && is_signed_integer(right)) {
+    if (type_is_signed_integer(left) && type_is_signed_integer(right)) {
         const Expr *typed = with_operands_as(tree, comparison, &type_bigint);
         return typed ? typed : with_strict_bound(tree, comparison);
     }
@@ -183,7 +187,7 @@ const Expr *type_constants(const Site *site, const Expr *expr) {
     if (operator_compares(symbol)) {
         return type_comparison(tree, expr);
     }
-    bool computes = symbol >= OP_ADD && symbol <= OP_MULTIPLY && is_signed_integer(expr->type);
+    bool computes = symbol >= OP_ADD && symbol <= OP_MODULO && type_is_signed_integer(expr->type);
     return computes || expr->kind == EXPR_CASE || expr_calls(expr, "coalesce")
                ? with_operands_as(tree, expr, expr->type)
                : NULL;
@@ -206,11 +210,41 @@ static const Expr *fold_integers(Tree *tree, const Expr *expr, int64_t left, int
     if (operator_compares(symbol)) {
         return compare(tree, symbol, (left > right) - (left < right));
     }
+    // Engines differ on negative operands, and DuckDB's `/` gives no whole number.
+    if (symbol == OP_MODULO || symbol == OP_DIVIDE) {
+        return left >= 0 && right > 0
+                   ? constant_integer(tree, symbol == OP_MODULO ? left % right : left / right,
+                                      expr->type)
+                   : NULL;
+    }
     bool fails = symbol == OP_ADD        ? __builtin_add_overflow(left, right, &result)
                  : symbol == OP_SUBTRACT ? __builtin_sub_overflow(left, right, &result)
                  : symbol == OP_MULTIPLY ? __builtin_mul_overflow(left, right, &result)
                                          : true;
     return fails ? NULL : constant_integer(tree, result, expr->type);
+}
+
+// 'a' || 'b', and s LIKE 'a'.
+static const Expr *fold_text(Tree *tree, const Expr *expr) {
+    Operator symbol = plain_operator(expr);
+    const Expr *left = expr->operands[0];
+    const Expr *right = expr->operands[1];
+    if (!is_plain_string(right) || !is_plain_text(tree, left->type) ||
+        !is_plain_text(tree, right->type)) {
+        return NULL;
+    }
+    if (symbol == OP_CONCAT) {
+        return is_plain_string(left) && left->name->length + right->name->length <= LONGEST_TEXT
+                   ? constant(tree,
+                              intern_string(tree->worker,
+                                            text_format(tree->arena, "%s%s", left->name->text,
+                                                        right->name->text)),
+                              &type_text)
+                   : NULL;
+    }
+    return !strpbrk(right->name->text, "%_") || !GUARD(wildcards)
+               ? expr_test(tree, symbol == OP_LIKE ? OP_EQUAL : OP_UNEQUAL, left, right)
+               : NULL;
 }
 
 const Expr *fold_constants(const Site *site, const Expr *expr) {
@@ -223,13 +257,20 @@ const Expr *fold_constants(const Site *site, const Expr *expr) {
         }
     }
     Operator symbol = plain_operator(expr);
+    int64_t values[2];
+    if (symbol == OP_NEGATE && expr->operands[0]->kind == EXPR_CONSTANT &&
+        expr_integer(expr->operands[0], &values[0]) && values[0] != INT64_MIN) {
+        return constant_integer(tree, -values[0], expr->type);
+    }
+    if (symbol == OP_CONCAT || symbol == OP_LIKE || symbol == OP_NOT_LIKE) {
+        return fold_text(tree, expr);
+    }
     if (symbol == OP_OTHER || expr->count != 2 || expr->operands[0]->kind != EXPR_CONSTANT ||
         expr->operands[1]->kind != EXPR_CONSTANT) {
         return NULL;
     }
     const Expr *left = expr->operands[0];
     const Expr *right = expr->operands[1];
-    int64_t values[2];
     if (expr_integer(left, &values[0]) && expr_integer(right, &values[1])) {
         return fold_integers(tree, expr, values[0], values[1]);
     }
@@ -264,7 +305,8 @@ const Expr *drop_needless_cast(const Site *site, const Expr *cast) {
     }
     // A whole number is the same after a cast that has room for it.
     bool passes = value->kind == EXPR_CAST && value->count == 2 && name_is(value->name, "cast") &&
-                  is_signed_integer(value->operands[0]->type) && is_signed_integer(cast->type) &&
+                  type_is_signed_integer(value->operands[0]->type) &&
+                  type_is_signed_integer(cast->type) &&
                   widens(value->operands[0]->type, value->type);
     const Expr *normal = numeric_cast(tree, passes ? value->operands[0] : value, cast->type);
     return exprs_same(tree, normal, cast) ? NULL : normal;

@@ -55,6 +55,32 @@ static bool keeps_whole_partitions(Tree *tree, const Query *query, const Expr *c
     return true;
 }
 
+// INTERSECT or EXCEPT with the condition in each branch, if it cannot tell equal rows apart.
+static const Query *compared_with_filter(Tree *tree, const Input *input, const Expr *condition) {
+    const Query *query = input->query;
+    Query rows = *query; // of the branches, in which equal ones repeat
+    rows.unique = (Keys){0};
+    Query *select = query_new(tree, QUERY_SELECT);
+    PUSH(tree->arena, select->inputs, (Input){.id = input->id, .query = &rows});
+    for (uint32_t i = 0; i < query->heading.columns.count; i++) {
+        PUSH(tree->arena, select->heading.columns, input_column(tree, input, i));
+    }
+    Exprs columns = {query_column_exprs(tree, select), select->heading.columns.count, 0};
+    if (condition->flags & HAS_SUBQUERY || !keeps_whole_groups(tree, select, &columns, condition)) {
+        return NULL;
+    }
+    PUSH(tree->arena, select->conditions, condition);
+    Queries branches = union_branches(tree, query);
+    EACH (const Query *, branch, branches) {
+        select->inputs.items->query = *branch;
+        *branch = query_finished(tree, query_renumbered(tree, select));
+    }
+    Query *filtered = union_of(tree, &branches);
+    filtered->kind = query->kind;
+    filtered->flags = query->flags;
+    return query_finished(tree, filtered);
+}
+
 // The query behind `input` with the condition inside, or NULL.
 static const Query *with_filter(Rewriter *rewriter, const Input *input, const Expr *condition,
                                 bool optional) {
@@ -75,6 +101,10 @@ static const Query *with_filter(Rewriter *rewriter, const Input *input, const Ex
         Query *stack =
             distribute_over_union(rewriter, query_finished(tree, query_renumbered(tree, select)));
         return stack ? query_finished(tree, stack) : NULL;
+    }
+    if ((query->kind == QUERY_INTERSECT || query->kind == QUERY_EXCEPT) &&
+        rewriter->level == LEVEL_REORDERING && union_is_uniform(tree, query)) {
+        return compared_with_filter(tree, input, condition);
     }
     if (!takes || !query_is_regular(query)) {
         return NULL;

@@ -11,7 +11,7 @@ typedef struct {
 static bool range_of(const Expr *test, Range *range) {
     Operator symbol = plain_operator(test);
     if (!operator_compares(symbol) || symbol == OP_AT_MOST || symbol == OP_AT_LEAST ||
-        family_of(test->operands[0]->type) != FAMILY_INTEGER) {
+        (family_of(test->operands[0]->type) != FAMILY_INTEGER && GUARD(whole_range))) {
         return false;
     }
     *range = (Range){.subject = test->operands[0], .symbol = symbol};
@@ -174,6 +174,72 @@ static const Expr *beside(const Site *site, ExprKind kind, const Expr *operand, 
         if (both ? excludes(tree, other, operand->operands[i])
                  : covers(site, other, operand->operands[i])) {
             return without_operand(tree, operand, i, NULL);
+        }
+    }
+    return NULL;
+}
+
+static const Expr *range_test(Tree *tree, const Expr *subject, Operator symbol, int64_t bound) {
+    return expr_test(tree, symbol, subject, constant_integer(tree, bound, &type_bigint));
+}
+
+// The one comparison that says as much as these two, joined by AND or else by OR. Or NULL.
+static const Expr *ranges_merged(const Site *site, const Range *open, const Range *other,
+                                 bool both) {
+    Tree *tree = site->tree;
+    if ((open->symbol != OP_GREATER && open->symbol != OP_LESS) || open->bound > INT64_MAX - 2 ||
+        open->bound < INT64_MIN + 2) {
+        return NULL;
+    }
+    int64_t step = open->symbol == OP_GREATER ? 1 : -1;
+    bool facing = other->symbol == operator_mirror(open->symbol);
+    if (both) {
+        return facing && other->bound == open->bound + 2 * step
+                   ? range_test(tree, open->subject, OP_EQUAL, open->bound + step)
+               : other->symbol == OP_UNEQUAL && other->bound == open->bound + step
+                   ? range_test(tree, open->subject, open->symbol, other->bound)
+                   : NULL;
+    }
+    if (other->bound == open->bound && (facing || other->symbol == OP_EQUAL)) {
+        return facing ? range_test(tree, open->subject, OP_UNEQUAL, open->bound)
+                      : range_test(tree, open->subject, open->symbol, open->bound - step);
+    }
+    return facing && site->as_condition && range_has(open, other->bound)
+               ? expr_test(tree, OP_IS_NOT_NULL, open->subject, NULL)
+               : NULL;
+}
+
+// a < b OR a = b
+static const Expr *or_equal(Tree *tree, const Expr *strict, const Expr *equal) {
+    Operator symbol = plain_operator(strict);
+    if ((symbol != OP_LESS && symbol != OP_GREATER) || plain_operator(equal) != OP_EQUAL ||
+        !types_compare_exactly(strict->operands[0]->type, strict->operands[1]->type)) {
+        return NULL;
+    }
+    return exprs_same(tree, equal,
+                      expr_test(tree, OP_EQUAL, strict->operands[0], strict->operands[1]))
+               ? expr_test(tree, symbol == OP_LESS ? OP_AT_MOST : OP_AT_LEAST, strict->operands[0],
+                           strict->operands[1])
+               : NULL;
+}
+
+const Expr *merge_ranges(const Site *site, const Expr *logic) {
+    Tree *tree = site->tree;
+    bool both = logic->kind == EXPR_AND;
+    for (uint32_t i = 0; is_tested(tree) && logic->count <= LONGEST_LIST && i < logic->count; i++) {
+        const Expr *first = logic->operands[i];
+        Operator symbol = plain_operator(first);
+        for (uint32_t j = 0; (symbol == OP_LESS || symbol == OP_GREATER) &&
+                             first->size <= LARGEST_COMPARED && j < logic->count;
+             j++) {
+            Range ranges[2];
+            const Expr *merged = ranges_of_one(tree, first, logic->operands[j], ranges)
+                                     ? ranges_merged(site, &ranges[0], &ranges[1], both)
+                                 : both ? NULL
+                                        : or_equal(tree, first, logic->operands[j]);
+            if (merged) {
+                return without_operand(tree, without_operand(tree, logic, i, merged), j, NULL);
+            }
         }
     }
     return NULL;

@@ -36,8 +36,12 @@ Query *narrow_outer_join(Rewriter *rewriter, const Query *query) {
         if (input->join < JOIN_LEFT || input->join > JOIN_FULL) {
             continue;
         }
-        bool extends_right = input->join != JOIN_RIGHT && !rejects_nulls(tree, query, i, input->id);
-        bool extends_left = input->join != JOIN_LEFT;
+        bool matches = input->query->flags & QUERY_ONE_ROW && !input->on.count &&
+                       !query_free(tree, input->query)->count;
+        bool extends_right = input->join != JOIN_RIGHT && !matches &&
+                             !(i == 1 && query_is_empty(query->inputs.items->query)) &&
+                             !rejects_nulls(tree, query, i, input->id);
+        bool extends_left = input->join != JOIN_LEFT && !query_is_empty(input->query);
         for (uint32_t j = 0; j < i && extends_left; j++) {
             extends_left = !rejects_nulls(tree, query, i, query->inputs.items[j].id);
         }

@@ -7,10 +7,71 @@ static Query *without_step(Tree *tree, const Query *query) {
     return select;
 }
 
+// Elsewhere a number that is written in a window may be an ordinal.
+static bool is_constant(const Tree *tree, const Expr *value) {
+    return !(value->flags & HAS_VARYING) &&
+           (value->kind == EXPR_CONSTANT || value->kind == EXPR_SETTLED ||
+            (value->kind == EXPR_LITERAL && is_tested(tree)));
+}
+
+// The keys that decide anything: no constant, and none that came before.
+static Exprs deciding_keys(Tree *tree, const Expr *order) {
+    Exprs keys = {0};
+    Exprs values = {0};
+    EACH_OPERAND(key, order) {
+        const Expr *value =
+            (*key)->kind == EXPR_CLAUSE && (*key)->count ? (*key)->operands[0] : *key;
+        bool repeats = order->count <= LONGEST_LIST && value->size <= LARGEST_COMPARED &&
+                       expr_is_exact(tree, value) && exprs_find(tree, &values, value) >= 0;
+        if (!repeats && !is_constant(tree, value)) {
+            PUSH(tree->arena, keys, *key);
+            PUSH(tree->arena, values, value);
+        }
+    }
+    return keys;
+}
+
+const Expr *drop_needless_keys(const Site *site, const Expr *expr) {
+    Tree *tree = site->tree;
+    const Expr *list = expr->kind == EXPR_WINDOW   ? expr_find_part(expr, PART_PARTITION)
+                       : expr->index == PART_ORDER ? expr
+                                                   : NULL;
+    Exprs keys = list ? deciding_keys(tree, list) : (Exprs){0};
+    if (!list || keys.count == list->count || (list == expr && !keys.count)) {
+        return NULL;
+    }
+    const Expr *shorter = expr_with(tree, list, &keys);
+    Exprs operands = {0};
+    for (uint32_t i = 0; list != expr && i < expr->count; i++) {
+        if (expr->operands[i] != list || keys.count) {
+            PUSH(tree->arena, operands, expr->operands[i] == list ? shorter : expr->operands[i]);
+        }
+    }
+    return list == expr ? shorter : expr_with(tree, expr, &operands);
+}
+
+// Whether a limit further down leaves the query no more rows than so many.
+static bool is_limited_to(const Query *query, int64_t rows) {
+    while (query->inputs.count == 1 && query_joins(query) && query_is_regular(query) &&
+           (query->kind != QUERY_AGGREGATE || query->flags & QUERY_GROUPED)) {
+        query = query->inputs.items->query;
+        if (query_limit(query) >= 0 && !query->keys.count && query_is_regular(query)) {
+            return query_limit(query) <= rows || !GUARD(narrower_limit);
+        }
+    }
+    return false;
+}
+
 Query *drop_needless_order(Rewriter *rewriter, const Query *query) {
     Tree *tree = rewriter->tree;
-    bool keeps_first = query->kind == QUERY_SORT || query_limit(query) > 0;
-    return keeps_first && (rows_differ_in(tree, query, &(Exprs){0}) || !GUARD(single_row))
+    bool sorts = query->kind == QUERY_SORT;
+    if (!sorts && query_limit(query) <= 0) {
+        return NULL;
+    }
+    bool needless = sorts ? query->detail->kind == EXPR_CLAUSE && query->detail->count &&
+                                !deciding_keys(tree, query->detail).count
+                          : !query->keys.count && is_limited_to(query, query_limit(query));
+    return needless || rows_differ_in(tree, query, &(Exprs){0}) || !GUARD(single_row)
                ? without_step(tree, query)
                : NULL;
 }

@@ -295,3 +295,66 @@ const Expr *compare_with_itself(const Site *site, const Expr *expr) {
     }
     return site->as_condition ? expr_test(tree, OP_IS_NOT_NULL, value, NULL) : NULL;
 }
+
+// ---- Tests for null, taken apart
+
+// The same test of each operand. NULL unless their types are exact.
+static const Expr *test_each(Tree *tree, Operator symbol, ExprKind kind, const Expr *value) {
+    Exprs tests = {0};
+    EACH_OPERAND(operand, value) {
+        if (value->kind == EXPR_CAST && operand != value->operands) {
+            break;
+        }
+        if (!type_is_exact((*operand)->type)) {
+            return NULL;
+        }
+        PUSH(tree->arena, tests, expr_test(tree, symbol, *operand, NULL));
+    }
+    return expr_logic(tree, kind, &tests);
+}
+
+static const Expr *expand_null_safe(const Site *site, const Expr *test) {
+    Tree *tree = site->tree;
+    const Expr *left = test->operands[0];
+    const Expr *right = test->operands[1];
+    bool same = expr_operator_of(test) == OP_NOT_DISTINCT;
+    const Expr *other = expr_is_null(left) ? right : expr_is_null(right) ? left : NULL;
+    if (other && type_is_exact(other->type)) {
+        return expr_test(tree, same ? OP_IS_NULL : OP_IS_NOT_NULL, other, NULL);
+    }
+    if (!same || !(site->as_condition || !GUARD(null_safe)) || test->size > LARGEST_REPEATED ||
+        !types_compare_exactly(left->type, right->type)) {
+        return NULL;
+    }
+    return expr_both(tree, EXPR_OR, expr_test(tree, OP_EQUAL, left, right),
+                     test_each(tree, OP_IS_NULL, EXPR_AND, test));
+}
+
+const Expr *expand_null_test(const Site *site, const Expr *expr) {
+    Tree *tree = site->tree;
+    Operator symbol = plain_operator(expr);
+    if (!is_tested(tree)) {
+        return NULL;
+    }
+    if (expr_calls(expr, "coalesce")) {
+        return site->as_condition && expr->count == 2 && is_boolean(expr->operands[0]) &&
+                       expr_is_boolean(expr->operands[1], false)
+                   ? expr->operands[0]
+                   : NULL;
+    }
+    if (symbol == OP_DISTINCT || symbol == OP_NOT_DISTINCT) {
+        return expand_null_safe(site, expr);
+    }
+    const Expr *value = symbol == OP_IS_NULL || symbol == OP_IS_NOT_NULL ? expr->operands[0] : NULL;
+    if (!value || !expr_is_plain(value) || !type_is_exact(value->type)) {
+        return NULL;
+    }
+    bool any = symbol == OP_IS_NULL;
+    if (expr_calls(value, "coalesce") && value->index == value->count) {
+        return test_each(tree, symbol, any ? EXPR_AND : EXPR_OR, value);
+    }
+    bool only_so = false;
+    bool strict = (value->kind == EXPR_OPERATOR || value->kind == EXPR_CAST) &&
+                  expr_strict_operands(tree, value, &only_so);
+    return strict && only_so ? test_each(tree, symbol, any ? EXPR_OR : EXPR_AND, value) : NULL;
+}

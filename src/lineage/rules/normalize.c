@@ -7,8 +7,8 @@ enum {
 
 // The normal forms of a query.
 typedef struct {
-    const Query *at[LEVEL_COUNT];
-    const Query *last; // after the rule that runs last
+    const Query *at[LEVEL_COUNT + 1]; // see form_at
+    const Query *last;                // after the rule that runs last
 } Forms;
 
 static const Query *normalize(Rewriter *rewriter, const Query *query, Level level);
@@ -54,6 +54,7 @@ static const Query *normalize_subquery(Rebuilder *rebuilder, const Expr *expr) {
     const Pass *pass = (Pass *)rebuilder;
     Level level = expr->index >= USE_ARRAY && pass->inner_level > LEVEL_QUERY ? LEVEL_QUERY
                                                                               : pass->inner_level;
+    pass->site.tree->has_scalar_subquery |= expr->index == USE_SCALAR || expr->index == USE_EXISTS;
     return normalize(pass->site.rewriter, expr->query, level);
 }
 
@@ -243,6 +244,11 @@ static Forms *forms_of(Tree *tree, const Query *query) {
     return memo->normalized = memo->normalized ? memo->normalized : NEW(tree->arena, Forms);
 }
 
+static const Query **form_at(const Rewriter *rewriter, const Query *query, Level level) {
+    return &forms_of(rewriter->tree, query)
+                ->at[level + (rewriter->unnests && level == LEVEL_REORDERING)];
+}
+
 static bool is_left_alone(const Query *query) {
     return query->kind == QUERY_SCAN || query->kind == QUERY_UNIT ||
            query->kind == QUERY_PREVIOUS || query->flags & QUERY_VERBATIM;
@@ -262,9 +268,9 @@ static const Query *normalize(Rewriter *rewriter, const Query *query, Level leve
     if (is_left_alone(query)) {
         return query;
     }
-    Forms *forms = forms_of(tree, query);
-    if (forms->at[level] || !tree_enter(tree, DEEPEST_TREE)) {
-        return forms->at[level] ? forms->at[level] : query;
+    const Query **form = form_at(rewriter, query, level);
+    if (*form || !tree_enter(tree, DEEPEST_TREE)) {
+        return *form ? *form : query;
     }
     Level outside = rewriter->level;
     if (query->kind == QUERY_RECURSION) {
@@ -284,7 +290,7 @@ static const Query *normalize(Rewriter *rewriter, const Query *query, Level leve
     }
     rewriter->level = outside;
     tree_leave(tree);
-    forms->at[level] = forms_of(tree, query)->at[level] = query;
+    *form = *form_at(rewriter, query, level) = query;
     return query;
 }
 
@@ -343,6 +349,10 @@ const Query *query_normal_form(Rewriter *rewriter, const Query *query) {
     Level level = rewriter->level;
     query = normalize(rewriter, level >= LEVEL_QUERY ? query_pruned(rewriter->tree, query) : query,
                       level);
+    // What the other rules make alike stays so, wherever its subqueries then come to stand.
+    rewriter->unnests = level == LEVEL_REORDERING && rewriter->tree->has_scalar_subquery;
+    query = rewriter->unnests ? normalize(rewriter, query, level) : query;
+    rewriter->unnests = false;
     for (const Rule *rule = rules; rule->name; rule++) {
         if (rule->on_query == merge_equal_columns && rule->level <= level) {
             query = apply_last(rewriter, rule, query);

@@ -1,13 +1,15 @@
 // Groups of groups: an aggregate over partial aggregates is one aggregate over all their rows.
 #include "lineage/rules/rewriter.h"
 
-// A grouping over one input, which is a grouping or a union of some.
+// A grouping over an input that is a grouping or a union of some.
 typedef struct {
     const Query *outer;
     const Input *input;
     Queries groupings;
     VECTOR(Query *) rows; // what each of them groups
     uint32_t id;          // of the input that those will be
+    bool joined;          // the outer one has other inputs too
+    bool scalar;          // one of them has a row even for no input
     bool failed;
 } Regrouping;
 
@@ -68,7 +70,8 @@ static const Expr *combine(Tree *tree, Regrouping *regrouping, const Expr *call)
     const Expr *part = call->marks & EXPR_DISTINCT ? NULL : partial_aggregate(regrouping, column);
     bool sums = part && name_is(call->name, "sum") && family_of(call->type) != FAMILY_FLOAT &&
                 (name_is(part->name, "sum") ||
-                 (name_is(part->name, "count") && regrouping->outer->flags & QUERY_GROUPED));
+                 (name_is(part->name, "count") &&
+                  (regrouping->outer->flags & QUERY_GROUPED || regrouping->scalar)));
     if (!sums && !(part && part->name == call->name && aggregate_laws(call) & IGNORES_REPEATS)) {
         return NULL;
     }
@@ -90,6 +93,17 @@ static const Expr *regroup_aggregate(Tree *tree, Regrouping *regrouping, const E
         return NULL;
     }
     const Expr *value = call->count ? call->operands[0] : NULL;
+    if (regrouping->scalar || regrouping->joined) {
+        bool own = value && value->kind == EXPR_COLUMN && value->input == regrouping->input->id;
+        const Expr *whole = own ? combine(tree, regrouping, call) : NULL;
+        if (whole || regrouping->scalar ||
+            (!aggregate_ignores_repeats(call) && GUARD(joined_repeats))) {
+            return whole;
+        }
+        if (!value || !expr_reads_input(tree, value, regrouping->input->id)) {
+            return call;
+        }
+    }
     const Columns *columns = &regrouping->input->query->heading.columns;
     for (uint32_t i = 0; !value && i < columns->count; i++) { // count(*) is count(DISTINCT key)
         const Expr *column = expr_column(tree, regrouping->input->id, i, columns->items[i].type);
@@ -116,8 +130,10 @@ static const Expr *regroup(Tree *tree, const Expr *expr, void *context) {
     const Expr *result = NULL;
     if (expr->kind == EXPR_AGGREGATE) {
         result = regroup_aggregate(tree, regrouping, expr);
+    } else if (expr->kind == EXPR_COLUMN && expr->input != regrouping->input->id) {
+        result = expr;
     } else if (expr->kind == EXPR_COLUMN) {
-        bool examined = exprs_find(tree, &regrouping->outer->keys, expr) < 0;
+        bool examined = regrouping->joined || exprs_find(tree, &regrouping->outer->keys, expr) < 0;
         result = is_of_group(tree, regrouping, expr, examined)
                      ? read_rows(tree, regrouping, expr, false)
                      : NULL;
@@ -128,21 +144,23 @@ static const Expr *regroup(Tree *tree, const Expr *expr, void *context) {
     return result ? result : expr;
 }
 
-Query *merge_groupings(Rewriter *rewriter, const Query *query) {
-    Tree *tree = rewriter->tree;
-    const Query *inner = query->inputs.items->query;
-    if (query->inputs.count > 1 || query->conditions.count || query->flags & QUERY_BY_ALL ||
-        !(query->flags & QUERY_CLOSED) ||
-        (inner->kind == QUERY_UNION ? !union_is_uniform(tree, inner) : !query_is_grouping(inner))) {
+static Query *merge_input(Tree *tree, const Query *query, const Input *input) {
+    const Query *inner = input->query;
+    if (inner->kind == QUERY_UNION ? !union_is_uniform(tree, inner)
+                                   : inner->kind != QUERY_AGGREGATE) {
         return NULL;
     }
-    Regrouping regrouping = {.outer = query, .input = query->inputs.items, .id = ++tree->inputs};
+    Regrouping regrouping = {
+        .outer = query, .input = input, .id = ++tree->inputs, .joined = query->inputs.count > 1};
     regrouping.groupings =
         inner->kind == QUERY_UNION ? union_branches(tree, inner) : (Queries){&inner, 1, 0};
     EACH (const Query *const, grouping, regrouping.groupings) {
-        if (!query_is_grouping(*grouping)) {
+        bool scalar = (*grouping)->flags & query->flags & QUERY_ONE_ROW && !regrouping.joined &&
+                      query_is_regular(*grouping);
+        if (!scalar && !query_is_grouping(*grouping)) {
             return NULL;
         }
+        regrouping.scalar |= scalar;
         Query *rows = query_copy(tree, *grouping);
         query_drop_step(rows);
         rows->heading = (Heading){0};
@@ -169,6 +187,25 @@ Query *merge_groupings(Rewriter *rewriter, const Query *query) {
     if (!rows || (branches.count > 1 && !union_is_uniform(tree, rows))) {
         return NULL;
     }
-    *merged->inputs.items = (Input){.id = regrouping.id, .query = rows};
+    Input *own = &merged->inputs.items[input - query->inputs.items];
+    own->id = regrouping.id;
+    own->query = rows;
     return merged;
+}
+
+Query *merge_groupings(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    if (query->flags & QUERY_BY_ALL || !(query->flags & QUERY_CLOSED) ||
+        query->inputs.count > LONGEST_LIST ||
+        (query->inputs.count == 1 ? query->conditions.count
+                                  : query_plain_from(query) || query_has_lateral(tree, query))) {
+        return NULL;
+    }
+    EACH (const Input, input, query->inputs) {
+        Query *merged = input->join == JOIN_INNER ? merge_input(tree, query, input) : NULL;
+        if (merged) {
+            return merged;
+        }
+    }
+    return NULL;
 }

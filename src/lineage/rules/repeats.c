@@ -135,6 +135,10 @@ const Expr *ignore_repeats_in_subquery(const Site *site, const Expr *subquery) {
         Query *bare = query_copy(tree, query);
         bare->heading = (Heading){0};
         set = query_finished(tree, bare);
+    } else if (subquery->index == USE_EXISTS && query_limit(query) > 0 && query_is_regular(query)) {
+        Query *all = query_copy(tree, query);
+        query_drop_step(all);
+        set = query_finished(tree, all);
     } else {
         set = as_set(tree, query, all_columns(tree, query));
     }

@@ -125,7 +125,12 @@ bool expr_is_boolean(const Expr *expr, bool value);
 bool expr_integer(const Expr *expr, int64_t *value);
 // A cast that loses nothing, or the expression itself. NULL if there is no such thing.
 const Expr *expr_converted(Tree *tree, const Expr *expr, const Type *type);
+bool type_is_signed_integer(const Type *type);
 ExprRule type_constants, fold_constants, drop_needless_cast, swap_operands;
+
+// ---- arithmetic.c
+
+ExprRule simplify_arithmetic, isolate_column;
 
 // ---- logic.c
 
@@ -137,13 +142,13 @@ const Expr *expr_negated(Tree *tree, const Expr *expr);
 // Whether comparing `subject` with all the values at once casts as it does with each alone.
 bool compares_one_by_one(const Tree *tree, const Expr *subject, const Exprs *values);
 ExprRule push_not, expand_list, simplify_logic, simplify_truth_test, simplify_null_test,
-    compare_with_itself;
+    compare_with_itself, expand_null_test;
 
 // ---- implication.c
 
 // Whether `second` is true wherever `first` is.
 bool condition_implies(Tree *tree, const Expr *first, const Expr *second);
-ExprRule absorb_conditions;
+ExprRule absorb_conditions, merge_ranges;
 
 // ---- spellings.c, choices.c, aggregates.c, regrouping.c
 
@@ -161,7 +166,7 @@ bool query_is_grouping(const Query *query);
 ExprRule filter_as_case, simplify_aggregate;
 QueryRule number_key_names, drop_determined_key, drop_needless_grouping, merge_groupings;
 
-// ---- selects.c, joins.c, filters.c, subqueries.c, repeats.c, unions.c, empty.c
+// ---- selects.c, joins.c, filters.c, subqueries.c, scalars.c, repeats.c, unions.c, empty.c
 
 // Without the columns that nothing reads, from the top down. That spares the rules their work.
 const Query *query_pruned(Tree *tree, const Query *query);
@@ -172,8 +177,12 @@ QueryRule narrow_outer_join, mirror_right_join, find_anti_join, drop_unread_join
 // Whether the condition cannot tell apart values of `keys` that are equal.
 bool respects_equality(Tree *tree, const Expr *condition, const Exprs *keys);
 QueryRule push_filter;
-ExprRule in_as_exists;
-QueryRule exists_as_join, semi_join_as_inner;
+ExprRule quantifier_as_in, in_as_exists;
+// Whether it reads a query around this one.
+bool expr_reads_outside(Tree *tree, const Query *query, const Expr *expr);
+// What stands for EXISTS once `lookup` is joined to the query. NULL if nothing does.
+const Expr *exists_as_lookup(Tree *tree, const Query *query, const Query *subquery, Input *lookup);
+QueryRule exists_as_join, semi_join_as_inner, subquery_as_join;
 ExprRule ignore_repeats_in_subquery;
 QueryRule ignore_repeats;
 
@@ -191,6 +200,7 @@ QueryRule propagate_empty;
 
 // ---- limits.c, lookups.c
 
+ExprRule drop_needless_keys;
 QueryRule drop_needless_order, drop_inner_limit;
 QueryRule join_after_grouping, drop_implied_semi_join;
 

@@ -36,7 +36,7 @@ typedef struct {
 } Rule;
 
 enum {
-    MOST_RULES = 64,
+    MOST_RULES = 80,
 };
 
 // In the order in which they are tried. It ends with a row without a name.
@@ -45,6 +45,7 @@ extern const Rule rules[];
 struct Rewriter {
     Tree *tree;
     Level level;               // for the query at hand
+    bool unnests;              // subqueries become joins, now that the other rules are done
     uint32_t uses[MOST_RULES]; // how often each rule has applied
     Numbers recursions;        // the ids that stand for their previous rounds
 };

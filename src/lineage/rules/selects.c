@@ -87,6 +87,15 @@ static Query *unwrap_input(Tree *tree, const Query *query, uint32_t place) {
     return merged;
 }
 
+// Only the first input can bring a full or a right join with it.
+static bool may_come_first(const Rewriter *rewriter, const Query *query, uint32_t place) {
+    bool may = rewriter->level == LEVEL_REORDERING && !query_plain_from(query);
+    for (uint32_t i = 0; i <= place; i++) {
+        may &= query->inputs.items[i].join == JOIN_INNER && !query->inputs.items[i].on.count;
+    }
+    return may && !query_has_lateral(rewriter->tree, query);
+}
+
 Query *merge_select(Rewriter *rewriter, const Query *query) {
     Tree *tree = rewriter->tree;
     for (uint32_t i = 0; i < query->inputs.count; i++) {
@@ -100,6 +109,10 @@ Query *merge_select(Rewriter *rewriter, const Query *query) {
             query_remove_input(merged, i);
         } else if (kept && is_plain_select(inner) && (!i || !query_plain_from(inner))) {
             merged = splice_inputs(tree, query, i);
+        } else if (kept && is_plain_select(inner) && may_come_first(rewriter, query, i)) {
+            merged = query_copy(tree, query);
+            merged->inputs.items[i] = query->inputs.items[0];
+            merged->inputs.items[0] = *input;
         } else if (!kept && is_plain_select(inner) && !query_has_other_join(query) &&
                    !query_is_function(inner->inputs.items->query)) {
             merged = unwrap_input(tree, query, i);

@@ -12,9 +12,30 @@ static bool compares_as_equality(const Site *site, const Expr *subject, const Qu
                          ONLY(POSTGRES) | ONLY(SNOWFLAKE) | ONLY(BIGQUERY) | ONLY(TRINO));
 }
 
+// The comparison in `x > ANY (...)`, or OP_OTHER.
+static Operator quantified(Tree *tree, const Expr *expr, const char *quantifiers) {
+    const char *space = expr->name && expr_is_plain(expr) ? strchr(expr->name->text, ' ') : NULL;
+    if (!space || expr->count != 2 || expr->operands[1]->kind != EXPR_SUBQUERY ||
+        expr->operands[1]->index != USE_VALUES || !word_is_among(text_of(space + 1), quantifiers)) {
+        return OP_OTHER;
+    }
+    Text symbol = {expr->name->text, (size_t)(space - expr->name->text)};
+    return operator_find(intern(tree->worker, symbol), true);
+}
+
+const Expr *quantifier_as_in(const Site *site, const Expr *expr) {
+    Tree *tree = site->tree;
+    bool any = quantified(tree, expr, "any some") == OP_EQUAL;
+    return is_tested(tree) && (any || quantified(tree, expr, "all") == OP_UNEQUAL)
+               ? expr_test(tree, any ? OP_IN : OP_NOT_IN, expr->operands[0], expr->operands[1])
+               : NULL;
+}
+
 const Expr *in_as_exists(const Site *site, const Expr *in) {
     Tree *tree = site->tree;
-    Operator symbol = plain_operator(in);
+    Operator comparison = is_tested(tree) ? quantified(tree, in, "any some") : OP_OTHER;
+    Operator symbol = operator_compares(comparison) ? OP_IN : plain_operator(in);
+    comparison = operator_compares(comparison) ? comparison : OP_EQUAL;
     if ((symbol != OP_IN && symbol != OP_NOT_IN) || in->count != 2 ||
         in->operands[1]->kind != EXPR_SUBQUERY || in->operands[1]->index != USE_VALUES ||
         !expr_is_plain(in->operands[1])) {
@@ -40,7 +61,7 @@ const Expr *in_as_exists(const Site *site, const Expr *in) {
     Query *matches = query_new(tree, QUERY_SELECT);
     const Expr *value =
         expr_column(tree, query_add_input(tree, matches, values, JOIN_INNER)->id, 0, column->type);
-    PUSH(tree->arena, matches->conditions, expr_test(tree, OP_EQUAL, subject, value));
+    PUSH(tree->arena, matches->conditions, expr_test(tree, comparison, subject, value));
     Expr *exists = expr_subquery(tree, query_finished(tree, matches), USE_EXISTS);
     exists->type = &type_boolean;
     return symbol == OP_IN ? exists : expr_test(tree, OP_NOT, exists, NULL);
@@ -56,7 +77,7 @@ static const Query *rows_asked_for(const Expr *condition, JoinKind *join) {
                : NULL;
 }
 
-static bool reads_outside(Tree *tree, const Query *query, const Expr *expr) {
+bool expr_reads_outside(Tree *tree, const Query *query, const Expr *expr) {
     Numbers ids = {0};
     expr_add_reads(tree, expr, &ids);
     EACH (const uint32_t, id, ids) {
@@ -89,7 +110,7 @@ static bool decorrelate(Tree *tree, const Query *subquery, Input *input) {
         inner->conditions = (Exprs){0};
         inner->heading = (Heading){0};
         EACH (const Expr *const, condition, all) {
-            if (reads_outside(tree, inner, *condition)) {
+            if (expr_reads_outside(tree, inner, *condition)) {
                 const Expr *outside =
                     expr_replace(tree, *condition, read_through, &(Exposure){inner, input->id});
                 PUSH(tree->arena, input->on, outside);
@@ -133,11 +154,12 @@ static const Expr *joined_key(Tree *tree, const Query *query, const Input *input
     return NULL;
 }
 
-static Query *join_to_keys(Tree *tree, const Query *query, const Input *input) {
+// Makes `joined` an inner join to the distinct keys by which `input` matches, if it has such.
+static bool keys_of(Tree *tree, const Query *query, const Input *input, Input *joined) {
     Query *keys = query_new(tree, QUERY_AGGREGATE);
     keys->flags = QUERY_GROUPED | QUERY_UNIQUE;
     PUSH(tree->arena, keys->inputs, (Input){.id = input->id, .query = input->query});
-    Input joined = {.id = ++tree->inputs};
+    *joined = (Input){.id = ++tree->inputs};
     EACH (const Expr *const, entry, input->on) {
         const Expr *condition = *entry;
         const Expr *key = joined_key(tree, query, input, condition);
@@ -145,21 +167,19 @@ static Query *join_to_keys(Tree *tree, const Query *query, const Input *input) {
             PUSH(tree->arena, keys->conditions, condition);
         } else if (key) {
             PUSH(tree->arena, keys->keys, key);
-            const Expr *value = query_expose(tree, keys, joined.id, key);
+            const Expr *value = query_expose(tree, keys, joined->id, key);
             bool left = key == condition->operands[0];
-            PUSH(tree->arena, joined.on,
+            PUSH(tree->arena, joined->on,
                  expr_test(tree, OP_EQUAL, left ? value : condition->operands[0],
                            left ? condition->operands[1] : value));
         } else if (expr_reads_input(tree, condition, input->id)) {
-            return NULL;
+            return false;
         } else {
-            PUSH(tree->arena, joined.on, condition);
+            PUSH(tree->arena, joined->on, condition);
         }
     }
-    joined.query = query_finished(tree, query_renumbered(tree, keys));
-    Query *inner = query_copy(tree, query);
-    inner->inputs.items[input - query->inputs.items] = joined;
-    return inner;
+    joined->query = query_finished(tree, query_renumbered(tree, keys));
+    return true;
 }
 
 Query *semi_join_as_inner(Rewriter *rewriter, const Query *query) {
@@ -167,10 +187,26 @@ Query *semi_join_as_inner(Rewriter *rewriter, const Query *query) {
     EACH (const Input, input, query->inputs) {
         bool plain = input->join == JOIN_SEMI && !query_free(tree, input->query)->count &&
                      !query_is_function(input->query);
-        Query *inner = plain ? join_to_keys(tree, query, input) : NULL;
-        if (inner) {
+        Input joined;
+        if (plain && keys_of(tree, query, input, &joined)) {
+            Query *inner = query_copy(tree, query);
+            inner->inputs.items[input - query->inputs.items] = joined;
             return inner;
         }
     }
     return NULL;
+}
+
+const Expr *exists_as_lookup(Tree *tree, const Query *query, const Query *subquery, Input *lookup) {
+    Input rows = {0};
+    if (!decorrelate(tree, subquery, &rows)) {
+        return NULL;
+    }
+    Query *joined = query_copy(tree, query);
+    PUSH(tree->arena, joined->inputs, rows);
+    if (!keys_of(tree, joined, &rows, lookup)) {
+        return NULL;
+    }
+    lookup->join = JOIN_LEFT;
+    return expr_test(tree, OP_IS_NOT_NULL, expr_matched(tree, lookup->id), NULL);
 }

@@ -136,9 +136,11 @@ Query *type_branches(Rewriter *rewriter, const Query *query) {
 
 // Whether `inner` may stand in `query`, at that place, as its own branches.
 static bool continues(const Query *query, uint32_t place, const Query *inner) {
+    if (query->kind == QUERY_EXCEPT && place) {
+        return inner->kind == QUERY_UNION;
+    }
     return inner->kind == query->kind &&
-           !((inner->flags ^ query->flags) & (QUERY_ALL | QUERY_UNIQUE)) &&
-           (query->kind != QUERY_EXCEPT || !place);
+           !((inner->flags ^ query->flags) & (QUERY_ALL | QUERY_UNIQUE));
 }
 
 Query *flatten_union(Rewriter *rewriter, const Query *query) {
@@ -157,8 +159,9 @@ Query *flatten_union(Rewriter *rewriter, const Query *query) {
     for (uint32_t i = 0; i < all.count; i++) {
         const Query *branch = all.items[i];
         bool opens = continues(query, i, branch) && union_is_uniform(tree, branch);
-        bool needless = query->kind == QUERY_UNION && query_is_empty(branch) &&
-                        (flat.count || i + 1 < all.count);
+        bool needless = query_is_empty(branch) &&
+                        (query->kind == QUERY_UNION ? flat.count || i + 1 < all.count
+                                                    : query->kind == QUERY_EXCEPT && i);
         Queries parts =
             opens ? union_branches(tree, branch) : (Queries){&all.items[i], !needless, 0};
         EACH (const Query *const, part, parts) {
@@ -170,6 +173,10 @@ Query *flatten_union(Rewriter *rewriter, const Query *query) {
     if (result && flat.count > 1) {
         result->kind = query->kind;
         result->flags = query->flags;
+    } else if (result && query->flags & QUERY_UNIQUE) {
+        result->kind = QUERY_AGGREGATE;
+        result->flags = QUERY_GROUPED | QUERY_UNIQUE;
+        result->keys = (Exprs){query_column_exprs(tree, result), result->heading.columns.count, 0};
     }
     return result;
 }

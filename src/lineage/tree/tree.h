@@ -23,7 +23,8 @@ typedef struct {
     // Queries to fold first, in this order: those that nothing reads, and enough of a long chain
     // that no walk goes deep.
     Queries roots;
-    bool deep; // there is such a chain
+    bool deep;                // there is such a chain
+    bool has_scalar_subquery; // rules have come upon one, or upon EXISTS
 
     bool trusts;        // facts that are only tested may be used
     bool has_left_join; // where such a fact is of most use
