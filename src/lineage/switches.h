@@ -85,6 +85,7 @@
     X(empty_count)    /* a count of no rows is zero, and a missing group's is null */              \
     X(narrower_limit) /* a limit over a larger one still cuts */                                   \
     X(joined_repeats) /* a grouping under a join changes how often the other side's rows come */   \
+    X(repeated_keys)  /* two ways to name one value may be two keys of a rollup */                 \
     X(sighted_column) /* only a name that can mean nothing else shows that a source has it */
 
 #ifdef LINEAGE_RULE_SWITCHES

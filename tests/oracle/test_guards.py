@@ -73,6 +73,7 @@ FINGERPRINTS = {
     "narrower_limit": "SELECT a FROM (SELECT a FROM t ORDER BY id LIMIT 5)«| LIMIT 2»",
     "joined_repeats": """SELECT sum(c) AS v, max(m) AS m FROM u JOIN
         («SELECT a, max(b) AS m FROM t GROUP BY a|SELECT a, b AS m FROM t») ON k = a""",
+    "repeated_keys": "SELECT b AS k, b AS v FROM t GROUP BY CUBE (1, «b|1»)",
     "key_spelling": "SELECT «a = b|b = a» AS v FROM t GROUP BY ROLLUP (a, b, a = b)",
     "merged_sides": """WITH l AS (FROM w WHERE y = '1'), r AS (FROM w WHERE y = '01')
         SELECT x FROM «l FULL JOIN r|r FULL JOIN l» USING (x)""",

@@ -299,8 +299,8 @@ static Hash keys_spelling(Binder *binder, const Scope *scope, const Node *list) 
 
 // Under ROLLUP (a, b, a = b), `a = b` is that key and is null in its turn, but `b = a` is computed
 // from the other two. So where a key is computed, it counts how each expression is written.
-static void pin_spellings(Binder *binder, Scope *scope, Query *query) {
-    bool resolves = binder->proving && dialect_among(binder->dialect, TESTED);
+static void pin_spellings(Binder *binder, Scope *scope, Query *query, bool by_place) {
+    bool resolves = !by_place && binder->proving && dialect_among(binder->dialect, TESTED);
     EACH (const Item, item, scope->items) {
         resolves &= item->expression && !item->unplaced && !item->matched;
     }
@@ -324,10 +324,68 @@ static void pin_spellings(Binder *binder, Scope *scope, Query *query) {
         if (item->state == ITEM_DONE && item->expression) {
             Hash spelling = resolves ? resolved_spelling(binder, item->expression)
                                      : syntax_hash(binder, item->expression, false);
+            if (by_place) {
+                const Hash parts[] = {spelling, item->column.name_hash,
+                                      hash_number((uint64_t)(item - scope->items.items))};
+                spelling = hash_list(parts, COUNT_OF(parts));
+            }
             query->word = item->key && !resolves ? hash_pair(query->word, spelling) : query->word;
             item->column.expr = expr_tagged(binder->tree, item->column.expr, spelling);
         }
     }
+}
+
+// Whether a key names an item whose value another item has too, or another key. In
+// `SELECT b, b ... CUBE (1, b)` engines may take those for two keys, and null each by itself.
+static bool names_repeated_item(Binder *binder, const Scope *scope, const Grouping *grouping) {
+    Tree *tree = binder->tree;
+    EACH (const Item, item, scope->items) {
+        uint32_t items = 0;
+        uint32_t keys = 0;
+        if (!item->key) {
+            continue;
+        }
+        tree_spend(tree, scope->items.count + grouping->keys.count);
+        EACH (const Item, other, scope->items) {
+            items += other->state == ITEM_DONE &&
+                     exprs_same(tree, item->column.expr, other->column.expr);
+        }
+        EACH (const Expr *const, key, grouping->keys) {
+            keys += exprs_same(tree, item->column.expr, *key);
+        }
+        if (items > 1 || keys > 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// One for each key, in their order.
+static void add_key_spellings(Binder *binder, const Node *list, Hashes *spellings) {
+    EACH_CHILD (node, list) {
+        if (node->kind == NODE_GROUPING || node->kind == NODE_ROW) {
+            add_key_spellings(binder, node, spellings);
+        } else {
+            Hash spelling = syntax_hash(binder, node, false);
+            PUSH(binder->arena, *spellings, spelling);
+        }
+    }
+}
+
+// DuckDB does the same in `CUBE (b, t.b)`.
+static bool respells_key(Binder *binder, const Node *group, const Exprs *keys) {
+    Hashes spellings = {0};
+    add_key_spellings(binder, group, &spellings);
+    for (uint32_t i = 0; spellings.count == keys->count && i < keys->count; i++) {
+        tree_spend(binder->tree, i);
+        for (uint32_t j = 0; j < i; j++) {
+            if (!hash_equal(spellings.items[i], spellings.items[j]) &&
+                exprs_same(binder->tree, keys->items[i], keys->items[j])) {
+                return true;
+            }
+        }
+    }
+    return spellings.count != keys->count;
 }
 
 void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Query *query) {
@@ -346,6 +404,9 @@ void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Quer
     query->what = group ? "grouping" : "aggregation";
     query->at = span_at(binder, group ? group : node_child(scope->select, NODE_ITEMS));
     binder->merges = true;
+    bool by_place = scope->has_sets && GUARD(repeated_keys) &&
+                    (names_repeated_item(binder, scope, grouping) ||
+                     respells_key(binder, group, &grouping->keys));
     note_loose_columns(binder, scope, grouping);
     for (uint32_t i = 0; scope->has_sets && i < scope->items.count; i++) {
         // A constant is null-extended only where the item itself is the key.
@@ -356,9 +417,9 @@ void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Quer
                             hash_pair(item->column.name_hash, hash_number(item->key)));
         }
     }
-    if (scope->has_sets && has_computed_key(grouping) &&
-        !(binder->proving && keys_are_independent(binder, group, grouping))) {
-        pin_spellings(binder, scope, query);
+    if (by_place || (scope->has_sets && has_computed_key(grouping) &&
+                     !(binder->proving && keys_are_independent(binder, group, grouping)))) {
+        pin_spellings(binder, scope, query, by_place);
     }
 }
 
