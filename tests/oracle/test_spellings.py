@@ -77,6 +77,9 @@ SPELLINGS = {
     "duckdb": [
         *BOTH,
         ("NOT x IS NULL", "x IS NOT NULL"),
+        ("year(x)", "extract(YEAR FROM x)"),
+        ("second(x)", "date_part('second', x)"),
+        ("week(x)", "date_part('week', x)"),
         ("extract(WEEK FROM x)", "date_part('week', x)"),
         ("extract(SECOND FROM x)", "date_part('second', x)"),
         ("ifnull(x, y)", "coalesce(x, y)"),

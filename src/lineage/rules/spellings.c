@@ -27,7 +27,16 @@ static Expr *call_of(Tree *tree, const Expr *like, const char *name, const Exprs
     return tree->routines && map_get(tree->routines, map_key(call->name)) ? NULL : call;
 }
 
-// SUBSTRING(s FROM a FOR b), and DuckDB's EXTRACT(DAY FROM d), as calls with commas.
+// DuckDB's EXTRACT(DAY FROM d) and day(d), as date_part('day', d).
+static const Expr *as_date_part(Tree *tree, const Expr *call, const Name *unit, const Expr *date) {
+    if (!is_duckdb(tree) || !name_among(unit, "year quarter month week day hour minute second")) {
+        return NULL;
+    }
+    const Expr *arguments[] = {literal(tree, NODE_STRING, unit->lower), date};
+    return call_of(tree, call, "date_part", &(Exprs){arguments, 2, 0});
+}
+
+// SUBSTRING(s FROM a FOR b) and EXTRACT, as calls with commas.
 static const Expr *without_keywords(Tree *tree, const Expr *call) {
     const Expr *const *parts = call->operands;
     if (call->count < 3 || !is_word(parts[1], "from")) {
@@ -38,13 +47,9 @@ static const Expr *without_keywords(Tree *tree, const Expr *call) {
         (call->count == 3 || (call->count == 5 && is_word(parts[3], "for")))) {
         return call_of(tree, call, "substring", &(Exprs){arguments, call->count == 3 ? 2 : 3, 0});
     }
-    if (!is_duckdb(tree) || !name_is(call->name, "extract") || call->count != 3 ||
-        parts[0]->kind != EXPR_WORD ||
-        !name_among(parts[0]->name, "year quarter month week day hour minute second")) {
-        return NULL;
-    }
-    arguments[0] = literal(tree, NODE_STRING, parts[0]->name->lower);
-    return call_of(tree, call, "date_part", &(Exprs){arguments, 2, 0});
+    return name_is(call->name, "extract") && call->count == 3 && parts[0]->kind == EXPR_WORD
+               ? as_date_part(tree, call, parts[0]->name, parts[2])
+               : NULL;
 }
 
 static const Expr *as_defined(Tree *tree, const Expr *call) {
@@ -76,7 +81,8 @@ const Expr *normalize_call(const Site *site, const Expr *call) {
         arguments.items[0] = literal(tree, NODE_STRING, unit->name->lower);
         return expr_with(tree, call, &arguments);
     }
-    const Expr *plain = without_keywords(tree, call);
+    const Expr *plain = call->count == 1 ? as_date_part(tree, call, call->name, call->operands[0])
+                                         : without_keywords(tree, call);
     return plain ? plain : as_defined(tree, call);
 }
 
