@@ -84,12 +84,23 @@ static void excerpts(const Reasoner *reasoner, Span before, Span after, const ch
                       text_excerpt(reasoner->arena, text_of(new_text + from), EXCERPT));
 }
 
+// The last step of the old column, if the new one lacks it, though another column may still have
+// it.
+static const Step *replaced_step(const Output *before, const Output *after, const char *what) {
+    const Step *last = before->steps.count ? before->steps.items[before->steps.count - 1] : NULL;
+    EACH (const Step *const, step, after->steps) {
+        last = last && hash_equal((*step)->hash, last->hash) ? NULL : last;
+    }
+    return last && !strcmp(last->what, what) ? last : NULL;
+}
+
 bool explain_steps(Reasoner *reasoner, const Name *subject, const Output *before,
                    const Output *after) {
     Verdict *verdict = reasoner->verdict;
     const Step *is = first_novel(reasoner, after, &reasoner->after, &reasoner->before, NULL);
     const Step *was =
         first_novel(reasoner, before, &reasoner->before, &reasoner->after, is ? is->what : NULL);
+    was = was || !is || !subject || !before ? was : replaced_step(before, after, is->what);
     // A column that only passes a value on has no step, but is still worth quoting.
     bool of_value = subject && before && (!is || !strcmp(is->what, "expression")) &&
                     (!was || !strcmp(was->what, "expression"));
