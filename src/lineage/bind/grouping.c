@@ -418,7 +418,7 @@ void grouping_apply(Binder *binder, Scope *scope, const Grouping *grouping, Quer
         }
     }
     if (by_place || (scope->has_sets && has_computed_key(grouping) &&
-                     !(binder->proving && keys_are_independent(binder, group, grouping)))) {
+                     !keys_are_independent(binder, group, grouping))) {
         pin_spellings(binder, scope, query, by_place);
     }
 }

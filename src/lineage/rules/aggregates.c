@@ -64,6 +64,36 @@ const Expr *filter_as_case(const Site *site, const Expr *call) {
     return other;
 }
 
+// With the types that follow once each such name is the column.
+static const Expr *without_aggregate_alias(Tree *tree, const Expr *expr) {
+    if (expr->marks & EXPR_VERBATIM || expr->flags & HAS_OUTER || expr->size > LARGEST_COMPARED) {
+        return expr;
+    }
+    if (expr->kind == EXPR_EITHER && expr->count == 2 && expr->operands[1]->flags & HAS_AGGREGATE) {
+        const Expr *column = expr->operands[0];
+        return column->kind == EXPR_POSSIBLE ? column->operands[0] : column;
+    }
+    Exprs operands = {0};
+    bool changed = false;
+    EACH_OPERAND(operand, expr) {
+        const Expr *own =
+            (*operand)->flags & HAS_AGGREGATE ? without_aggregate_alias(tree, *operand) : *operand;
+        changed |= own != *operand;
+        PUSH(tree->arena, operands, own);
+    }
+    Expr *settled = changed ? expr_with(tree, expr, &operands) : NULL;
+    bool retypes = !expr->type && expr->kind >= EXPR_OPERATOR && expr->kind <= EXPR_AGGREGATE &&
+                   expr->kind != EXPR_CAST;
+    return !settled ? expr : retypes ? expr_typed(tree, settled) : settled;
+}
+
+// HAVING max(n) > 1, beside sum(n) AS n.
+const Expr *settle_argument(const Site *site, const Expr *call) {
+    const Expr *settled =
+        call->marks & EXPR_BUILT_IN ? without_aggregate_alias(site->tree, call) : call;
+    return settled == call ? NULL : settled;
+}
+
 static const Expr *without_distinct(Tree *tree, const Expr *call) {
     Expr *all = expr_copy(tree, call);
     all->marks &= ~EXPR_DISTINCT;

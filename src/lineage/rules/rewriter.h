@@ -163,7 +163,7 @@ unsigned aggregate_laws(const Expr *call);
 bool aggregate_is_simple(const Expr *call);
 // Whether it is a GROUP BY or a DISTINCT that has one row for each value of its keys.
 bool query_is_grouping(const Query *query);
-ExprRule filter_as_case, simplify_aggregate;
+ExprRule settle_argument, filter_as_case, simplify_aggregate;
 QueryRule number_key_names, drop_determined_key, drop_needless_grouping, merge_groupings;
 
 // ---- selects.c, joins.c, filters.c, subqueries.c, scalars.c, repeats.c, unions.c, empty.c
