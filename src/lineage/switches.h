@@ -72,6 +72,8 @@
     X(own_group)   /* a joined row stands in for EXISTS only if it has the keys that are sought */ \
     X(single_row)  /* a sort or a limit does nothing only to one row */                            \
     X(wider_limit) /* a filter may leave too few of the rows that a limit kept */                  \
+    X(scalar_row)  /* a join is a scalar subquery only if it finds one row at most */              \
+    X(positive_count) /* a group may have no value to count */                                     \
     X(branch_types)   /* a union casts its branches to one type */                                 \
     X(picked_values)  /* a merge keeps one of several equal values */                              \
     X(merged_sides)   /* a full join's USING takes the left of two equal values */                 \

@@ -113,6 +113,14 @@ RULES = {
         "SELECT id FROM t WHERE a NOT IN (SELECT k FROM u)",
         "SELECT id FROM t ANTI JOIN u ON k = a",
     ),
+    "scalar_row": (
+        "SELECT CASE WHEN x.k < 0 THEN (SELECT c FROM u WHERE k = x.k) END AS v FROM u AS x",
+        "SELECT CASE WHEN x.k < 0 THEN u.c END AS v FROM u AS x LEFT JOIN u ON u.k = x.k",
+    ),
+    "positive_count": (
+        "SELECT a FROM t GROUP BY a HAVING count(b) > 0",
+        "SELECT a FROM t GROUP BY a",
+    ),
     "own_side": (
         "SELECT id, c FROM t FULL JOIN (SELECT * FROM u WHERE c > 0) AS u ON k = a",
         "SELECT id, c FROM t FULL JOIN u ON k = a AND c > 0",
@@ -188,7 +196,7 @@ PAIRS = RULES | {
     guard: tuple(re.sub(r"«(.*?)\|(.*?)»", side, text) for side in (r"\1", r"\2"))
     for guard, text in FINGERPRINTS.items()
 }
-IN_POSTGRES = {"literal_key", "null_safe", "partial_rows"}
+IN_POSTGRES = {"scalar_row", "literal_key", "null_safe", "partial_rows"}
 SOURCES = {
     "duckdb": (
         TABLES,

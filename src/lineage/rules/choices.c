@@ -145,6 +145,16 @@ const Expr *simplify_case(const Site *site, const Expr *choice) {
     return live.conditions.count == all.conditions.count ? NULL : in_place_of(tree, choice, &live);
 }
 
+const Expr *expr_coalesce(Tree *tree, const Expr *first, const Expr *second, const Type *type) {
+    Expr *call = expr_new(tree, EXPR_CALL, intern_string(tree->worker, "coalesce"));
+    expr_add(tree, call, first, ROLE_TRANSFORMATION);
+    expr_add(tree, call, second, ROLE_TRANSFORMATION);
+    call->index = 2;
+    call->marks = EXPR_BUILT_IN;
+    call->type = type;
+    return tree->routines && map_get(tree->routines, map_key(call->name)) ? NULL : call;
+}
+
 // CASE WHEN x IS NOT NULL THEN x ELSE y END. The other way round only for a literal, since the
 // order of two columns may decide their common type.
 const Expr *case_as_coalesce(const Site *site, const Expr *choice) {
@@ -161,19 +171,30 @@ const Expr *case_as_coalesce(const Site *site, const Expr *choice) {
     bool defined_so =
         dialect_among(tree->dialect, ONLY(DUCKDB) | ONLY(BIGQUERY) | ONLY(TSQL)) &&
         (symbol == OP_IS_NOT_NULL || other->kind == EXPR_LITERAL || other->kind == EXPR_CONSTANT);
-    Expr *call = expr_new(tree, EXPR_CALL, intern_string(tree->worker, "coalesce"));
     if (!(same_type || defined_so) || kept->kind == EXPR_LITERAL ||
         kept->flags & (HAS_EXPANSION | HAS_DOUBT) || type_built(choice->type) ||
-        !exprs_same(tree, kept, choice->operands[0]->operands[0]) ||
-        (tree->routines && map_get(tree->routines, map_key(call->name)))) {
+        !exprs_same(tree, kept, choice->operands[0]->operands[0])) {
         return NULL;
     }
-    expr_add(tree, call, kept, ROLE_TRANSFORMATION);
-    expr_add(tree, call, other, ROLE_TRANSFORMATION);
-    call->index = 2;
-    call->marks = EXPR_BUILT_IN;
-    call->type = choice->type;
-    return call;
+    return expr_coalesce(tree, kept, other, choice->type);
+}
+
+const Expr *nullif_as_case(const Site *site, const Expr *call) {
+    Tree *tree = site->tree;
+    if (!expr_calls(call, "nullif") || call->count != 2 || !is_tested(tree)) {
+        return NULL;
+    }
+    const Expr *value = call->operands[0];
+    const Expr *null = constant_null(tree, call->type);
+    if (!null || !(value->flags & HAS_VARYING) || value->size > LARGEST_COMPARED / 8 ||
+        value->flags & (HAS_EXPANSION | HAS_DOUBT | HAS_DRAW) ||
+        !types_same(value->type, call->type) ||
+        !types_compare_exactly(value->type, call->operands[1]->type)) {
+        return NULL;
+    }
+    Arms arms = {.otherwise = value};
+    add_arm(tree, &arms, expr_test(tree, OP_EQUAL, value, call->operands[1]), null);
+    return in_place_of(tree, call, &arms);
 }
 
 const Expr *case_as_logic(const Site *site, const Expr *choice) {
@@ -202,6 +223,18 @@ const Expr *case_as_logic(const Site *site, const Expr *choice) {
     return rest;
 }
 
+// coalesce(x, 0) as the CASE that it stands for. Anything else stays as it is.
+static const Expr *opened_coalesce(Tree *tree, const Expr *call) {
+    if (!expr_calls(call, "coalesce") || call->count != 2 ||
+        call->operands[1]->kind != EXPR_CONSTANT || !expr_is_scalar(call)) {
+        return call;
+    }
+    Arms arms = {.otherwise = call->operands[1]};
+    add_arm(tree, &arms, expr_test(tree, OP_IS_NOT_NULL, call->operands[0], NULL),
+            call->operands[0]);
+    return case_of(tree, &arms, call->type);
+}
+
 // (CASE WHEN c THEN a ELSE b END) = 2 is CASE WHEN c THEN a = 2 ELSE b = 2 END.
 const Expr *test_inside_case(const Site *site, const Expr *test) {
     Tree *tree = site->tree;
@@ -210,7 +243,7 @@ const Expr *test_inside_case(const Site *site, const Expr *test) {
     if (!compares && symbol != OP_IS_NULL && symbol != OP_IS_NOT_NULL) {
         return NULL;
     }
-    const Expr *choice = test->operands[0];
+    const Expr *choice = opened_coalesce(tree, test->operands[0]);
     if (!is_searched(choice) || choice->size > LARGEST_COMPARED / 8 ||
         !results_are_settled(tree, choice, NULL)) {
         return NULL;

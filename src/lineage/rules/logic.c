@@ -322,8 +322,16 @@ static const Expr *expand_null_safe(const Site *site, const Expr *test) {
     if (other && type_is_exact(other->type)) {
         return expr_test(tree, same ? OP_IS_NULL : OP_IS_NOT_NULL, other, NULL);
     }
-    if (!same || !(site->as_condition || !GUARD(null_safe)) || test->size > LARGEST_REPEATED ||
-        !types_compare_exactly(left->type, right->type)) {
+    if (test->size > LARGEST_REPEATED || !types_compare_exactly(left->type, right->type)) {
+        return NULL;
+    }
+    other = site_never_null(site, left) ? right : site_never_null(site, right) ? left : NULL;
+    if (other) {
+        return expr_both(tree, same ? EXPR_AND : EXPR_OR,
+                         expr_test(tree, same ? OP_EQUAL : OP_UNEQUAL, left, right),
+                         expr_test(tree, same ? OP_IS_NOT_NULL : OP_IS_NULL, other, NULL));
+    }
+    if (!same || !(site->as_condition || !GUARD(null_safe))) {
         return NULL;
     }
     return expr_both(tree, EXPR_OR, expr_test(tree, OP_EQUAL, left, right),

@@ -144,6 +144,10 @@ bool compares_one_by_one(const Tree *tree, const Expr *subject, const Exprs *val
 ExprRule push_not, expand_list, simplify_logic, simplify_truth_test, simplify_null_test,
     compare_with_itself, expand_null_test;
 
+// ---- counts.c
+
+ExprRule compare_count;
+
 // ---- implication.c
 
 // Whether `second` is true wherever `first` is.
@@ -153,8 +157,10 @@ ExprRule absorb_conditions, merge_ranges;
 // ---- spellings.c, choices.c, aggregates.c, regrouping.c
 
 ExprRule normalize_call, normalize_literal, normalize_field, normalize_window;
-ExprRule search_case, simplify_case, case_as_coalesce, case_as_logic, test_inside_case,
-    simplify_coalesce;
+// NULL if the project has a function of that name.
+const Expr *expr_coalesce(Tree *tree, const Expr *first, const Expr *second, const Type *type);
+ExprRule nullif_as_case, search_case, simplify_case, case_as_coalesce, case_as_logic,
+    test_inside_case, simplify_coalesce;
 // A call of the engine's own aggregate. `argument` may be NULL.
 const Expr *aggregate_call(Tree *tree, const char *name, const Expr *argument);
 // FunctionLaw, if it is the engine's own.
@@ -180,9 +186,12 @@ QueryRule push_filter;
 ExprRule quantifier_as_in, in_as_exists;
 // Whether it reads a query around this one.
 bool expr_reads_outside(Tree *tree, const Query *query, const Expr *expr);
+// Makes `input` the subquery as a table that reads nothing around it, joined on the conditions that
+// did. `value`, unless NULL, gets what then stands for its first column.
+bool subquery_decorrelate(Tree *tree, const Query *subquery, Input *input, const Expr **value);
 // What stands for EXISTS once `lookup` is joined to the query. NULL if nothing does.
 const Expr *exists_as_lookup(Tree *tree, const Query *query, const Query *subquery, Input *lookup);
-QueryRule exists_as_join, semi_join_as_inner, subquery_as_join;
+QueryRule exists_as_join, semi_join_as_inner, lateral_total_as_join, subquery_as_join;
 ExprRule ignore_repeats_in_subquery;
 QueryRule ignore_repeats;
 

@@ -14,12 +14,7 @@ static const Expr *zero_if_null(Tree *tree, const Expr *count) {
     if (!zero || !GUARD(empty_count)) {
         return zero ? count : NULL;
     }
-    Expr *call = expr_new(tree, EXPR_CALL, intern_string(tree->worker, "coalesce"));
-    expr_add(tree, call, count, ROLE_TRANSFORMATION);
-    expr_add(tree, call, zero, ROLE_TRANSFORMATION);
-    call->marks = EXPR_BUILT_IN;
-    call->index = call->count;
-    return expr_typed(tree, call);
+    return expr_coalesce(tree, count, zero, count->type);
 }
 
 // Where the join finds no group, each aggregate must be what it is of no rows.
@@ -67,16 +62,19 @@ static bool join_by(Tree *tree, const Query *all, Grouped *grouped, const Expr *
     return !reads_inside(tree, groups, condition);
 }
 
-static const Expr *aggregate_as_lookup(Tree *tree, const Query *query, const Query *subquery,
-                                       Input *lookup) {
-    const Heading *heading = &subquery->heading;
-    if (!(subquery->flags & QUERY_ONE_ROW) || !query_is_regular(subquery) || heading->as_struct ||
-        heading->columns.count != 1 || heading->expands ||
-        !(heading->columns.items->expr->flags & HAS_AGGREGATE)) {
-        return NULL;
+static bool is_total(const Query *query) {
+    bool total = query->flags & QUERY_ONE_ROW && query_is_regular(query);
+    EACH (const Column, column, query->heading.columns) {
+        total = total && column->expr->flags & HAS_AGGREGATE;
     }
+    return total;
+}
+
+// What stands for its columns after the join `lookup`, or NULL.
+static const Expr **total_as_lookup(Tree *tree, const Query *query, const Query *subquery,
+                                    Input *lookup) {
     Query *groups = query_renumbered(tree, subquery);
-    const Expr *value = groups->heading.columns.items->expr;
+    const Expr **values = query_column_exprs(tree, groups);
     Exprs conditions = groups->conditions;
     groups->heading = (Heading){0};
     groups->conditions = (Exprs){0};
@@ -94,9 +92,55 @@ static const Expr *aggregate_as_lookup(Tree *tree, const Query *query, const Que
         }
     }
     groups->flags = groups->keys.count ? QUERY_GROUPED | QUERY_UNIQUE : groups->flags;
-    value = expr_replace(tree, value, read_aggregate, &grouped);
+    for (uint32_t i = 0; i < subquery->heading.columns.count; i++) {
+        values[i] = expr_replace(tree, values[i], read_aggregate, &grouped);
+    }
     lookup->query = query_finished(tree, groups);
-    return grouped.failed || query_free(tree, lookup->query)->count ? NULL : value;
+    return grouped.failed || query_free(tree, lookup->query)->count ? NULL : values;
+}
+
+Query *lateral_total_as_join(Rewriter *rewriter, const Query *query) {
+    Tree *tree = rewriter->tree;
+    for (uint32_t i = 1; i < query->inputs.count && !query_plain_from(query); i++) {
+        const Input *input = &query->inputs.items[i];
+        Input lookup;
+        const Expr **values = (input->join == JOIN_INNER || input->join == JOIN_LEFT) &&
+                                      !input->on.count && is_total(input->query) &&
+                                      input_is_lateral(tree, query, input)
+                                  ? total_as_lookup(tree, query, input->query, &lookup)
+                                  : NULL;
+        if (values) {
+            Query *joined = query_copy(tree, query);
+            query_substitute(tree, joined,
+                             (Substitution){input->id, values, constant_boolean(tree, true)});
+            joined->inputs.items[i] = lookup;
+            return joined;
+        }
+    }
+    return NULL;
+}
+
+// ---- Any scalar subquery
+
+static const Expr *scalar_as_lookup(Tree *tree, const Query *query, const Query *subquery,
+                                    Input *lookup) {
+    const Heading *heading = &subquery->heading;
+    if (heading->as_struct || heading->columns.count != 1 || heading->expands) {
+        return NULL;
+    }
+    if (is_total(subquery)) {
+        const Expr **values = total_as_lookup(tree, query, subquery, lookup);
+        return values ? values[0] : NULL;
+    }
+    const Expr *value = NULL;
+    *lookup = (Input){.join = JOIN_LEFT};
+    if (!subquery_decorrelate(tree, subquery, lookup, &value)) {
+        return NULL;
+    }
+    Query *joined = query_copy(tree, query);
+    PUSH(tree->arena, joined->inputs, *lookup);
+    bool once = join_matches_once(tree, joined, &joined->inputs.items[query->inputs.count]);
+    return once || !GUARD(scalar_row) ? expr_null_extended(tree, value, lookup->id) : NULL;
 }
 
 // ---- Finding one, and putting the join in its place
@@ -118,7 +162,7 @@ static bool find_subquery(const Expr *expr, void *context) {
         !(expr->query->flags & QUERY_REACHES_OUT) &&
         (expr->index == USE_SCALAR || expr->index == USE_EXISTS)) {
         unnesting->subquery = expr;
-        unnesting->value = (expr->index == USE_SCALAR ? aggregate_as_lookup : exists_as_lookup)(
+        unnesting->value = (expr->index == USE_SCALAR ? scalar_as_lookup : exists_as_lookup)(
             unnesting->tree, unnesting->query, expr->query, &unnesting->lookup);
     }
     return true;

@@ -31,6 +31,34 @@ const Expr *quantifier_as_in(const Site *site, const Expr *expr) {
                : NULL;
 }
 
+// EXISTS (SELECT ... FROM values WHERE each subject compares so with its column)
+static const Expr *exists_match(Tree *tree, Exprs subjects, Operator comparison,
+                                const Query *values) {
+    Query *matches = query_new(tree, QUERY_SELECT);
+    const Input *input = query_add_input(tree, matches, values, JOIN_INNER);
+    for (uint32_t i = 0; i < subjects.count; i++) {
+        PUSH(tree->arena, matches->conditions,
+             expr_test(tree, comparison, subjects.items[i], input_column(tree, input, i).expr));
+    }
+    Expr *exists = expr_subquery(tree, query_finished(tree, matches), USE_EXISTS);
+    exists->type = &type_boolean;
+    return exists;
+}
+
+// (a, b) IN (SELECT x, y ...)
+static bool compares_by_field(const Expr *row, const Query *values) {
+    const Columns *columns = &values->heading.columns;
+    bool exact = row->kind == EXPR_STRUCT && row->count > 1 && row->count == columns->count &&
+                 !values->heading.as_struct && !values->heading.expands &&
+                 !(values->flags & QUERY_REACHES_OUT);
+    for (uint32_t i = 0; exact && i < row->count; i++) {
+        exact = row->operands[i]->kind == EXPR_COLUMN &&
+                !(columns->items[i].flags & COLUMN_LITERAL) &&
+                types_compare_exactly(row->operands[i]->type, columns->items[i].type);
+    }
+    return exact;
+}
+
 const Expr *in_as_exists(const Site *site, const Expr *in) {
     Tree *tree = site->tree;
     Operator comparison = is_tested(tree) ? quantified(tree, in, "any some") : OP_OTHER;
@@ -44,6 +72,10 @@ const Expr *in_as_exists(const Site *site, const Expr *in) {
     const Expr *subject = in->operands[0];
     const Query *values = in->operands[1]->query;
     const Column *column = values->heading.columns.items;
+    if (plain_operator(in) == OP_IN && site->as_condition && is_tested(tree) &&
+        compares_by_field(subject, values)) {
+        return exists_match(tree, expr_operands(subject), OP_EQUAL, values);
+    }
     if (values->heading.columns.count != 1 || values->heading.as_struct || column->remainder ||
         column->flags & (COLUMN_EXPANDS | COLUMN_LITERAL) || !expr_is_scalar(subject) ||
         subject->flags & (HAS_SUBQUERY | HAS_PARAMETER) || subject->kind == EXPR_LITERAL ||
@@ -58,12 +90,7 @@ const Expr *in_as_exists(const Site *site, const Expr *in) {
     if (!two_valued && !(site->as_condition && (symbol == OP_IN || !GUARD(null_in_list)))) {
         return NULL;
     }
-    Query *matches = query_new(tree, QUERY_SELECT);
-    const Expr *value =
-        expr_column(tree, query_add_input(tree, matches, values, JOIN_INNER)->id, 0, column->type);
-    PUSH(tree->arena, matches->conditions, expr_test(tree, comparison, subject, value));
-    Expr *exists = expr_subquery(tree, query_finished(tree, matches), USE_EXISTS);
-    exists->type = &type_boolean;
+    const Expr *exists = exists_match(tree, (Exprs){&subject, 1, 0}, comparison, values);
     return symbol == OP_IN ? exists : expr_test(tree, OP_NOT, exists, NULL);
 }
 
@@ -100,15 +127,21 @@ static const Expr *read_through(Tree *tree, const Expr *expr, void *context) {
     return own ? query_expose(tree, exposure->inner, exposure->id, expr) : NULL;
 }
 
-// The subquery as a table that reads nothing around it, and the conditions that did.
-static bool decorrelate(Tree *tree, const Query *subquery, Input *input) {
+bool subquery_decorrelate(Tree *tree, const Query *subquery, Input *input, const Expr **value) {
     input->id = ++tree->inputs;
     input->query = subquery;
+    if (value) {
+        *value = input_column(tree, input, 0).expr;
+    }
     if (subquery->kind == QUERY_SELECT && query_is_regular(subquery)) {
         Query *inner = query_renumbered(tree, subquery);
         Exprs all = inner->conditions;
         inner->conditions = (Exprs){0};
+        const Column *first = inner->heading.columns.items;
         inner->heading = (Heading){0};
+        if (value) {
+            *value = expr_replace(tree, first->expr, read_through, &(Exposure){inner, input->id});
+        }
         EACH (const Expr *const, condition, all) {
             if (expr_reads_outside(tree, inner, *condition)) {
                 const Expr *outside =
@@ -128,7 +161,7 @@ Query *exists_as_join(Rewriter *rewriter, const Query *query) {
     for (uint32_t i = 0; i < query->conditions.count; i++) {
         Input input = {.filters = true};
         const Query *subquery = rows_asked_for(query->conditions.items[i], &input.join);
-        if (subquery && decorrelate(tree, subquery, &input)) {
+        if (subquery && subquery_decorrelate(tree, subquery, &input, NULL)) {
             Query *joined = query_copy(tree, query);
             exprs_remove(&joined->conditions, i);
             PUSH(tree->arena, joined->inputs, input);
@@ -199,7 +232,7 @@ Query *semi_join_as_inner(Rewriter *rewriter, const Query *query) {
 
 const Expr *exists_as_lookup(Tree *tree, const Query *query, const Query *subquery, Input *lookup) {
     Input rows = {0};
-    if (!decorrelate(tree, subquery, &rows)) {
+    if (!subquery_decorrelate(tree, subquery, &rows, NULL)) {
         return NULL;
     }
     Query *joined = query_copy(tree, query);

@@ -63,6 +63,9 @@ const Rule rules[] = {
      "SELECT a NOT IN (SELECT k FROM u) AS v FROM t", "DuckDB or PostgreSQL.", NULL},
     {EXPR(search_case, SPELLING, CASE), "SELECT CASE a WHEN 1 THEN b ELSE NULL END AS v FROM t",
      "SELECT CASE WHEN a = 1 THEN b END AS v FROM t", "As for `expand_list`.", "common_type"},
+    {EXPR(nullif_as_case, SPELLING, CALL), "SELECT nullif(a, 0) AS v FROM t",
+     "SELECT CASE WHEN a = 0 THEN NULL ELSE a END AS v FROM t",
+     "DuckDB or PostgreSQL, and both arguments compare without a cast.", NULL},
     {EXPR(type_constants, SPELLING, OPERATOR | CASE | CALL | BIT(EXPR_LITERAL) | BIT(EXPR_SETTLED)),
      "SELECT id FROM t WHERE a >= 5", "SELECT id FROM t WHERE 4 < a",
      "It is known which type the literal gets: a boolean, or in DuckDB and PostgreSQL an integer "
@@ -118,8 +121,12 @@ const Rule rules[] = {
     {EXPR(expand_null_test, EXPRESSION, OPERATOR | CALL),
      "SELECT id FROM t WHERE a IS NOT DISTINCT FROM b AND coalesce(a, id) IS NOT NULL",
      "SELECT id FROM t WHERE a = b OR (a IS NULL AND b IS NULL)",
-     "DuckDB or PostgreSQL, and exact types. `IS NOT DISTINCT FROM` goes only in a condition.",
+     "DuckDB or PostgreSQL, and exact types. A null-safe comparison has a side that is never null, "
+     "or is a condition.",
      "null_safe"},
+    {EXPR(compare_count, EXPRESSION, OPERATOR), "SELECT a FROM t GROUP BY a HAVING count(*) > 0",
+     "SELECT a FROM t GROUP BY a", "It is a group's `count(*)`, or a rank, and so at least 1.",
+     "positive_count"},
     {EXPR(simplify_case, EXPRESSION, CASE),
      "SELECT CASE WHEN a = 1 THEN 7 WHEN a = 2 THEN 7 WHEN FALSE THEN 8 END AS v FROM t",
      "SELECT CASE WHEN a IN (1, 2) THEN 7 END AS v FROM t",
@@ -193,6 +200,10 @@ const Rule rules[] = {
      "SELECT id FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE k = a)",
      "SELECT id FROM t ANTI JOIN u ON k = a",
      "It is a whole condition, and only its own conditions read the outer query.", NULL},
+    {QUERY(lateral_total_as_join, REORDERING, JOINING & ~BIT(QUERY_LIMIT)),
+     "SELECT id, v FROM t, LATERAL (SELECT max(c) AS v FROM u WHERE k = a)",
+     "SELECT id, v FROM t LEFT JOIN (SELECT k, max(c) AS v FROM u GROUP BY k) ON k = a",
+     "As for `subquery_as_join`.", NULL},
     {QUERY(find_anti_join, REORDERING, JOINING),
      "SELECT id FROM t LEFT JOIN u ON k = a WHERE k IS NULL",
      "SELECT id FROM t WHERE NOT EXISTS (SELECT 1 FROM u WHERE k = a)",
@@ -289,8 +300,9 @@ const Rule rules[] = {
      "SELECT id, (SELECT count(*) FROM u WHERE k = a) AS v FROM t",
      "SELECT id, coalesce(n, 0) AS v FROM t LEFT JOIN (SELECT k, count(*) AS n FROM u GROUP BY k) "
      "ON k = a",
-     "It is `EXISTS` or a scalar aggregate, and meets the outer query as for `semi_join_as_inner`. "
-     "What it gives for no rows is known.",
+     "It finds its row by a key. Or it is `EXISTS` or a scalar aggregate, meets the outer query as "
+     "for `semi_join_as_inner`, "
+     "and what it gives for no rows is known.",
      "empty_count"},
     {QUERY(merge_equal_columns, QUERY, JOINING),
      "SELECT a AS v, count(*) AS n FROM t JOIN u ON k = a GROUP BY a",
