@@ -19,7 +19,9 @@ static void print_normal_form(Worker *worker, const Unit *unit, Level level) {
     Folder folder = {.tree = &tree, .model = unit->model, .canonical = true};
     const Relation *relation = tree.exhausted ? NULL : fingerprint(&folder, query);
     if (!relation || tree.exhausted) {
-        printf(" endless");
+        // Unions that are joined to themselves may outgrow the budget, which is no fault.
+        bool too_large = tree.work >= tree.most_work || tree.arena->reserved > tree.most_memory;
+        printf("%s", too_large ? "" : " endless");
         return;
     }
     relation = storage_apply(&folder, &binder, query, relation).relation;

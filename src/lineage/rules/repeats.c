@@ -102,7 +102,9 @@ static Query *without_repeated_branch(Tree *tree, const Query *query) {
 
 // A query with the same rows, but perhaps not as often. NULL if there is no plainer one.
 static const Query *as_set(Tree *tree, const Query *query, const bool *examined) {
-    if (!query_is_regular(query) || !tree_enter(tree, DEEPEST_TREE)) {
+    // Each merge that goes may open a union under a join, and so double the branches.
+    if (query->inputs.count > 2 * LONGEST_LIST || !query_is_regular(query) ||
+        !tree_enter(tree, DEEPEST_TREE)) {
         return NULL;
     }
     Query *set = NULL;
