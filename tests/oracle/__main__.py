@@ -43,7 +43,12 @@ def run(arguments: argparse.Namespace, program: Program) -> bool:
         for trial in islice(suite.trials(program, arguments.seed), arguments.changes):
             tally.add(trial)
             for kind in kinds:
-                if trial.verdict.of(kind) and shown[kind] < arguments.examples:
+                counted_apart = wanted and kind is Kind.MISS and not trial.change.harmless
+                if (
+                    trial.verdict.of(kind)
+                    and not counted_apart
+                    and shown[kind] < arguments.examples
+                ):
                     shown[kind] += 1
                     show(suite, trial, kind, program)
             if time.monotonic() > deadline:
