@@ -71,6 +71,19 @@ static bool only_order_differs(const Unit *unit) {
     return differs;
 }
 
+// Whether a parent has gained or lost a filter, which the unit's own may make needless.
+static bool reads_edited_rows(const Unit *unit) {
+    EACH (const Parent, parent, unit->parents) {
+        const Unit *own = parent->unit;
+        if (own->twin && own->level < unit->level && !resolved_is_source(own->resolved) &&
+            !hash_equal(own->model->definition, own->twin->model->definition) &&
+            !hash_equal(own->resolved->rows.hash, own->twin->resolved->rows.hash)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool proof_is_worth_trying(const Unit *unit, bool edited) {
     const Unit *twin = unit->twin;
     if (!twin || !unit_is_settled(unit) || !unit_is_settled(twin)) {
@@ -80,5 +93,6 @@ bool proof_is_worth_trying(const Unit *unit, bool edited) {
     const Resolved *own = unit->resolved;
     return old->inference == own->inference && // else SQLMesh may cast a respelled query otherwise
            !differs_only_in_names(old, own) &&
-           (edited || (own->merges && only_repeats_differ(unit)) || only_order_differs(unit));
+           (edited || (own->merges && only_repeats_differ(unit)) || only_order_differs(unit) ||
+            reads_edited_rows(unit));
 }
