@@ -73,10 +73,19 @@
     X(single_row)  /* a sort or a limit does nothing only to one row */                            \
     X(wider_limit) /* a filter may leave too few of the rows that a limit kept */                  \
     X(scalar_row)  /* a join is a scalar subquery only if it finds one row at most */              \
-    X(positive_count) /* a group may have no value to count */                                     \
-    X(branch_types)   /* a union casts its branches to one type */                                 \
-    X(picked_values)  /* a merge keeps one of several equal values */                              \
-    X(merged_sides)   /* a full join's USING takes the left of two equal values */                 \
+    X(positive_count)   /* a group may have no value to count */                                   \
+    X(tested_value)     /* COALESCE gives the very value that it tests */                          \
+    X(later_choices)    /* a null leads on to the next choice */                                   \
+    X(sum_type)         /* adding zero may widen the type */                                       \
+    X(truth_as_value)   /* IS TRUE makes false of a null */                                        \
+    X(null_with_itself) /* a null does not equal itself */                                         \
+    X(counted_nulls)    /* a count passes over nulls */                                            \
+    X(deciding_key)     /* a later key parts rows that tie in the first */                         \
+    X(empty_subquery)   /* a subquery may have rows */                                             \
+    X(outer_filter)     /* a filter of groups stays above them */                                  \
+    X(branch_types)     /* a union casts its branches to one type */                               \
+    X(picked_values)    /* a merge keeps one of several equal values */                            \
+    X(merged_sides)     /* a full join's USING takes the left of two equal values */               \
     X(key_spelling)   /* under grouping sets, a key is not the same value computed from others */  \
     X(tied_rows)      /* rows that tie in a sort stay in the order that they came in */            \
     X(grouped_alias)  /* a key may be a column and no alias, if other keys allow for that */       \

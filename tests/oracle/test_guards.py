@@ -121,6 +121,24 @@ RULES = {
         "SELECT a FROM t GROUP BY a HAVING count(b) > 0",
         "SELECT a FROM t GROUP BY a",
     ),
+    "tested_value": (
+        "SELECT CASE WHEN a IS NOT NULL THEN b ELSE id END AS v FROM t",
+        "SELECT coalesce(b, id) AS v FROM t",
+    ),
+    "later_choices": ("SELECT coalesce(a, b) AS v FROM t", "SELECT a AS v FROM t"),
+    "sum_type": ("SELECT a + 0::BIGINT AS v FROM t", "SELECT a AS v FROM t"),
+    "truth_as_value": ("SELECT (a > 1) IS TRUE AS v FROM t", "SELECT a > 1 AS v FROM t"),
+    "null_with_itself": ("SELECT id FROM t", "SELECT id FROM t WHERE a = a"),
+    "counted_nulls": ("SELECT count(b) AS n FROM t", "SELECT count(*) AS n FROM t"),
+    "deciding_key": (
+        "SELECT count(*) OVER (PARTITION BY a) AS n FROM t",
+        "SELECT count(*) OVER (PARTITION BY a, b) AS n FROM t",
+    ),
+    "empty_subquery": ("SELECT EXISTS (SELECT 1 FROM u) AS v FROM t", "SELECT false AS v FROM t"),
+    "outer_filter": (
+        "SELECT n FROM (SELECT count(*) AS n FROM t GROUP BY a)",
+        "SELECT n FROM (SELECT count(*) AS n FROM t GROUP BY a) WHERE n > 1",
+    ),
     "own_side": (
         "SELECT id, c FROM t FULL JOIN (SELECT * FROM u WHERE c > 0) AS u ON k = a",
         "SELECT id, c FROM t FULL JOIN u ON k = a AND c > 0",

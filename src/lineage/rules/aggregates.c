@@ -106,8 +106,8 @@ static const Expr *simplify_count(const Site *site, const Expr *call) {
     const Expr *value = call->operands[0];
     Query rows = *site->query;
     rows.kind = QUERY_SELECT;
-    if (expr_never_null(tree, &rows, site->present, value) && value->kind != EXPR_STRUCT &&
-        !may_turn_null(tree, value)) {
+    if ((expr_never_null(tree, &rows, site->present, value) || !GUARD(counted_nulls)) &&
+        value->kind != EXPR_STRUCT && !may_turn_null(tree, value)) {
         return aggregate_call(tree, "count", NULL);
     }
     const Expr *one = constant_integer(tree, 1, &type_int);

@@ -51,7 +51,7 @@ const Expr *simplify_arithmetic(const Site *site, const Expr *expr) {
     }
     if (split(expr, OP_MULTIPLY, &outer) || split(expr, OP_ADD, &outer)) {
         if (outer.constant == (expr_operator_of(expr) == OP_MULTIPLY)) {
-            return expr_converted(tree, outer.term, expr->type);
+            return GUARD(sum_type) ? expr_converted(tree, outer.term, expr->type) : outer.term;
         }
         return expr_operator_of(expr) == OP_ADD && split(outer.term, OP_ADD, &inner) &&
                        !__builtin_add_overflow(inner.constant, outer.constant, &inner.constant)

@@ -173,7 +173,7 @@ const Expr *case_as_coalesce(const Site *site, const Expr *choice) {
         (symbol == OP_IS_NOT_NULL || other->kind == EXPR_LITERAL || other->kind == EXPR_CONSTANT);
     if (!(same_type || defined_so) || kept->kind == EXPR_LITERAL ||
         kept->flags & (HAS_EXPANSION | HAS_DOUBT) || type_built(choice->type) ||
-        !exprs_same(tree, kept, choice->operands[0]->operands[0])) {
+        (!exprs_same(tree, kept, choice->operands[0]->operands[0]) && GUARD(tested_value))) {
         return NULL;
     }
     return expr_coalesce(tree, kept, other, choice->type);
@@ -275,7 +275,7 @@ const Expr *simplify_coalesce(const Site *site, const Expr *call) {
             PUSH(tree->arena, kept, opens ? value->operands[i] : value);
         }
         changed |= opens || needless;
-        reached &= !site_never_null(site, value);
+        reached &= !site_never_null(site, value) && GUARD(later_choices);
     }
     if (!changed || kept.count < 2) {
         return !changed     ? NULL

@@ -122,7 +122,7 @@ const Expr *fold_empty_subquery(const Site *site, const Expr *expr) {
     bool tests = (symbol == OP_IN || symbol == OP_NOT_IN) && expr->count == 2;
     const Expr *subquery = tests ? expr->operands[1] : expr;
     if (subquery->kind != EXPR_SUBQUERY || subquery->index != (tests ? USE_VALUES : USE_EXISTS) ||
-        !expr_is_plain(subquery) || !query_is_empty(subquery->query)) {
+        !expr_is_plain(subquery) || (!query_is_empty(subquery->query) && GUARD(empty_subquery))) {
         return NULL;
     }
     return constant_boolean(site->tree, symbol == OP_NOT_IN);

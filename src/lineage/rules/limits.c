@@ -23,7 +23,7 @@ static Exprs deciding_keys(Tree *tree, const Expr *order) {
             (*key)->kind == EXPR_CLAUSE && (*key)->count ? (*key)->operands[0] : *key;
         bool repeats = order->count <= LONGEST_LIST && value->size <= LARGEST_COMPARED &&
                        expr_is_exact(tree, value) && exprs_find(tree, &values, value) >= 0;
-        if (!repeats && !is_constant(tree, value)) {
+        if (!repeats && !is_constant(tree, value) && (GUARD(deciding_key) || !keys.count)) {
             PUSH(tree->arena, keys, *key);
             PUSH(tree->arena, values, value);
         }

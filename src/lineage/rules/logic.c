@@ -226,7 +226,7 @@ const Expr *simplify_truth_test(const Site *site, const Expr *expr) {
     if (site_never_null(site, first)) {
         return symbol == OP_IS_TRUE ? first : expr_test(tree, OP_NOT, first, NULL);
     }
-    return symbol == OP_IS_TRUE && site->as_condition ? first : NULL;
+    return symbol == OP_IS_TRUE && (site->as_condition || !GUARD(truth_as_value)) ? first : NULL;
 }
 
 // Whether it is null only where the left join has no match.
@@ -290,7 +290,8 @@ const Expr *compare_with_itself(const Site *site, const Expr *expr) {
     }
     bool holds = symbol == OP_EQUAL || symbol == OP_AT_MOST || symbol == OP_AT_LEAST ||
                  symbol == OP_NOT_DISTINCT;
-    if (null_safe || site_never_null(site, value) || (site->as_condition && !holds)) {
+    if (null_safe || site_never_null(site, value) || (site->as_condition && !holds) ||
+        !GUARD(null_with_itself)) {
         return constant_boolean(tree, holds);
     }
     return site->as_condition ? expr_test(tree, OP_IS_NOT_NULL, value, NULL) : NULL;

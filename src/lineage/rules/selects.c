@@ -20,8 +20,9 @@ Query *merge_projection(Rewriter *rewriter, const Query *query) {
     Tree *tree = rewriter->tree;
     const Input *input = query->inputs.items;
     const Query *step = input->query;
-    if (query->inputs.count > 1 || query->conditions.count || step->kind == QUERY_SELECT ||
-        !query_joins(step) || !query_is_regular(step) || !is_small(step)) {
+    if (query->inputs.count > 1 || (query->conditions.count && GUARD(outer_filter)) ||
+        step->kind == QUERY_SELECT || !query_joins(step) || !query_is_regular(step) ||
+        !is_small(step)) {
         return NULL;
     }
     EACH (const Column, column, query->heading.columns) {
