@@ -85,16 +85,22 @@ static bool is_model(const Links *links, TableName table) {
     return false;
 }
 
+typedef struct {
+    Model *const *models;
+    bool *found;
+} SymbolSearch;
+
+static void find_symbols(Worker *worker, void *context, size_t index) {
+    (void)worker;
+    const SymbolSearch *search = context;
+    EACH (const Statement, statement, search->models[index]->statements) {
+        search->found[index] |= text_has_symbol(span_text(statement->text));
+    }
+}
+
 // A table whose own name is not wholly known may be any model that fits it.
 static void link_unknown_tables(Links *links, Model *model) {
     Arena *arena = links->worker->arena;
-    bool symbolic = false;
-    EACH (const Statement, statement, model->statements) {
-        symbolic |= text_has_symbol(span_text(statement->text));
-    }
-    if (!symbolic) {
-        return;
-    }
     links_find_named(links);
     EACH (const TableName, table, links->named[model->index]) {
         Models all = text_has_symbol(name_text(table->name)) && !is_model(links, *table)
@@ -261,13 +267,18 @@ static void attach_audit(Links *links, const Root *root, const Audit *audit) {
 void links_add(Worker *worker, Project *project, const Root *roots, size_t root_count) {
     Links links = {.worker = worker, .project = project};
     link_all_unnamed(&links);
+    SymbolSearch symbols = {project->models.items,
+                            NEW_ARRAY(worker->arena, bool, project->models.count)};
+    pool_run(worker->pool, project->models.count, find_symbols, &symbols);
     bool inherits = false;
     EACH (Model *, item, project->models) {
         Model *model = *item;
         if (model->table.catalog && model_property(model, "gateway")) {
             link_own_catalog(&links, model);
         }
-        link_unknown_tables(&links, model);
+        if (symbols.found[item - project->models.items]) {
+            link_unknown_tables(&links, model);
+        }
         inherits |= inherits_start(model);
     }
     if (inherits) {
