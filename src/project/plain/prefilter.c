@@ -1,12 +1,11 @@
 // Most queries have no word that could start a write or an option after the query.
 // Seeing that takes a fraction of the time that lexing them would.
+#include "base/bytes.h"
 #include "project/plain/script.h"
 
 enum {
     LONGEST_WORD = 6,
 };
-
-typedef char Bytes __attribute__((vector_size(16)));
 
 static bool is_telling_word(Text text, const char *at) {
     static const char *const words[] = {"into",  "insert", "update", "delete",
@@ -30,16 +29,12 @@ static bool is_telling_word(Text text, const char *at) {
 
 // The places among 16 where one of the words above may start, going by three of its letters.
 static Bytes mark_candidates(const char *at) {
-    Bytes first;
-    Bytes third;
-    Bytes fourth;
-    memcpy(&first, at, sizeof first);
-    memcpy(&third, at + 2, sizeof third);
-    memcpy(&fourth, at + 3, sizeof fourth);
-    first |= ' ';
-    third |= ' ';
-    fourth |= ' ';
-#define MAY_START(word) ((first == (word)[0]) & (third == (word)[2]) & (fourth == (word)[3]))
+    Bytes first = bytes_at(at) | ' ';
+    Bytes third = bytes_at(at + 2) | ' ';
+    Bytes fourth = bytes_at(at + 3) | ' ';
+#define MAY_START(word)                                                                            \
+    (Bytes)((first == (uint8_t)(word)[0]) & (third == (uint8_t)(word)[2]) &                        \
+            (fourth == (uint8_t)(word)[3]))
     return MAY_START("into") | MAY_START("insert") | MAY_START("update") | MAY_START("delete") |
            MAY_START("merge") | MAY_START("create") | MAY_START("data");
 #undef MAY_START
@@ -49,11 +44,8 @@ bool prefilter_finds_more(Text text) {
     const char *end = text.data + text.length;
     const char *at = text.data;
     for (; end - at >= (ptrdiff_t)sizeof(Bytes) + 3; at += sizeof(Bytes)) {
-        Bytes marks = mark_candidates(at);
-        uint64_t halves[2];
-        memcpy(halves, &marks, sizeof halves);
-        for (size_t i = 0; (halves[0] | halves[1]) && i < sizeof marks; i++) {
-            if (marks[i] && is_telling_word(text, at + i)) {
+        for (uint64_t marks = bytes_bits(mark_candidates(at)); marks; marks &= marks - 1) {
+            if (is_telling_word(text, at + __builtin_ctzll(marks))) {
                 return true;
             }
         }
