@@ -25,8 +25,7 @@ static const Expr *read_aggregate(Tree *tree, const Expr *expr, void *context) {
         return grouped->failed ? expr : NULL;
     }
     const Expr *value = query_expose(tree, grouped->groups, grouped->lookup->id, expr);
-    bool null_if_empty = aggregate_laws(expr) & IGNORES_REPEATS || expr_calls(expr, "sum") ||
-                         expr_calls(expr, "avg");
+    bool null_if_empty = aggregate_laws(expr) & (IGNORES_REPEATS | NULL_OF_NO_ROWS);
     if (grouped->lookup->on.count && !null_if_empty) {
         value = expr_calls(expr, "count") ? zero_if_null(tree, value) : NULL;
     }
