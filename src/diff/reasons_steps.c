@@ -100,7 +100,9 @@ bool explain_steps(Reasoner *reasoner, const Name *subject, const Output *before
     const Step *is = first_novel(reasoner, after, &reasoner->after, &reasoner->before, NULL);
     const Step *was =
         first_novel(reasoner, before, &reasoner->before, &reasoner->after, is ? is->what : NULL);
-    was = was || !is || !subject || !before ? was : replaced_step(before, after, is->what);
+    if (!was && is && subject && before) {
+        was = replaced_step(before, after, is->what);
+    }
     // A column that only passes a value on has no step, but is still worth quoting.
     bool of_value = subject && before && (!is || !strcmp(is->what, "expression")) &&
                     (!was || !strcmp(was->what, "expression"));
