@@ -134,6 +134,8 @@ void unit_link(Worker *worker, Unit *unit);
 // Adds parents that it may read in ways that its SQL does not show.
 void unit_link_unseen(Worker *worker, Unit *unit, Units parents, Certainty certainty);
 
+// ---- referents.c
+
 // What a table name means to a side.
 typedef struct {
     TableMatch match;
@@ -142,6 +144,8 @@ typedef struct {
 } Referent;
 
 Referent unit_find_table(Worker *worker, const Unit *unit, TableName name);
+// The key of a CTE's alias, or of a table that may mean one.
+const Name *cte_key(Worker *worker, const Dialect *dialect, const Node *node);
 // Whether the CTE's own name means the CTE after the first branch of its union.
 bool cte_reads_itself(Worker *worker, const Dialect *dialect, const Node *with, const Node *cte);
 bool call_reads_semantic_view(const Node *call);
