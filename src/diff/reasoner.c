@@ -1,5 +1,6 @@
 // What all the kinds of reason share.
 #include "diff/reasoner.h"
+#include "files/decode.h"
 
 Reason *add_reason(Verdict *verdict, const Name *column, Span at, const char *format, ...) {
     Arena *arena = verdict->worker->arena;
@@ -7,6 +8,9 @@ Reason *add_reason(Verdict *verdict, const Name *column, Span at, const char *fo
     va_start(arguments, format);
     Reason reason = {text_vformat(arena, format, arguments), column, at, {0}};
     va_end(arguments);
+    if (strstr(reason.message, DECODE_MARK)) { // the two texts may look the same
+        reason.message = text_format(arena, "%s (it has a byte that is not UTF-8)", reason.message);
+    }
     PUSH(arena, verdict->change->reasons, reason);
     return &verdict->change->reasons.items[verdict->change->reasons.count - 1];
 }

@@ -25,6 +25,15 @@ def rebuilt(lineage, *arguments):
     return {name for name, model in lineage.models("diff", *arguments).items() if model["rebuild"]}
 
 
+def test_a_string_that_was_saved_in_another_encoding_is_named_as_the_cause(lineage, write_project):
+    old, new = (
+        write_project({"m.sql": "SELECT 'café' AS a".encode(encoding)}, encoding)
+        for encoding in ("utf-8", "cp1252")
+    )
+    [reason] = lineage.models("diff", old, new)["m"]["reasons"]
+    assert reason["message"].endswith("(it has a byte that is not UTF-8)")
+
+
 @pytest.mark.parametrize("form", SAVED)
 def test_saved_forms_give_the_same_answer(lineage, write_project, form):
     def project(name, email, save):
